@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22...4.1)
+project(cuda_labs VERSION 1.0.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/scripts/cmake")
+find_package(Threads REQUIRED)
+
+option(LABS_TESTS "Build the C++ tests (needs GoogleTest)" OFF)
+option(LABS_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
+include(ChooseBackend)
+
+# Each backend defines labs_cuda_sources(), the target labs_runtime and what toolchain.json needs.
+if(labs_backend STREQUAL "gpu")
+  enable_language(CUDA)
+  include(GpuBackend)
+else()
+  include(CpuBackend)
+endif()
+include(Labs)
+
+if(EXISTS "${PROJECT_SOURCE_DIR}/bench")
+  add_subdirectory(bench)
+endif()
+if(LABS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(Package)

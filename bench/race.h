@@ -1,0 +1,51 @@
+// Times rivals in turns, so that a drifting clock or a busy link affects all of them alike.
+#pragma once
+
+#include <cstdio>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "harness/json_fields.h"
+#include "harness/timing.h"
+
+namespace course {
+
+// The median milliseconds of each rival. The first round warms up.
+inline std::vector<double> race(int rounds, const std::vector<std::function<double()>>& rivals) {
+  std::vector<std::vector<double>> samples(rivals.size());
+  for (int round = 0; round <= rounds; ++round) {
+    for (std::size_t i = 0; i < rivals.size(); ++i) {
+      const std::size_t rival = (i + round) % rivals.size();  // nobody always goes first
+      const double ms = rivals[rival]();
+      if (round > 0) samples[rival].push_back(ms);
+    }
+  }
+  std::vector<double> medians(rivals.size());
+  for (std::size_t i = 0; i < rivals.size(); ++i) medians[i] = summarize(samples[i]).median;
+  return medians;
+}
+
+struct Scores {
+  Json ratios{Json::Type::object};
+  Json figures{Json::Type::object};
+  Json skipped{Json::Type::object};
+
+  void print(const std::string& device) const {
+    Json all{Json::Type::object};
+    all.set("schema", to_json(1));
+    all.set("device", to_json(device));
+    all.set("ratios", ratios);
+    all.set("figures", figures);
+    all.set("skipped", skipped);
+    std::puts(all.dump().c_str());
+  }
+};
+
+inline void require_right(const std::string& rival, const std::string& mismatch) {
+  if (mismatch.empty()) return;
+  std::fprintf(stderr, "bench: %s is wrong: %s\n", rival.c_str(), mismatch.c_str());
+  std::exit(1);
+}
+
+}  // namespace course

@@ -1,0 +1,31 @@
+// A forked process that reports to its parent line by line, with all its printing captured.
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace course {
+
+class Child {
+ public:
+  struct Ending {
+    std::string how;  // such as "exited with code 1"
+    std::string output;
+  };
+
+  // Runs `body` in a new process and passes each line that it sends to `receive`. The process is
+  // killed if it prints without end, or sends nothing for `patience_seconds`.
+  static Ending run(const std::function<void(Child&)>& body,
+                    const std::function<void(const std::string&)>& receive, int patience_seconds);
+
+  void send(const std::string& line) const;
+  std::string take_output() const;
+
+ private:
+  Child(int channel, int output) : channel_(channel), output_(output) {}
+
+  int channel_;
+  int output_;
+};
+
+}  // namespace course

@@ -1,0 +1,1 @@
+R"json({"schema": 1, "name": "H100", "labs": []})json"

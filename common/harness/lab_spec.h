@@ -1,0 +1,47 @@
+// What a lab's main.cu declares about itself.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace course {
+
+class Bench;
+class Task;
+
+struct TaskSpec {
+  std::string id;
+  std::string title;
+  void (*check)(Task&);
+  bool stretch = false;
+};
+
+constexpr bool stretch = true;
+
+using Section = void (*)(Bench&);
+
+struct LabSpec {
+  std::string name;  // the folder
+  std::string title;
+  std::size_t gpu_size = 1;
+  std::size_t cpu_size = 1;
+  int repeats = 10;
+  std::size_t device_bytes_per_element = 0;  // the most that any section holds at once
+  std::size_t host_bytes_per_element = 0;
+  bool can_oversubscribe = false;
+
+  std::vector<TaskSpec> tasks;          // numbered from 1
+  std::vector<Section> traced_sections;  // may draw timelines, and time nothing
+  std::vector<Section> sections;         // run in a process that was never traced
+  std::map<std::string, void (*)()> scenes;
+};
+
+using Probe = cudaError_t (*)();
+
+int run_lab(const LabSpec& lab, Probe probe, int argc, char** argv);
+
+}  // namespace course

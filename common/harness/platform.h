@@ -1,0 +1,37 @@
+// What the harness needs from a backend. One of two files implements it.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/result.h"
+#include "trace/trace.h"
+
+namespace course::platform {
+
+bool is_gpu();
+
+// Why work cannot be traced here, or "".
+std::string why_no_tracing();
+void start_trace();
+Trace stop_trace();
+
+// The CPU backend's findings. A GPU has none.
+void hold_findings();
+void ignore_findings();
+std::vector<Check> take_findings();
+
+struct PageCounts {
+  std::size_t faulted, prefetched, evicted;  // bytes
+};
+
+// Since the last call. Only the CPU backend counts pages.
+std::optional<PageCounts> take_page_counts();
+
+// Names a phase for Nsight.
+void push_range(const std::string& name);
+void pop_range();
+
+}  // namespace course::platform

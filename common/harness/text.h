@@ -1,0 +1,60 @@
+// Small helpers for messages.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdio>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace course {
+
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  (out << ... << parts);
+  return out.str();
+}
+
+inline std::string fixed(double value, int decimals) {
+  char digits[400];
+  std::snprintf(digits, sizeof digits, "%.*f", decimals, value);
+  return digits;
+}
+
+// Three significant digits or more, and none after the point for a whole number.
+inline std::string rounded(double value) {
+  const double size = std::fabs(value);
+  if (value == std::floor(value) || size >= 100) return fixed(value, 0);
+  return fixed(value, size >= 10 ? 1 : size >= 1 ? 2 : size >= 0.01 ? 3 : 5);
+}
+
+inline std::string size_text(std::size_t n) {
+  const bool power_of_two = n >= 1024 && (n & (n - 1)) == 0;
+  return power_of_two ? text("2^", std::log2(static_cast<double>(n))) : text(n);
+}
+
+inline std::string memory_text(double bytes) {
+  if (bytes >= 1 << 30) return rounded(bytes / (1 << 30)) + " GiB";
+  return bytes >= 1 << 20 ? rounded(bytes / (1 << 20)) + " MiB" : rounded(bytes / 1024) + " KiB";
+}
+
+inline std::string version_text(int cuda_version) {
+  return text(cuda_version / 1000, ".", cuda_version % 1000 / 10);
+}
+
+inline std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+inline std::vector<std::string> lines_of(const std::string& whole) {
+  std::vector<std::string> lines;
+  std::istringstream in(whole);
+  for (std::string line; std::getline(in, line);) lines.push_back(line);
+  return lines;
+}
+
+inline bool contains(const std::string& whole, const std::string& part) {
+  return whole.find(part) != std::string::npos;
+}
+
+}  // namespace course

@@ -1,0 +1,67 @@
+// One sample of time, and the summary of many.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <vector>
+
+#include "event_timer.h"
+
+namespace course {
+
+// By events on the default stream.
+template <class Work>
+double event_ms(Work work) {
+  EventTimer timer;
+  timer.start();
+  work();
+  return timer.stop_ms();
+}
+
+// For a kernel that may run twice. The first run keeps the GPU busy while the second is queued, so
+// the time it takes the host to launch stays out of the sample.
+template <class Launch>
+double kernel_ms(Launch launch) {
+  EventTimer timer;
+  launch();
+  timer.start();
+  launch();
+  return timer.stop_ms();
+}
+
+// By the host's clock, whatever is still queued afterwards.
+template <class Work>
+double host_ms(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+// By the host's clock, from an idle GPU to an idle GPU, so work on any stream counts.
+template <class Work>
+double wall_ms(Work work) {
+  CUDA_CHECK(cudaDeviceSynchronize());
+  return host_ms([&] {
+    work();
+    CUDA_CHECK(cudaDeviceSynchronize());
+  });
+}
+
+struct Summary {
+  double median;
+  double spread;  // the middle half's range over the median
+};
+
+inline Summary summarize(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  const auto quantile = [&](double share) {
+    const double position = share * static_cast<double>(samples.size() - 1);
+    const auto below = static_cast<std::size_t>(position);
+    const std::size_t above = std::min(below + 1, samples.size() - 1);
+    return samples[below] + (samples[above] - samples[below]) * (position - static_cast<double>(below));
+  };
+  const double median = quantile(0.5);
+  return {median, median > 0 ? (quantile(0.75) - quantile(0.25)) / median : 0};
+}
+
+}  // namespace course

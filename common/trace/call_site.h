@@ -1,0 +1,79 @@
+// A place in the running program, turned into FILE:LINE only when a message needs it.
+#pragma once
+
+#include <execinfo.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+namespace course {
+
+class CallSite {
+ public:
+  CallSite() = default;
+  explicit CallSite(void* return_address) : frames_{return_address}, depth_(1) {}
+
+  static CallSite here() {
+    CallSite site;
+    site.depth_ = backtrace(site.frames_.data(), static_cast<int>(site.frames_.size()));
+    return site;
+  }
+
+  // The innermost line outside the libraries, or "" without debug information or addr2line.
+  std::string line() const {
+    if (depth_ == 0) return "";
+    std::string command = "addr2line -i -e /proc/" + std::to_string(getpid()) + "/exe";
+    for (int i = 0; i < depth_; ++i) {
+      // A return address points just past its call, which may be on the next line.
+      const auto offset = reinterpret_cast<std::uintptr_t>(frames_[i]) - 1 - load_address();
+      char hex[24];
+      std::snprintf(hex, sizeof hex, " %zx", offset);
+      command += hex;
+    }
+    FILE* answers = popen((command + " 2>/dev/null").c_str(), "r");
+    if (answers == nullptr) return "";
+    std::string found;
+    char buffer[4096];
+    while (std::fgets(buffer, sizeof buffer, answers) != nullptr) {
+      std::string place(buffer, std::strcspn(buffer, "\n"));
+      place = place.substr(0, place.find(" (discriminator"));
+      if (found.empty() && is_users(place)) found = place;
+    }
+    pclose(answers);
+    return found;
+  }
+
+  const void* innermost() const { return frames_[0]; }
+  bool operator<(const CallSite& other) const { return frames_ < other.frames_; }
+
+ private:
+  static std::uintptr_t load_address() {
+    std::uintptr_t address = 0;
+    dl_iterate_phdr(
+        [](dl_phdr_info* object, std::size_t, void* out) {
+          *static_cast<std::uintptr_t*>(out) = object->dlpi_addr;
+          return 1;  // the first object is the executable
+        },
+        &address);
+    return address;
+  }
+
+  static bool is_users(const std::string& place) {
+    for (const char* library : {"/usr/include/", "/include/c++/", "/cpu/include/", "/cuda_runtime",
+                                "/include/crt/", ".stub.c", "/common/harness/", "/common/trace/"}) {
+      if (place.find(library) != std::string::npos) return false;
+    }
+    return std::strtol(place.c_str() + place.rfind(':') + 1, nullptr, 10) > 0;
+  }
+
+  std::array<void*, 24> frames_{};
+  int depth_ = 0;
+};
+
+}  // namespace course

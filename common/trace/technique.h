@@ -1,0 +1,62 @@
+// Checks on how a task did its work. Each reads a trace, never the source or a speed.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trace/trace.h"
+
+namespace course {
+
+struct Flaw {
+  std::string expected;
+  std::string observed;
+  std::string next_step;
+  CallSite site = {};
+};
+
+using Verdict = std::optional<Flaw>;
+
+struct Technique {
+  std::string id;
+  std::function<Verdict(const Trace&)> judge;
+};
+
+// The successful calls of one kind.
+Trace calls_of(const Trace& trace, Op op);
+
+// Memory.
+Technique allocates(Memory memory, std::size_t buffers, std::size_t bytes_each);
+Technique each_buffer_meets_its_free();
+Technique copies_use_pinned_memory();
+Technique makes_no_copy();
+Technique stays_within(const void* workspace, std::size_t bytes);  // and allocates no more
+Technique copies_each_byte_once(std::size_t uploaded, std::size_t downloaded);
+
+// Launches and streams.
+Technique launches(std::size_t blocks, std::size_t threads);  // 0 accepts any
+Technique waits_for_its_work();
+Technique never_waits();
+Technique stays_on_stream(const void* stream);
+Technique spreads_over_streams(std::size_t streams);
+Technique copies_are_asynchronous();
+Technique waits_only_at_the_end();
+Technique destroys_what_it_creates();
+
+// Timing.
+Technique events_bracket_the_work();
+Technique returns_the_elapsed_time(float returned_ms);
+Technique warms_up_before(std::size_t samples);
+Technique returns_the_median(float returned_ms, std::size_t samples);
+Technique creates_event_without_timing();
+Technique polls_until_ready(long returned_count);
+
+// Managed memory. `name` is the array's name in the task.
+Technique prefetches_before_launch(const std::string& name, const void* array, std::size_t bytes);
+Technique prefetches_back_after_launch(const std::string& name, const void* array, std::size_t bytes);
+Technique never_prefetches();
+
+}  // namespace course

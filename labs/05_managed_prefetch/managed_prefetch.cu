@@ -1,0 +1,64 @@
+// Lab 5: one pointer for the host and the GPU. The pages move by themselves, or when you say.
+//
+//   scripts/lab check 5    checks your tasks
+//   scripts/lab run 5      also measures
+#include "lab.h"
+
+// Given: c = a + b.
+__global__ void add(Arrays v, size_t n) {
+  const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < n) v.c[i] = v.a[i] + v.b[i];
+}
+
+void launch_add(Arrays v, size_t n) {
+  add<<<blocks_for(n, 256), 256>>>(v, n);
+  CUDA_CHECK_LAUNCH();
+}
+
+// Given: the way you know, with two sets of arrays and explicit copies.
+void add_with_copies(Arrays host, Arrays device, size_t n) {
+  const size_t bytes = n * sizeof(float);
+  CUDA_CHECK(cudaMemcpy(device.a, host.a, bytes, cudaMemcpyHostToDevice));
+  CUDA_CHECK(cudaMemcpy(device.b, host.b, bytes, cudaMemcpyHostToDevice));
+  launch_add(device, n);
+  CUDA_CHECK(cudaMemcpy(host.c, device.c, bytes, cudaMemcpyDeviceToHost));
+}
+
+// Task 1: allocate three managed arrays of n floats each, and free them.
+Arrays allocate_managed(size_t n) {
+  // BEGIN TASK 1
+  TODO();
+  // END TASK 1
+}
+
+void free_managed(Arrays v) {
+  // BEGIN TASK 1
+  TODO();
+  // END TASK 1
+}
+
+// Task 2: add the managed arrays with no copy and no prefetch. The host reads c as soon as this
+// returns.
+void add_on_demand(Arrays v, size_t n) {
+  // BEGIN TASK 2
+  TODO();
+  // END TASK 2
+}
+
+// Given: the two places where cudaMemPrefetchAsync(pointer, bytes, place, 0) can send pages.
+cudaMemLocation on_gpu(int device) { return {cudaMemLocationTypeDevice, device}; }
+cudaMemLocation on_cpu() { return {cudaMemLocationTypeHost, 0}; }
+
+// Task 3: the same, but prefetch a and b to the GPU before the kernel, and c to the CPU after it.
+void add_prefetching_inputs(Arrays v, size_t n, int device) {
+  // BEGIN TASK 3
+  TODO();
+  // END TASK 3
+}
+
+// Task 4: task 3's kernel still faults on one array. Get rid of those faults too.
+void add_prefetching_all(Arrays v, size_t n, int device) {
+  // BEGIN TASK 4
+  TODO();
+  // END TASK 4
+}

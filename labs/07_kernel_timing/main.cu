@@ -1,0 +1,198 @@
+// The driver of lab 7. Your work goes in kernel_timing.cu.
+#include <cmath>
+
+#include "driver.h"
+
+using Launch = void (*)(Arrays v, size_t n, cudaStream_t stream);
+void launch_add(Arrays v, size_t n, cudaStream_t stream);
+float time_once_ms(Launch launch, Arrays v, size_t n, cudaStream_t stream);
+float time_median_ms(Launch launch, Arrays v, size_t n, cudaStream_t stream, int repeats);
+double add_gb_per_s(size_t n, double ms);
+cudaEvent_t create_marker();
+long poll_until_done(cudaEvent_t marker);
+void launch_add_tuned(Arrays v, size_t n, cudaStream_t stream);
+
+namespace {
+using namespace course;
+
+void check_time_once(Task& task) {
+  const AddProblem problem(Memory::device, awkward_size, task.seed());
+  const Stream stream(cudaStreamNonBlocking);
+  float ms = 0;
+  task.watch([&] { ms = time_once_ms(launch_add, problem.arrays(), problem.size(), stream.get()); });
+  task.expect_solved(problem);
+  task.expect_technique({events_bracket_the_work(), stays_on_stream(stream.get()), returns_the_elapsed_time(ms), destroys_what_it_creates()});
+}
+
+// Takes a different time on each call, so that the mean, the fastest and the median differ.
+void launch_unevenly(Arrays v, size_t n, cudaStream_t stream) {
+  constexpr int launches[] = {5, 9, 2, 30, 4, 1, 7, 60, 3};
+  static int call = 0;
+  for (int i = launches[call++ % 9]; i > 0; --i) launch_add(v, n, stream);
+}
+
+void check_median(Task& task) {
+  const AddProblem problem(Memory::device, 10007, task.seed());
+  const Stream stream(cudaStreamNonBlocking);
+  const int repeats = 9;
+  float ms = 0;
+  task.watch([&] { ms = time_median_ms(launch_unevenly, problem.arrays(), problem.size(), stream.get(), repeats); });
+  task.expect_solved(problem);
+  task.expect_technique({warms_up_before(repeats), events_bracket_the_work(), returns_the_median(ms, repeats)});
+}
+
+void check_bandwidth(Task& task) {
+  const size_t n = size_t{1000000} * task.random(0, 200, 4000);
+  task.expect_near("gb_per_s", add_gb_per_s(n, 4), static_cast<double>(n) * 3e-6,
+                   "each element moves 12 bytes; the time is in milliseconds, and a GB is 10^9 bytes");
+  task.fact(text("GB/s for ", n, " elements in 4 ms"), fixed(add_gb_per_s(n, 4), 0));
+}
+
+void check_polling(Task& task) {
+  const AddProblem problem(Memory::device, awkward_size, task.seed());
+  cudaEvent_t marker = nullptr;
+  task.watch([&] { marker = create_marker(); });
+  task.expect_technique({creates_event_without_timing()});
+  long not_ready = -1;
+  task.watch([&] {
+    launch_add(problem.arrays(), problem.size(), nullptr);
+    CUDA_CHECK(cudaEventRecord(marker));
+    not_ready = poll_until_done(marker);
+  });
+  task.expect_technique({never_waits(), polls_until_ready(not_ready)});
+  task.expect_solved(problem);
+  CUDA_CHECK(cudaEventDestroy(marker));
+}
+
+void check_tuned(Task& task) {
+  const Stream stream(cudaStreamNonBlocking);
+  const size_t offsets[][3] = {{0, 0, 0}, {1, 1, 1}, {3, 3, 3}, {0, 1, 0}, {2, 0, 1}};
+  for (const size_t n : {1, 3, 37, 4096, 20011}) {
+    for (const auto& offset : offsets) {
+      const AddProblem problem(Memory::device, n, task.seed(), {offset[0], offset[1], offset[2]});
+      task.watch([&] { launch_add_tuned(problem.arrays(), n, stream.get()); });
+      const std::string wrong = problem.mismatch();
+      task.expect_match("result", wrong.empty() ? "" : text("with a, b and c starting ", offset[0], ", ", offset[1], " and ",
+                                                            offset[2], " floats past an aligned address, ", wrong));
+      task.expect_technique({launches(0, 0), stays_on_stream(stream.get())});
+    }
+  }
+}
+
+// First of all sections, because only the first launch in a process is cold.
+void measure_cold_start(Bench& bench) {
+  const AddProblem problem(Memory::device, 1024, bench.seed());
+  const auto sample = [&] { return wall_ms([&] { launch_add(problem.arrays(), problem.size(), nullptr); }); };
+  const auto in_us = [](double ms) { return 1e3 * ms; };
+  bench.heading("A tiny add, from launch to finish");
+  bench.row("cold", "the first launch", "us").at_size(0).verify(problem.verifier()).once().time(sample, in_us);
+  bench.row("warm", "later launches", "us").at_size(0).time(sample, in_us);
+}
+
+void measure_waiting(Bench& bench, const AddProblem& problem) {
+  const auto add_and_wait = [&](cudaEvent_t event, const std::function<void()>& wait) {
+    return wall_ms([&] {
+      launch_add(problem.arrays(), problem.size(), nullptr);
+      CUDA_CHECK(cudaEventRecord(event));
+      wait();
+    });
+  };
+  bench.heading("The same add by the host's clock");
+  bench.row("no_sync", "with no sync: wrong", "ms").time([&] {
+    CUDA_CHECK(cudaDeviceSynchronize());
+    return host_ms([&] { launch_add(problem.arrays(), problem.size(), nullptr); });
+  });
+  for (const bool sleeping : {false, true}) {
+    cudaEvent_t event = nullptr;
+    CUDA_CHECK(cudaEventCreateWithFlags(&event, sleeping ? cudaEventBlockingSync : cudaEventDefault));
+    bench.row(sleeping ? "blocking_sync" : "sync", sleeping ? "Synchronize, cudaEventBlockingSync" : "Synchronize", "ms").time([&] {
+      return add_and_wait(event, [&] { CUDA_CHECK(cudaEventSynchronize(event)); });
+    });
+    CUDA_CHECK(cudaEventDestroy(event));
+  }
+  cudaEvent_t marker = bench.works(4) ? create_marker() : nullptr;
+  long polls = 0;
+  bench.row("query", "Query in a loop", "ms").needs({4}).time([&] {
+    return add_and_wait(marker, [&] { polls = poll_until_done(marker); });
+  });
+  bench.row("polls", "  times it was not ready").needs({4}).derive(static_cast<double>(polls));
+  if (marker != nullptr) CUDA_CHECK(cudaEventDestroy(marker));
+}
+
+void measure_add(Bench& bench) {
+  const size_t n = bench.size();
+  const AddProblem problem(Memory::device, n, bench.seed());
+  const Arrays v = problem.arrays();
+  const Figure peak = peak_gb_per_s_of(bench.device());
+  const auto bytes = static_cast<double>(problem.bytes());
+
+  bench.heading("Vector add of " + size_text(n) + " floats, by events");
+  const Figure ms = bench.row("add_ms", "time", "ms").verify(problem.verifier()).time([&] {
+    return kernel_ms([&] { launch_add(v, n, nullptr); });
+  });
+  bench.row("own_ms", "time by your time_median_ms", "ms").needs({1, 2}).once().time([&] {
+    return time_median_ms(launch_add, v, n, nullptr, platform::is_gpu() ? bench.repeats() : 1);
+  });
+  const Figure plain = bench.row("add", "bandwidth", "GB/s").needs({3}).derive(ms && bench.works(3) ? Figure(add_gb_per_s(n, *ms)) : Figure());
+  bench.row("add_share", "share of peak", "%").needs({3}).derive(percent(plain, peak));
+  const Figure tuned = bench.row("tuned", "tuned bandwidth", "GB/s").needs({5}).verify(problem.verifier()).gb_per_s(3 * bytes, [&] {
+    return kernel_ms([&] { launch_add_tuned(v, n, nullptr); });
+  });
+  bench.row("tuned_share", "tuned share of peak", "%").needs({5}).derive(percent(tuned, peak));
+
+  // Each input is uploaded from the same pinned buffer, into c, so that a and b stay as they are.
+  const Buffer<float> pinned(Memory::pinned, n);
+  fill_random(pinned.data(), n, bench.seed());
+  const Figure upload_ms = bench.row("upload", "uploading both inputs, pinned", "ms").time([&] {
+    return event_ms([&] { upload_inputs({pinned.data(), pinned.data(), nullptr}, {v.c, v.c, nullptr}, n); });
+  });
+  measure_waiting(bench, problem);
+  if (const Figure times = ratio(upload_ms, ms)) {
+    bench.explain(text("Uploading the inputs takes ", rounded(*times), "x as long as the kernel: ",
+                       *times > 1 ? "the link is the limit, not the GPU." : "the kernel is the limit."));
+  }
+}
+
+void measure_cache(Bench& bench) {
+  const int l2_bytes = attribute_of(bench.device(), cudaDevAttrL2CacheSize);
+  const int batch = platform::is_gpu() ? 20 : 1;  // small kernels are too short to time alone
+  Figure best_cached;
+  bench.heading("The plain add by size; L2 holds " + memory_text(l2_bytes));
+  for (const int power : {16, 18, 20, 21, 22, 24}) {
+    const size_t n = size_t{1} << power;
+    const double bytes = 12.0 * static_cast<double>(n);
+    const AddProblem problem(Memory::device, std::min(n, bench.size()), bench.seed());
+    Row row = bench.row(text("size_", power), memory_text(bytes) + (bytes <= l2_bytes ? ", fits in L2" : ""), "GB/s");
+    row.at_size(0).only_if_fits(n).on_chart("plain add", "bytes", bytes).verify(problem.verifier());
+    const Figure rate = row.gb_per_s(batch * bytes, [&] {
+      return kernel_ms([&] {
+        for (int i = 0; i < batch; ++i) launch_add(problem.arrays(), n, nullptr);
+      });
+    });
+    if (bytes <= l2_bytes) best_cached = std::max(best_cached, rate);
+  }
+  if (best_cached) {
+    bench.explain(text("Data that fits in L2 reaches ", rounded(*best_cached),
+                       " GB/s, which measures the cache and the launches, not the memory."));
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  LabSpec lab;
+  lab.name = "07_kernel_timing";
+  lab.title = "kernel timing";
+  lab.gpu_size = 1 << 27;
+  lab.cpu_size = 1 << 18;
+  lab.repeats = 20;
+  lab.device_bytes_per_element = 12;
+  lab.host_bytes_per_element = 12;
+  lab.tasks = {{"time_once", "time one launch with events", check_time_once},
+               {"median", "warm up and take the median", check_median},
+               {"bandwidth", "work out the bandwidth", check_bandwidth},
+               {"polling", "wait without blocking", check_polling},
+               {"tuned", "vectorise the add", check_tuned, stretch}};
+  lab.sections = {measure_cold_start, measure_add, measure_cache};
+  return run(lab, argc, argv);
+}

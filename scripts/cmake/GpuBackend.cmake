@@ -1,0 +1,67 @@
+# Builds .cu files with nvcc.
+set(CMAKE_CUDA_STANDARD 17)
+get_filename_component(nvcc_folder "${CMAKE_CUDA_COMPILER}" DIRECTORY)
+set(toolkit_roots "${nvcc_folder}/.." "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}")
+set(toolkit_folders lib64 lib "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/lib" extras/CUPTI/lib64)
+
+add_library(labs_runtime INTERFACE)
+target_include_directories(labs_runtime INTERFACE "${PROJECT_SOURCE_DIR}/common")
+target_include_directories(labs_runtime SYSTEM INTERFACE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+find_library(LABS_CUDART cudart_static REQUIRED
+             HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} ${toolkit_roots} PATH_SUFFIXES ${toolkit_folders})
+set(labs_link_tail "${LABS_CUDART}" -pthread -ldl -lrt)
+target_link_libraries(labs_runtime INTERFACE ${labs_link_tail})
+
+# CUPTI is opened at run time, so only its headers and its place are needed here.
+find_path(LABS_CUPTI_INCLUDE cupti.h HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} ${toolkit_roots}
+          PATH_SUFFIXES include extras/CUPTI/include NO_DEFAULT_PATH)
+find_library(LABS_CUPTI cupti HINTS ${toolkit_roots} PATH_SUFFIXES ${toolkit_folders} NO_DEFAULT_PATH)
+if(LABS_CUPTI_INCLUDE AND LABS_CUPTI)
+  target_include_directories(labs_runtime SYSTEM INTERFACE "${LABS_CUPTI_INCLUDE}")
+  set_source_files_properties(common/trace/cupti.cpp PROPERTIES
+                              COMPILE_DEFINITIONS "LABS_CUPTI_LIBRARY=\"${LABS_CUPTI}\"")
+endif()
+
+# -g1 and no tail calls let a failed check name the line of a call.
+list(JOIN labs_warnings "," host_warnings)
+set(labs_cuda_flags -O2 -lineinfo "-Xcompiler=-g1,-fno-optimize-sibling-calls,${host_warnings}")
+if(LABS_WARNINGS_AS_ERRORS)
+  list(APPEND labs_cuda_flags -Werror=all-warnings)
+endif()
+set(labs_object_guard "")
+if(NOT LABS_MANAGED_MEMORY)
+  message(STATUS "Labs: managed memory is off")
+  target_compile_definitions(labs_runtime INTERFACE LABS_MANAGED_MEMORY_OFF)
+  list(APPEND labs_cuda_flags -DLABS_MANAGED_MEMORY_OFF --pre-include=managed_off.h)
+  set(labs_object_guard sh "${CMAKE_CURRENT_LIST_DIR}/refuse-managed" "${CMAKE_NM}")
+endif()
+
+set(labs_platform_sources common/harness/platform_gpu.cpp common/trace/cupti.cpp)
+set(labs_runtime_archive "")
+set(labs_compile_command "${CMAKE_CUDA_COMPILER}" -std=c++17 ${labs_cuda_flags})
+if(CMAKE_CUDA_HOST_COMPILER)
+  list(APPEND labs_compile_command "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+endif()
+foreach(entry IN LISTS CMAKE_CUDA_ARCHITECTURES)
+  if(NOT entry MATCHES "^([0-9]+[a-z]?)(-real|-virtual)?$")
+    list(APPEND labs_compile_command "-arch=${entry}")
+    continue()
+  endif()
+  if(NOT CMAKE_MATCH_2 STREQUAL "-virtual")
+    list(APPEND labs_compile_command "-gencode=arch=compute_${CMAKE_MATCH_1},code=sm_${CMAKE_MATCH_1}")
+  endif()
+  if(NOT CMAKE_MATCH_2 STREQUAL "-real")
+    list(APPEND labs_compile_command "-gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1}")
+  endif()
+endforeach()
+
+function(labs_cuda_sources target)
+  target_sources(${target} PRIVATE ${ARGN})
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${labs_cuda_flags}>")
+  target_link_libraries(${target} PUBLIC labs_runtime)
+  get_target_property(type ${target} TYPE)
+  if(labs_object_guard AND type STREQUAL "EXECUTABLE")
+    add_custom_command(TARGET ${target} PRE_LINK COMMAND ${labs_object_guard} "$<TARGET_OBJECTS:${target}>"
+                       COMMAND_EXPAND_LISTS VERBATIM)
+  endif()
+endfunction()

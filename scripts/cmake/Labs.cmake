@@ -1,0 +1,49 @@
+# The harness, and two executables for each folder in labs/: the student's and the solution's.
+file(GLOB harness_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" common/harness/*.cpp common/trace/technique*.cpp)
+list(FILTER harness_sources EXCLUDE REGEX "/platform_")
+add_library(labs_harness STATIC ${harness_sources} ${labs_platform_sources})
+target_link_libraries(labs_harness PUBLIC labs_runtime)
+target_compile_definitions(labs_harness PUBLIC LABS_HARNESS_IS_LINKED)
+target_compile_options(labs_harness PRIVATE -O1 -g0 ${labs_warnings})
+# Parsing the standard library once for many files halves the first build.
+set_target_properties(labs_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+# These loop over every element, or have flags or data of their own.
+set_source_files_properties(common/harness/verify.cpp common/harness/add_problem.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(common/harness/reference.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+function(labs_executable name source driver)
+  add_executable(${name})
+  labs_cuda_sources(${name} "${source}")
+  target_link_libraries(${name} PUBLIC ${driver})
+  install(TARGETS ${name})
+endfunction()
+
+file(GLOB drivers CONFIGURE_DEPENDS labs/*/main.cu)
+foreach(driver IN LISTS drivers)
+  get_filename_component(folder "${driver}" DIRECTORY)
+  get_filename_component(lab "${folder}" NAME)
+  string(REGEX REPLACE "^[0-9]+_(.*)" "\\1.cu" file "${lab}")
+
+  add_library(${lab}_driver STATIC)
+  labs_cuda_sources(${lab}_driver "${driver}")
+  target_link_libraries(${lab}_driver PUBLIC labs_harness)
+
+  labs_executable(${lab} "${folder}/${file}" ${lab}_driver)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/solutions/${lab}/${file}")
+    labs_executable(${lab}_solution "${PROJECT_SOURCE_DIR}/solutions/${lab}/${file}" ${lab}_driver)
+  endif()
+endforeach()
+
+# scripts/lab compiles and links single files with these commands, which is faster than a build.
+function(labs_json_list result)
+  list(JOIN ARGN "\", \"" items)
+  if(ARGN)
+    set(items "\"${items}\"")
+  endif()
+  set(${result} "[${items}]" PARENT_SCOPE)
+endfunction()
+labs_json_list(compile ${labs_compile_command} "-I${PROJECT_SOURCE_DIR}/common")
+labs_json_list(guard ${labs_object_guard})
+labs_json_list(libraries ${labs_runtime_archive} ${labs_link_tail})
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/toolchain.json" CONTENT
+     "{\"compile\": ${compile}, \"guard\": ${guard}, \"linker\": \"${CMAKE_CXX_COMPILER}\", \"libraries\": ${libraries}}\n")
