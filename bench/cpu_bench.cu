@@ -32,7 +32,8 @@ int main() {
     };
   };
   const std::vector<double> ms =
-      race(5, {rival(on_device, add_by_kernel), rival(on_host, add_by_loop), rival(on_host, add_unchecked)});
+      race(5, {rival(on_device, add_by_kernel), rival(on_host, add_by_loop),
+               rival(on_host, add_unchecked)});
   Scores scores;
   scores.ratios.set("add_time_vs_loop_same_flags", to_json(ms[0] / ms[1]));
   scores.ratios.set("add_time_vs_loop_unchecked", to_json(ms[0] / ms[2]));

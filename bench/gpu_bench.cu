@@ -57,7 +57,9 @@ __global__ void count_wrong_sums(Arrays v, size_t n, int* wrong) {
 class DeviceAdd {
  public:
   explicit DeviceAdd(size_t most)
-      : a_(Memory::device, most + 64), b_(Memory::device, most + 64), c_(Memory::device, most + 64) {
+      : a_(Memory::device, most + 64),
+        b_(Memory::device, most + 64),
+        c_(Memory::device, most + 64) {
     fill_on_device<<<blocks_for(a_.size(), 256), 256>>>(a_.data(), a_.size(), 1);
     fill_on_device<<<blocks_for(b_.size(), 256), 256>>>(b_.data(), b_.size(), 2);
     CUDA_CHECK_LAUNCH();
@@ -87,7 +89,8 @@ class DeviceAdd {
 
 #ifdef HAS_CUB_TRANSFORM
 void launch_cub(Arrays v, size_t n, cudaStream_t stream) {
-  CUDA_CHECK(cub::DeviceTransform::Transform(cuda::std::make_tuple(v.a, v.b), v.c, n, cuda::std::plus<float>{}, stream));
+  CUDA_CHECK(cub::DeviceTransform::Transform(cuda::std::make_tuple(v.a, v.b), v.c, n,
+                                             cuda::std::plus<float>{}, stream));
 }
 
 void bench_ragged_add(Scores& scores, const DeviceAdd& add, size_t most) {
@@ -95,8 +98,11 @@ void bench_ragged_add(Scores& scores, const DeviceAdd& add, size_t most) {
   for (size_t size = 1 << 22; size <= most; size *= 2) {
     for (const AddProblem::Offsets offsets : {AddProblem::Offsets{0, 0, 0}, {1, 1, 1}, {1, 2, 3}}) {
       const size_t n = size - 3;
-      const auto ms = race(15, {add.rival("the tuned add", lab7::launch_add_tuned, n, offsets), add.rival("CUB", launch_cub, n, offsets)});
-      scores.figures.set(text("ragged_", size_text(size), "_offsets_", offsets[0], offsets[1], offsets[2], "_vs_cub"), to_json(ms[1] / ms[0]));
+      const auto ms = race(15, {add.rival("the tuned add", lab7::launch_add_tuned, n, offsets),
+                                add.rival("CUB", launch_cub, n, offsets)});
+      scores.figures.set(text("ragged_", size_text(size), "_offsets_", offsets[0], offsets[1],
+                              offsets[2], "_vs_cub"),
+                         to_json(ms[1] / ms[0]));
       worst = std::min(worst, ms[1] / ms[0]);
     }
   }
@@ -132,7 +138,8 @@ void bench_fma(Scores& scores) {
   const Arrays v = problem.arrays();
   lab1::launch_fma_plain(v.a, v.b, n, rounds);  // lab 1 checks the plain kernel against the host
   CUDA_CHECK(cudaMemcpy(problem.expected.data(), v.b, problem.bytes(), cudaMemcpyDeviceToHost));
-  const auto ms = race(11, {[&] { return kernel_ms([&] { lab1::launch_fma_tuned(v.a, v.c, n, rounds); }); }});
+  const auto ms =
+      race(11, {[&] { return kernel_ms([&] { lab1::launch_fma_tuned(v.a, v.c, n, rounds); }); }});
   require_right("the tuned FMA", problem.mismatch());
   const double tflops = 2e-9 * n * rounds / ms[0];
   scores.figures.set("fma_tflops", to_json(tflops));
@@ -145,14 +152,21 @@ void bench_staged(Scores& scores) {
   const Buffer<float> staging(Memory::pinned, n / 4), device(Memory::device, n);
   fill_random(pageable.data(), n, 1);
   fill_random(pinned.data(), n, 1);
-  const auto staged = [&] { lab4::upload_staged(device.data(), pageable.data(), n, staging.data(), staging.size()); };
+  const auto staged = [&] {
+    lab4::upload_staged(device.data(), pageable.data(), n, staging.data(), staging.size());
+  };
   const auto copy_from = [&](const float* host) {
-    return [&device, host] { return wall_ms([&] { CUDA_CHECK(cudaMemcpy(device.data(), host, device.bytes(), cudaMemcpyHostToDevice)); }); };
+    return [&device, host] {
+      return wall_ms([&] {
+        CUDA_CHECK(cudaMemcpy(device.data(), host, device.bytes(), cudaMemcpyHostToDevice));
+      });
+    };
   };
   device.poison();
   staged();
   require_right("the staged upload", mismatch(device.download().data(), pageable.data(), n));
-  const auto ms = race(21, {[&] { return wall_ms(staged); }, copy_from(pageable.data()), copy_from(pinned.data())});
+  const auto ms = race(
+      21, {[&] { return wall_ms(staged); }, copy_from(pageable.data()), copy_from(pinned.data())});
   scores.figures.set("staged_gb_per_s", to_json(4e-6 * n / ms[0]));
   scores.figures.set("pageable_gb_per_s", to_json(4e-6 * n / ms[1]));
   scores.figures.set("pinned_gb_per_s", to_json(4e-6 * n / ms[2]));
@@ -160,7 +174,8 @@ void bench_staged(Scores& scores) {
   scores.ratios.set("staged_vs_pinned", to_json(ms[2] / ms[0]));
 }
 
-void race_the_floor(Scores& scores, const std::string& name, const AddProblem& problem, const std::function<void()>& floor,
+void race_the_floor(Scores& scores, const std::string& name, const AddProblem& problem,
+                    const std::function<void()>& floor,
                     const std::vector<std::function<void()>>& rungs) {
   std::vector<Rival> rivals = {[&] { return wall_ms(floor); }};
   for (const auto& rung : rungs) {
@@ -184,7 +199,8 @@ void bench_overlap(Scores& scores) {
   const Stream first, second;
   cudaStream_t streams[2] = {first.get(), second.get()};
   race_the_floor(scores, "overlap", problem, [&] { upload_inputs(host, device, n); },
-                 {[&] { lab6::run_overlapped(host, device, n, 0, 8, streams); }, [&] { lab6::run_tuned(host, device, n, 0); }});
+                 {[&] { lab6::run_overlapped(host, device, n, 0, 8, streams); },
+                  [&] { lab6::run_tuned(host, device, n, 0); }});
 }
 
 void bench_out_of_core(Scores& scores) {
@@ -193,7 +209,8 @@ void bench_out_of_core(Scores& scores) {
   const Buffer<float> workspace(Memory::device, 3 * n / 8);
   const Arrays host = problem.arrays();
   race_the_floor(scores, "out_of_core", problem, [&] { upload_inputs_through(host, n, workspace); },
-                 {[&] { lab8::add_streamed(host, n, workspace.data(), workspace.size()); }, [&] { lab8::add_mapped(host, n); }});
+                 {[&] { lab8::add_streamed(host, n, workspace.data(), workspace.size()); },
+                  [&] { lab8::add_mapped(host, n); }});
 }
 
 }  // namespace
@@ -202,14 +219,16 @@ int main() {
   try {
     const Machine machine = open_device(0, launch_probe_kernel);
     Scores scores;
-    for (const auto bench : {bench_add, bench_fma, bench_staged, bench_overlap, bench_out_of_core}) bench(scores);
+    for (const auto bench : {bench_add, bench_fma, bench_staged, bench_overlap, bench_out_of_core})
+      bench(scores);
     scores.print(machine.name);
     return 0;
   } catch (const Stop& stop) {
     fprintf(stderr, "bench: %s\n", stop.message.c_str());
     return stop.exit_code;
   } catch (const OutOfMemory& lack) {
-    fprintf(stderr, "bench: no room for %zu bytes of %s memory\n", lack.bytes, name_of(lack.memory));
+    fprintf(stderr, "bench: no room for %zu bytes of %s memory\n", lack.bytes,
+            name_of(lack.memory));
     return exit_cannot_run;
   }
 }

@@ -11,7 +11,8 @@
 #define CUDA_CHECK(...) ::course::check_cuda((__VA_ARGS__), #__VA_ARGS__, __FILE__, __LINE__)
 
 // A launch returns nothing, so put this on the line after it.
-#define CUDA_CHECK_LAUNCH() ::course::check_cuda(cudaGetLastError(), "kernel launch", __FILE__, __LINE__)
+#define CUDA_CHECK_LAUNCH() \
+  ::course::check_cuda(cudaGetLastError(), "kernel launch", __FILE__, __LINE__)
 
 namespace course {
 

@@ -54,7 +54,8 @@ std::string AddProblem::mismatch() const {
   const auto untouched = [](const std::vector<float>& values) {
     return std::all_of(values.begin(), values.end(), [](float value) { return std::isnan(value); });
   };
-  if (!untouched(fetch(c_.data(), offsets_[2])) || !untouched(fetch(c + size(), margin_elements()))) {
+  if (!untouched(fetch(c_.data(), offsets_[2])) ||
+      !untouched(fetch(c + size(), margin_elements()))) {
     return "memory outside c was written: is the guard i < n missing?";
   }
   if (memory_ == Memory::device) return mismatch_on_device(c, expected.data(), size());
@@ -76,7 +77,8 @@ void upload_inputs(Arrays host, Arrays device, std::size_t n) {
 
 void upload_inputs_through(Arrays host, std::size_t n, const Buffer<float>& workspace) {
   for (std::size_t first = 0; first < n; first += workspace.size()) {
-    upload_inputs(host.from(first), {workspace.data(), workspace.data(), nullptr}, std::min(workspace.size(), n - first));
+    upload_inputs(host.from(first), {workspace.data(), workspace.data(), nullptr},
+                  std::min(workspace.size(), n - first));
   }
 }
 

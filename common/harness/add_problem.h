@@ -23,7 +23,9 @@ class AddProblem {
 
   std::size_t size() const { return expected.size(); }
   std::size_t bytes() const { return size() * sizeof(float); }  // of one array
-  Arrays arrays() const { return {a_.data() + offsets_[0], b_.data() + offsets_[1], c_.data() + offsets_[2]}; }
+  Arrays arrays() const {
+    return {a_.data() + offsets_[0], b_.data() + offsets_[1], c_.data() + offsets_[2]};
+  }
 
   void poison() const;
   std::string mismatch() const;
@@ -31,7 +33,7 @@ class AddProblem {
   Verifier verifier() const;
 
   std::vector<float> expected;  // a + b, until a lab with another formula changes it
-  float tolerance = 0;  // for host memory
+  float tolerance = 0;          // for host memory
 
  private:
   Memory memory_;

@@ -8,7 +8,8 @@
 
 namespace course {
 
-Row::Row(Worker& worker, Measurement measurement) : worker_(worker), row_(std::move(measurement)), repeats_(worker.repeats) {}
+Row::Row(Worker& worker, Measurement measurement)
+    : worker_(worker), row_(std::move(measurement)), repeats_(worker.repeats) {}
 
 Row& Row::needs(std::initializer_list<int> tasks) {
   for (const int number : tasks) {
@@ -88,7 +89,8 @@ Figure Row::time(const Sample& sample, const std::function<double(double)>& conv
   // Run 0 is verified and warms up. One more run, picked by the seed, is verified as well, so
   // that code cannot do the work once and then skip it.
   const int last = once_ || !platform::is_gpu() ? 0 : repeats_;
-  const auto spot_check = static_cast<int>(1 + mix(worker_.options.seed, row_.id.size()) % repeats_);
+  const auto spot_check =
+      static_cast<int>(1 + mix(worker_.options.seed, row_.id.size()) % repeats_);
   std::vector<double> samples;
   for (int run = 0; run <= last; ++run) {
     const bool checked = verifier_.poison && (run == 0 || run == spot_check);
@@ -148,8 +150,9 @@ Figure Bench::count_mib(const std::string& id, const std::string& label, std::si
 
 void Bench::require(const std::string& mismatch) {
   if (mismatch.empty()) return;
-  worker_.result.checks.push_back({"measure.baseline", 0, "fail", mismatch, "the given code to give the right result",
-                                   "", "undo your changes outside the tasks"});
+  worker_.result.checks.push_back({"measure.baseline", 0, "fail", mismatch,
+                                   "the given code to give the right result", "",
+                                   "undo your changes outside the tasks"});
 }
 
 void Bench::draw_timeline(const std::string& title, const std::function<void()>& work) {
@@ -157,7 +160,8 @@ void Bench::draw_timeline(const std::string& title, const std::function<void()>&
   if (const std::optional<Trace> trace = worker_.traced(work)) {
     worker_.result.timelines.push_back(timeline_of(title, *trace));
   } else {
-    worker_.result.notices.push_back(text("No timeline of \"", title, "\": ", worker_.why_no_tracing(), "."));
+    worker_.result.notices.push_back(
+        text("No timeline of \"", title, "\": ", worker_.why_no_tracing(), "."));
   }
 }
 

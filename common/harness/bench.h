@@ -27,7 +27,7 @@ class Row {
   Row& at_size(std::size_t n);              // 0: the figure does not depend on the lab's size
   Row& verify(const Verifier& verifier);
   Row& at_most(int samples);  // for slow work, unless --repeats says otherwise
-  Row& once();  // no warm-up and one sample, for what happens only once
+  Row& once();                // no warm-up and one sample, for what happens only once
   Row& on_chart(const std::string& series, const std::string& x_label, double x);
 
   // These are GPU figures. The CPU backend runs and verifies the work, and shows no figure.

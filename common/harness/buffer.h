@@ -68,7 +68,9 @@ class Buffer {
 };
 
 // Throws OutOfMemory unless this many floats could be allocated now.
-inline void require_room(Memory memory, std::size_t count) { const Buffer<float> trial(memory, count); }
+inline void require_room(Memory memory, std::size_t count) {
+  const Buffer<float> trial(memory, count);
+}
 
 class Stream {
  public:

@@ -24,7 +24,8 @@ constexpr off_t most_output_bytes = 16 << 20;
 constexpr off_t output_bytes_kept = 4096;
 
 // Returns why the child must be killed, or "" once it has closed the channel.
-std::string listen_to(int channel, int output, const std::function<void(const std::string&)>& receive,
+std::string listen_to(int channel, int output,
+                      const std::function<void(const std::string&)>& receive,
                       int patience_seconds) {
   using Clock = std::chrono::steady_clock;
   auto last_heard = Clock::now();
@@ -92,7 +93,8 @@ std::string Child::take_output() const {
   const off_t size = lseek(output_, 0, SEEK_END);
   std::string output(std::min(size, output_bytes_kept), '\0');
   const off_t start = size - static_cast<off_t>(output.size());
-  if (pread(output_, output.data(), output.size(), start) < 0 || ftruncate(output_, 0) != 0) return "";
+  if (pread(output_, output.data(), output.size(), start) < 0 || ftruncate(output_, 0) != 0)
+    return "";
   return start > 0 ? "[...]" + output : output;
 }
 

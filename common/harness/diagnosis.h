@@ -63,8 +63,9 @@ inline Diagnosis diagnose(cudaError_t error) {
       return {"busy", "the GPU is busy or full",
               "see who holds it with `nvidia-smi`, and wait or pick another with --device"};
     default:
-      return {"other", text("CUDA failed to start: ", cudaGetErrorName(error), " (",
-                            cudaGetErrorString(error), ")"),
+      return {"other",
+              text("CUDA failed to start: ", cudaGetErrorName(error), " (",
+                   cudaGetErrorString(error), ")"),
               "run scripts/lab doctor"};
   }
 }

@@ -130,7 +130,8 @@ class JsonParser {
     const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
     constexpr unsigned leads[] = {0, 0xC0, 0xE0, 0xF0};
     std::string bytes(1, static_cast<char>(leads[extra] | code >> (6 * extra)));
-    for (int i = extra - 1; i >= 0; --i) bytes += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+    for (int i = extra - 1; i >= 0; --i)
+      bytes += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
     return bytes;
   }
 

@@ -31,7 +31,8 @@ Json to_json(const T& value) {
     return list;
   } else {
     Json object{Json::Type::object};
-    T::fields(value, [&](const char* key, const auto& member) { object.set(key, to_json(member)); });
+    T::fields(value,
+              [&](const char* key, const auto& member) { object.set(key, to_json(member)); });
     return object;
   }
 }

@@ -34,7 +34,7 @@ struct LabSpec {
   std::size_t host_bytes_per_element = 0;
   bool can_oversubscribe = false;
 
-  std::vector<TaskSpec> tasks;          // numbered from 1
+  std::vector<TaskSpec> tasks;           // numbered from 1
   std::vector<Section> traced_sections;  // may draw timelines, and time nothing
   std::vector<Section> sections;         // run in a process that was never traced
   std::map<std::string, void (*)()> scenes;

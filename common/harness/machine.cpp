@@ -19,7 +19,8 @@ constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
 void require_gpu(cudaError_t status) {
   if (status == cudaSuccess) return;
   const Diagnosis diagnosis = diagnose(status);
-  throw Stop{exit_cannot_run, "cannot run: " + diagnosis.cause + ".\n  Fix: " + diagnosis.fix + "."};
+  throw Stop{exit_cannot_run,
+             "cannot run: " + diagnosis.cause + ".\n  Fix: " + diagnosis.fix + "."};
 }
 
 // The number after the word `key`, or the file's first word if `key` is empty.
@@ -36,7 +37,8 @@ std::size_t cgroup_room(const std::string& mount, std::string group, bool versio
   std::size_t room = no_limit;
   while (true) {
     const std::string files = mount + group + "/memory.";
-    const std::size_t limit = number_in(files + (version_2 ? "max" : "limit_in_bytes"), "", no_limit);
+    const std::size_t limit =
+        number_in(files + (version_2 ? "max" : "limit_in_bytes"), "", no_limit);
     std::size_t used = number_in(files + (version_2 ? "current" : "usage_in_bytes"), "", 0);
     used -= std::min(used, number_in(files + "stat", "inactive_file", 0));
     room = std::min(room, limit - std::min(limit, used));
@@ -60,8 +62,12 @@ Machine open_device(int device, Probe probe) {
   int driver = 0;
   require_gpu(cudaGetDeviceProperties(&properties, device));
   require_gpu(cudaDriverGetVersion(&driver));
-  return {properties.name, text(properties.major, ".", properties.minor), version_text(driver),
-          version_text(CUDART_VERSION), device, properties.totalGlobalMem};
+  return {properties.name,
+          text(properties.major, ".", properties.minor),
+          version_text(driver),
+          version_text(CUDART_VERSION),
+          device,
+          properties.totalGlobalMem};
 }
 
 std::size_t available_host_bytes(const std::string& root) {
@@ -94,7 +100,8 @@ std::string why_no_managed_memory(int device) {
   for (const char* off : {"OFF", "0", "NO", "FALSE"}) {
     if (setting != nullptr && strcasecmp(setting, off) == 0) return "LABS_MANAGED_MEMORY is OFF";
   }
-  return attribute_of(device, cudaDevAttrManagedMemory) == 0 ? "this GPU has no managed memory" : "";
+  return attribute_of(device, cudaDevAttrManagedMemory) == 0 ? "this GPU has no managed memory"
+                                                             : "";
 }
 
 std::string why_no_prefetch(int device) {

@@ -29,10 +29,12 @@ std::uint64_t parse_number(const std::string& flag, const std::string& word, std
 
 Options parse_options(const LabSpec& lab, const std::vector<std::string>& arguments) {
   Options options;
-  std::map<std::string, bool*> switches = {
-      {"--help", &options.help},     {"-h", &options.help},
-      {"--json", &options.json},     {"--stable", &options.stable},
-      {"--checks-only", &options.checks_only}, {"--under-sanitizer", &options.under_sanitizer}};
+  std::map<std::string, bool*> switches = {{"--help", &options.help},
+                                           {"-h", &options.help},
+                                           {"--json", &options.json},
+                                           {"--stable", &options.stable},
+                                           {"--checks-only", &options.checks_only},
+                                           {"--under-sanitizer", &options.under_sanitizer}};
   if (lab.can_oversubscribe) switches["--oversubscribe"] = &options.oversubscribe;
   const std::map<std::string, std::string*> words = {{"--reference", &options.reference},
                                                      {"--trace", &options.trace},
@@ -102,7 +104,8 @@ std::string help_text(const LabSpec& lab) {
         "  --oversubscribe    use more managed memory than is free; this can hang a shared GPU\n"
         "  --leave-mib N      with it: first fill the GPU until N MiB are free, for a small host\n";
   }
-  return help + "\nExit code: 0 nothing failed, 1 a check failed, 2 bad usage, 77 cannot run here.\n";
+  return help +
+         "\nExit code: 0 nothing failed, 1 a check failed, 2 bad usage, 77 cannot run here.\n";
 }
 
 }  // namespace course

@@ -21,7 +21,9 @@ void ignore_findings() {}
 std::vector<Check> take_findings() { return {}; }
 std::optional<PageCounts> take_page_counts() { return std::nullopt; }
 
-void push_range([[maybe_unused]] const std::string& name) { LABS_NVTX(nvtxRangePushA(name.c_str())); }
+void push_range([[maybe_unused]] const std::string& name) {
+  LABS_NVTX(nvtxRangePushA(name.c_str()));
+}
 void pop_range() { LABS_NVTX(nvtxRangePop()); }
 
 }  // namespace course::platform

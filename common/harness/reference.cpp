@@ -25,7 +25,8 @@ Reference read_recording(const std::string& path, bool accept_result) {
   try {
     const Json json = Json::parse(content.str());
     from_json(json, reference);
-    if (accept_result && json.find("lab") != nullptr) from_json(json, reference.labs.emplace_back());
+    if (accept_result && json.find("lab") != nullptr)
+      from_json(json, reference.labs.emplace_back());
   } catch (const std::runtime_error& error) {
     throw Stop{exit_bad_usage, text(path, ": ", error.what())};
   }
@@ -64,7 +65,8 @@ void compare_with(const Reference& reference, Result& result) {
     Measurement recorded;
     for (const Measurement& other : lab == reference.labs.end() ? none : lab->measurements) {
       // "sms@1" is the figure "sms" of a second device.
-      if (other.id == row.id.substr(0, row.id.find('@')) && other.unit == row.unit) recorded = other;
+      if (other.id == row.id.substr(0, row.id.find('@')) && other.unit == row.unit)
+        recorded = other;
     }
     row.reference = recorded.value;
     row.reference_text = recorded.text;

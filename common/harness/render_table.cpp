@@ -36,7 +36,8 @@ std::string wrapped(const std::string& lead, const std::string& prose) {
 
 // A program's own output must not move the cursor or change colours.
 std::string harmless(std::string line) {
-  std::replace_if(line.begin(), line.end(), [](char c) { return c >= 0 && c < ' ' && c != '\t'; }, '?');
+  std::replace_if(
+      line.begin(), line.end(), [](char c) { return c >= 0 && c < ' ' && c != '\t'; }, '?');
   return line;
 }
 
@@ -58,7 +59,7 @@ class Table {
  private:
   std::string paint(const std::string& words, const std::string& style) const {
     static const std::map<std::string, const char*> codes = {
-        {"pass", "32"}, {"fail", "1;31"}, {"todo", "33"},  {"skip", "36"},
+        {"pass", "32"}, {"fail", "1;31"}, {"todo", "33"},    {"skip", "36"},
         {"bold", "1"},  {"dim", "2"},     {"needs_gpu", "2"}};
     const auto code = codes.find(style);
     if (!colour_ || words.empty() || code == codes.end()) return words;
@@ -81,8 +82,9 @@ class Table {
       if (check.task != task.number || check.status != "skip") continue;
       aside = (task.works ? "right result; technique not checked: " : "") + check.message;
     }
-    out_ += text("  ", paint(task.status, task.status), "  task ", task.number, task.stretch ? " (stretch)" : "",
-                 ": ", task.title, aside.empty() ? "" : "    ", paint(aside, "dim"), "\n");
+    out_ += text("  ", paint(task.status, task.status), "  task ", task.number,
+                 task.stretch ? " (stretch)" : "", ": ", task.title, aside.empty() ? "" : "    ",
+                 paint(aside, "dim"), "\n");
     for (const Fact& fact : task.facts) {
       out_ += paint(text("          ", fact.name, " = ", harmless(fact.value)), "dim") + "\n";
     }
@@ -98,7 +100,8 @@ class Table {
     std::size_t shown = 0;
     for (const Check& check : result_.checks) {
       if (check.task != task || check.status != "fail" || shown++ >= failures_shown) continue;
-      out_ += "        " + paint("failed " + check.id, "fail") + (check.where.empty() ? "" : " at " + check.where) + "\n";
+      out_ += "        " + paint("failed " + check.id, "fail") +
+              (check.where.empty() ? "" : " at " + check.where) + "\n";
       out_ += wrapped("          expected: ", check.expected);
       out_ += wrapped("          happened: ", harmless(check.message));
       out_ += wrapped("          next:     ", check.next_step);
@@ -108,7 +111,8 @@ class Table {
   void columns(const std::string& label, const std::string& mine, const std::string& style,
                const std::string& theirs, const std::string& ratio, const std::string& note) {
     std::string line = "  " + label + gap(label, label_width_) + "  ";
-    line += gap(mine, value_width_) + paint(mine, style) + "  " + gap(theirs, value_width_) + theirs + "  " + gap(ratio, 6) + ratio + "  " + note;
+    line += gap(mine, value_width_) + paint(mine, style) + "  " + gap(theirs, value_width_) +
+            theirs + "  " + gap(ratio, 6) + ratio + "  " + note;
     out_ += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
 
@@ -132,13 +136,16 @@ class Table {
     if (!row.note.empty()) return paint(row.note, "dim");
     if (!row.series.empty()) return bar(row);
     if (row.samples < 2) return "";
-    return paint(text("median of ", row.samples, ", spread ", fixed(100 * row.spread.value_or(0), 1), "%"), "dim");
+    return paint(
+        text("median of ", row.samples, ", spread ", fixed(100 * row.spread.value_or(0), 1), "%"),
+        "dim");
   }
 
   void figure_line(const Measurement& row) {
     std::string mine = row.status == "needs_gpu" ? "needs a GPU" : row.status;
     if (row.status == "measured") {
-      mine = row.value ? rounded(*row.value) + (row.unit.empty() ? "" : " " + row.unit) : harmless(row.text);
+      mine = row.value ? rounded(*row.value) + (row.unit.empty() ? "" : " " + row.unit)
+                       : harmless(row.text);
     }
     std::string theirs = row.reference_text.empty() ? "not recorded" : row.reference_text;
     if (row.reference) {
@@ -149,7 +156,8 @@ class Table {
       }
     }
     drew_recorded_bars_ = drew_recorded_bars_ || contains(note_of(row), "░");
-    columns("  " + row.label, mine, row.status, theirs, row.ratio ? fixed(*row.ratio, 2) + "x" : "", note_of(row));
+    columns("  " + row.label, mine, row.status, theirs, row.ratio ? fixed(*row.ratio, 2) + "x" : "",
+            note_of(row));
   }
 
   void figures() {
@@ -161,22 +169,27 @@ class Table {
     for (const Measurement& row : result_.measurements) {
       if (section == nullptr) {
         out_ += "\n";
-        columns("", result_.backend == "gpu" ? "this GPU" : "CPU backend", "", result_.reference_name, "ratio", "");
+        columns("", result_.backend == "gpu" ? "this GPU" : "CPU backend", "",
+                result_.reference_name, "ratio", "");
       }
-      if (section == nullptr || *section != row.section) out_ += "  " + paint(row.section, "bold") + "\n";
+      if (section == nullptr || *section != row.section)
+        out_ += "  " + paint(row.section, "bold") + "\n";
       section = &row.section;
       figure_line(row);
     }
     std::string sizes;
-    for (const std::size_t size : other_sizes_) sizes += (sizes.empty() ? "" : ", ") + size_text(size);
-    if (!sizes.empty()) out_ += "  * recorded at another size (" + sizes + "), so there is no ratio\n";
+    for (const std::size_t size : other_sizes_)
+      sizes += (sizes.empty() ? "" : ", ") + size_text(size);
+    if (!sizes.empty())
+      out_ += "  * recorded at another size (" + sizes + "), so there is no ratio\n";
     if (drew_recorded_bars_) out_ += "  ░ bars are the " + result_.reference_name + "'s\n";
   }
 
   void summary() {
     std::map<std::string, int> counts;
     for (const TaskResult& task : result_.tasks) ++counts[task.status];
-    out_ += text("  ", result_.lab, ": ", counts["pass"], " of ", result_.tasks.size(), " tasks pass");
+    out_ +=
+        text("  ", result_.lab, ": ", counts["pass"], " of ", result_.tasks.size(), " tasks pass");
     if (counts["fail"] > 0) out_ += text(", ", counts["fail"], " failed");
     if (counts["todo"] > 0) out_ += text(", ", counts["todo"], " to do");
     if (counts["skip"] > 0) out_ += text(", ", counts["skip"], " skipped");
@@ -200,6 +213,8 @@ bool colour_wanted() {
   return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
 }
 
-std::string render_table(const Result& result, bool colour) { return Table(result, colour).render(); }
+std::string render_table(const Result& result, bool colour) {
+  return Table(result, colour).render();
+}
 
 }  // namespace course

@@ -64,7 +64,8 @@ struct TaskResult {
   template <class Self, class Visit>
   static void fields(Self& self, Visit visit) {
     LABS_FIELD(number), LABS_FIELD(id), LABS_FIELD(title), LABS_FIELD(stretch), LABS_FIELD(status);
-    LABS_FIELD(works), LABS_FIELD(where), LABS_FIELD(facts), LABS_FIELD(digest), LABS_FIELD(printed);
+    LABS_FIELD(works), LABS_FIELD(where), LABS_FIELD(facts), LABS_FIELD(digest),
+        LABS_FIELD(printed);
   }
 };
 
@@ -89,7 +90,8 @@ struct Measurement {
     LABS_FIELD(id), LABS_FIELD(label), LABS_FIELD(section), LABS_FIELD(status), LABS_FIELD(value);
     LABS_FIELD(text), LABS_FIELD(unit), LABS_FIELD(spread), LABS_FIELD(samples), LABS_FIELD(size);
     LABS_FIELD(task), LABS_FIELD(note), LABS_FIELD(series), LABS_FIELD(x_label), LABS_FIELD(x);
-    LABS_FIELD(reference), LABS_FIELD(reference_text), LABS_FIELD(reference_size), LABS_FIELD(ratio);
+    LABS_FIELD(reference), LABS_FIELD(reference_text), LABS_FIELD(reference_size),
+        LABS_FIELD(ratio);
   }
 };
 

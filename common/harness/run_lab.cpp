@@ -19,7 +19,8 @@
 namespace course {
 namespace {
 
-void write_trace_file(const std::string& path, const std::string& content, std::ios::openmode mode) {
+void write_trace_file(const std::string& path, const std::string& content,
+                      std::ios::openmode mode) {
   if (path.empty()) return;
   if (!(std::ofstream(path, mode) << content << std::flush)) {
     throw Stop{exit_bad_usage, text("cannot write ", path, ": ", std::strerror(errno))};

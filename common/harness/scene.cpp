@@ -20,8 +20,8 @@ std::string SceneOutcome::value(const std::string& label) const {
 
 SceneOutcome run_scene(const std::string& name, const Options& options) {
   CUDA_CHECK(cudaDeviceReset());
-  const std::string command = text("LABS_DELIBERATE_FAULTS=1 exec /proc/", getpid(), "/exe --device ",
-                                   options.device, " --scene ", name, " 2>&1");
+  const std::string command = text("LABS_DELIBERATE_FAULTS=1 exec /proc/", getpid(),
+                                   "/exe --device ", options.device, " --scene ", name, " 2>&1");
   FILE* scene = popen(command.c_str(), "r");
   if (scene == nullptr) throw std::runtime_error("cannot start the scene " + name);
   std::string output(1 << 16, '\0');

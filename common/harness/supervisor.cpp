@@ -32,13 +32,15 @@ int patience_seconds(bool measuring) {
 void choose_size(const LabSpec& lab, const Options& options, Result& result) {
   const std::size_t device_room = free_device_bytes() / 10 * 9;
   const std::size_t host_room = available_host_bytes() / 10 * 8;
-  const std::size_t most = std::min(device_room / std::max<std::size_t>(lab.device_bytes_per_element, 1),
-                                    host_room / std::max<std::size_t>(lab.host_bytes_per_element, 1));
+  const std::size_t most =
+      std::min(device_room / std::max<std::size_t>(lab.device_bytes_per_element, 1),
+               host_room / std::max<std::size_t>(lab.host_bytes_per_element, 1));
   if (options.size > most) {
-    throw Stop{exit_bad_usage,
-               text("--size ", size_text(options.size), " does not fit: with ",
-                    memory_text(static_cast<double>(device_room)), " to spare on the device and ",
-                    memory_text(static_cast<double>(host_room)), " on the host, the most is ", most)};
+    throw Stop{
+        exit_bad_usage,
+        text("--size ", size_text(options.size), " does not fit: with ",
+             memory_text(static_cast<double>(device_room)), " to spare on the device and ",
+             memory_text(static_cast<double>(host_room)), " on the host, the most is ", most)};
   }
   const std::size_t usual = platform::is_gpu() ? lab.gpu_size : lab.cpu_size;
   result.size = options.size != 0 ? options.size : usual;
@@ -51,9 +53,15 @@ void choose_size(const LabSpec& lab, const Options& options, Result& result) {
 
 // CUDA_CHECK and the CPU backend both begin their last words with FILE:LINE.
 Check describe_crash(const Child::Ending& ending) {
-  Check check{"", 0, "fail", "the program " + ending.how, "the code to run to its end", "",
-              platform::is_gpu() ? "run it with --backend cpu, which names the line of most mistakes"
-                                 : "look for a call of exit, a loop without end or a failed call"};
+  Check check{"",
+              0,
+              "fail",
+              "the program " + ending.how,
+              "the code to run to its end",
+              "",
+              platform::is_gpu()
+                  ? "run it with --backend cpu, which names the line of most mistakes"
+                  : "look for a call of exit, a loop without end or a failed call"};
   for (const std::string& line : lines_of(ending.output)) {
     const std::size_t colon = line.find(": ");
     const std::string place = file_name(line.substr(0, colon));
@@ -79,7 +87,8 @@ class Supervisor {
     result_.backend = platform::is_gpu() ? "gpu" : "cpu";
     result_.seed = options.seed;
     for (const TaskSpec& task : lab.tasks) {
-      result_.tasks.push_back({static_cast<int>(result_.tasks.size()) + 1, task.id, task.title, task.stretch});
+      result_.tasks.push_back(
+          {static_cast<int>(result_.tasks.size()) + 1, task.id, task.title, task.stretch});
       steps_.push_back({&task, nullptr, false});
     }
     if (options.stable || options.checks_only) return;
@@ -101,22 +110,22 @@ class Supervisor {
 
   void run_one_worker() {
     Message last;
-    const Child::Ending ending = Child::run(
-        [&](Child& child) { work(child); },
-        [&](const std::string& line) {
-          last = {};
-          try {
-            from_json(Json::parse(line), last);
-          } catch (const std::runtime_error&) {
-            last.activity = "an unreadable message";
-          }
-          if (last.activity.empty()) accept(last.result);
-          show_progress(last.activity);
-        },
-        patience_seconds(steps_[next_].timed));
+    const Child::Ending ending = Child::run([&](Child& child) { work(child); },
+                                            [&](const std::string& line) {
+                                              last = {};
+                                              try {
+                                                from_json(Json::parse(line), last);
+                                              } catch (const std::runtime_error&) {
+                                                last.activity = "an unreadable message";
+                                              }
+                                              if (last.activity.empty()) accept(last.result);
+                                              show_progress(last.activity);
+                                            },
+                                            patience_seconds(steps_[next_].timed));
     show_progress("");
     if (last.exit_code != 0) throw Stop{last.exit_code, last.activity};
-    if (!opened_) throw Stop{exit_cannot_run, "CUDA " + ending.how + " while starting\n" + ending.output};
+    if (!opened_)
+      throw Stop{exit_cannot_run, "CUDA " + ending.how + " while starting\n" + ending.output};
     if (last.out_of_memory) return start_again_smaller(last.activity);
     if (!last.activity.empty() && next_ < steps_.size()) blame_step(ending, last.activity);
   }
@@ -176,7 +185,8 @@ class Supervisor {
       }
       // Tracing cannot be undone, so the timed steps get a new process. So does whatever follows a
       // failure, which may have broken CUDA for good.
-      for (std::size_t i = next_; i < steps_.size() && steps_[i].timed == steps_[next_].timed; ++i) {
+      for (std::size_t i = next_; i < steps_.size() && steps_[i].timed == steps_[next_].timed;
+           ++i) {
         const bool healthy = run_step(worker, i);
         send({"", 0, false, result_});
         if (!healthy) break;
@@ -184,8 +194,9 @@ class Supervisor {
     } catch (const Stop& stop) {
       send({stop.message, stop.exit_code});
     } catch (const OutOfMemory& lack) {
-      send({text("there was no room for ", memory_text(static_cast<double>(lack.bytes)), " more of ",
-                 name_of(lack.memory), " memory"), 0, true});
+      send({text("there was no room for ", memory_text(static_cast<double>(lack.bytes)),
+                 " more of ", name_of(lack.memory), " memory"),
+            0, true});
     }
   }
 

@@ -33,12 +33,14 @@ void Task::run(Worker& worker, const TaskSpec& spec, TaskResult& outcome) {
   } catch (const Skipped& skipped) {
     task.checks_ = {{spec.id, outcome.number, "skip", skipped.reason}};
   } catch (const OutOfMemory& lack) {
-    task.checks_ = {{spec.id, outcome.number, "skip",
-                     text("no room for ", lack.bytes, " bytes of ", name_of(lack.memory), " memory")}};
+    task.checks_ = {
+        {spec.id, outcome.number, "skip",
+         text("no room for ", lack.bytes, " bytes of ", name_of(lack.memory), " memory")}};
   } catch (const StoppedEarly&) {
     outcome.works = false;
   } catch (const std::exception& error) {
-    task.expect("runs", false, {"no exception", text("it threw: ", error.what()), "find the cause"});
+    task.expect("runs", false,
+                {"no exception", text("it threw: ", error.what()), "find the cause"});
   }
   task.check_clean_finish();
   task.conclude();
@@ -59,7 +61,8 @@ void Task::check_clean_finish() {
   const cudaError_t error = waited != cudaSuccess ? waited : left;
   if (!outcome_.works && error == cudaSuccess) return;
   expect("runs", error == cudaSuccess,
-         {"no CUDA error left behind", text(cudaGetErrorName(error), " (", cudaGetErrorString(error), ")"),
+         {"no CUDA error left behind",
+          text(cudaGetErrorName(error), " (", cudaGetErrorString(error), ")"),
           "check every call with CUDA_CHECK, and every launch with CUDA_CHECK_LAUNCH"});
 }
 
@@ -94,31 +97,36 @@ int Task::random(int which, int least, int most) const {
 }
 
 bool Task::expect(const std::string& id, bool holds, const Flaw& flaw) {
-  file(holds ? Check{id, 0, "pass"}
-             : Check{id, 0, "fail", flaw.observed, flaw.expected, flaw.site.line(), flaw.next_step});
+  file(holds
+           ? Check{id, 0, "pass"}
+           : Check{id, 0, "fail", flaw.observed, flaw.expected, flaw.site.line(), flaw.next_step});
   return holds;
 }
 
-bool Task::expect_near(const std::string& id, double got, double want, const std::string& next_step) {
+bool Task::expect_near(const std::string& id, double got, double want,
+                       const std::string& next_step) {
   return expect(id, std::fabs(got - want) <= 1e-5 * std::fabs(want),
                 {text(want), text("got ", got), next_step});
 }
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch) {
-  return expect(id, mismatch.empty(),
-                {"every element right", mismatch, "work out which thread or copy handles that element"});
+  return expect(
+      id, mismatch.empty(),
+      {"every element right", mismatch, "work out which thread or copy handles that element"});
 }
 
 bool Task::expect_solved(const AddProblem& problem) {
   if (!expect_match("result", problem.mismatch())) return false;
-  if (problem.tolerance == 0) fact(text("checksum of ", problem.size(), " sums"), problem.checksum());
+  if (problem.tolerance == 0)
+    fact(text("checksum of ", problem.size(), " sums"), problem.checksum());
   return true;
 }
 
 void Task::watch(const std::function<void()>& work) {
   trace_ = worker_.traced(work);
   if (trace_ && !options().trace.empty()) {
-    const Timeline timeline = timeline_of(text("task ", outcome_.number, ": ", outcome_.title), *trace_);
+    const Timeline timeline =
+        timeline_of(text("task ", outcome_.number, ": ", outcome_.title), *trace_);
     if (!timeline.spans.empty()) worker_.result.timelines.push_back(timeline);
   }
 }

@@ -32,7 +32,8 @@ class Task {
   bool expect_match(const std::string& id, const std::string& mismatch);
 
   template <class T>
-  bool expect_equal(const std::string& id, const T& got, const T& want, const std::string& next_step) {
+  bool expect_equal(const std::string& id, const T& got, const T& want,
+                    const std::string& next_step) {
     return expect(id, got == want, {text(want), text("got ", got), next_step});
   }
 

@@ -29,7 +29,8 @@ Trace with_modelled_times(Trace trace) {
     for (const auto& [earlier, end] : ends) {
       if (order.precedes(earlier, call.stream)) call.start_ms = std::max(call.start_ms, end);
     }
-    const std::size_t size = call.op == Op::kernel ? call.blocks * call.threads * sizeof(float) : call.bytes;
+    const std::size_t size =
+        call.op == Op::kernel ? call.blocks * call.threads * sizeof(float) : call.bytes;
     free_at = call.end_ms = call.start_ms + static_cast<double>(size) / 1e6;
     ends.emplace_back(ticket, call.end_ms);
     const bool pageable = call.op == Op::copy && (call.memory == Memory::pageable ||

@@ -34,7 +34,8 @@ template <class Work>
 double host_ms(Work work) {
   const auto start = std::chrono::steady_clock::now();
   work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 // By the host's clock, from an idle GPU to an idle GPU, so work on any stream counts.
@@ -58,7 +59,8 @@ inline Summary summarize(std::vector<double> samples) {
     const double position = share * static_cast<double>(samples.size() - 1);
     const auto below = static_cast<std::size_t>(position);
     const std::size_t above = std::min(below + 1, samples.size() - 1);
-    return samples[below] + (samples[above] - samples[below]) * (position - static_cast<double>(below));
+    return samples[below] +
+           (samples[above] - samples[below]) * (position - static_cast<double>(below));
   };
   const double median = quantile(0.5);
   return {median, median > 0 ? (quantile(0.75) - quantile(0.25)) / median : 0};

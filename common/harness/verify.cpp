@@ -26,9 +26,11 @@ std::string pattern(std::size_t first, std::size_t wrong, std::size_t unwritten,
     return "only the first quarter is right: is a size given in elements where bytes are meant?";
   }
   if (to_the_end && unwritten == wrong) {
-    return text("the tail of ", wrong, " is untouched: is a count rounded down, or a remainder lost?");
+    return text("the tail of ", wrong,
+                " is untouched: is a count rounded down, or a remainder lost?");
   }
-  return text(wrong, " of ", n, " are wrong", unwritten == 0 ? "" : text(", ", unwritten, " of them never written"));
+  return text(wrong, " of ", n, " are wrong",
+              unwritten == 0 ? "" : text(", ", unwritten, " of them never written"));
 }
 
 template <class T, class Agree>
@@ -43,21 +45,22 @@ std::string compare_elements(const T* got, const T* want, std::size_t n, Agree a
     first = std::min(first, i);
     unwritten += is_poison(got[i]) ? 1 : 0;
   }
-  return text("element ", first, " of ", n, " is ", is_poison(got[first]) ? "unwritten" : text(got[first]),
-              ", not ", want[first], "; ", pattern(first, wrong, unwritten, n));
+  return text("element ", first, " of ", n, " is ",
+              is_poison(got[first]) ? "unwritten" : text(got[first]), ", not ", want[first], "; ",
+              pattern(first, wrong, unwritten, n));
 }
 
 }  // namespace
 
 void fill_random(float* values, std::size_t n, std::uint64_t seed) {
-  for (std::size_t i = 0; i < n; ++i) values[i] = static_cast<float>(static_cast<int>(mix(seed, i) >> 40)) / (1 << 24);
+  for (std::size_t i = 0; i < n; ++i)
+    values[i] = static_cast<float>(static_cast<int>(mix(seed, i) >> 40)) / (1 << 24);
 }
 
 std::string mismatch(const float* got, const float* want, std::size_t n, float tolerance) {
   // Written so that a NaN on either side fails.
-  return compare_elements(got, want, n, [=](float a, float b) {
-    return std::fabs(a - b) <= tolerance * std::fabs(b);
-  });
+  return compare_elements(
+      got, want, n, [=](float a, float b) { return std::fabs(a - b) <= tolerance * std::fabs(b); });
 }
 
 std::string mismatch(const int* got, const int* want, std::size_t n) {
@@ -68,7 +71,8 @@ std::string mismatch_on_device(const float* got, const float* want, std::size_t 
   const Buffer<float> piece(Memory::pinned, std::min<std::size_t>(n, 1 << 18));
   for (std::size_t first = 0; first < n; first += piece.size()) {
     const std::size_t count = std::min(piece.size(), n - first);
-    CUDA_CHECK(cudaMemcpy(piece.data(), got + first, count * sizeof(float), cudaMemcpyDeviceToHost));
+    CUDA_CHECK(
+        cudaMemcpy(piece.data(), got + first, count * sizeof(float), cudaMemcpyDeviceToHost));
     if (mismatch(piece.data(), want + first, count).empty()) continue;
     std::vector<float> all(n);  // the pattern shows only in the whole
     CUDA_CHECK(cudaMemcpy(all.data(), got, n * sizeof(float), cudaMemcpyDeviceToHost));
@@ -89,7 +93,8 @@ std::vector<float> large_vector(std::size_t n) {
 
 std::string checksum(const void* data, std::size_t bytes) {
   std::uint64_t hash = bytes;
-  for (std::size_t i = 0; i < bytes; ++i) hash = mix(hash, static_cast<const std::uint8_t*>(data)[i]);
+  for (std::size_t i = 0; i < bytes; ++i)
+    hash = mix(hash, static_cast<const std::uint8_t*>(data)[i]);
   char digits[24];
   std::snprintf(digits, sizeof digits, "%016llx", static_cast<unsigned long long>(hash));
   return digits;

@@ -6,7 +6,8 @@
 namespace course {
 
 std::string Worker::why_no_tracing() const {
-  return options.under_sanitizer ? "tracing is off under the sanitizer" : platform::why_no_tracing();
+  return options.under_sanitizer ? "tracing is off under the sanitizer"
+                                 : platform::why_no_tracing();
 }
 
 std::optional<Trace> Worker::traced(const std::function<void()>& work) const {

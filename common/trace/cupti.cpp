@@ -41,7 +41,8 @@ void* cupti_library() {
 #ifdef LABS_CUPTI_LIBRARY
     found = dlopen(LABS_CUPTI_LIBRARY, RTLD_NOW);
 #endif
-    for (const char* folder : {"", "/usr/local/cuda/lib64/", "/usr/local/cuda/extras/CUPTI/lib64/"}) {
+    for (const char* folder :
+         {"", "/usr/local/cuda/lib64/", "/usr/local/cuda/extras/CUPTI/lib64/"}) {
       if (found == nullptr) found = dlopen((folder + name).c_str(), RTLD_NOW);
     }
     return found;
@@ -115,7 +116,8 @@ void CUPTIAPI read_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
 }
 
 std::string attach() {
-  if (cupti_library() == nullptr) return "libcupti was not found; add its folder to LD_LIBRARY_PATH";
+  if (cupti_library() == nullptr)
+    return "libcupti was not found; add its folder to LD_LIBRARY_PATH";
   CUpti_SubscriberHandle subscriber = nullptr;
   CUptiResult status = LABS_CUPTI(cuptiSubscribe)(&subscriber, on_call, nullptr);
   const auto then = [&](auto function, auto... arguments) {

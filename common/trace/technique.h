@@ -56,7 +56,8 @@ Technique polls_until_ready(long returned_count);
 
 // Managed memory. `name` is the array's name in the task.
 Technique prefetches_before_launch(const std::string& name, const void* array, std::size_t bytes);
-Technique prefetches_back_after_launch(const std::string& name, const void* array, std::size_t bytes);
+Technique prefetches_back_after_launch(const std::string& name, const void* array,
+                                       std::size_t bytes);
 Technique never_prefetches();
 
 }  // namespace course

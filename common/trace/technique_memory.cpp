@@ -58,7 +58,8 @@ Technique allocates(Memory memory, std::size_t buffers, std::size_t bytes_each) 
                 text(buffers, " x ", bytes_each, " bytes of ", name_of(memory), " memory");
             const std::string next_step =
                 text("allocate n * sizeof(float) bytes with ",
-                     memory == Memory::managed ? "cudaMallocManaged" : "cudaMallocHost or cudaHostAlloc");
+                     memory == Memory::managed ? "cudaMallocManaged"
+                                               : "cudaMallocHost or cudaHostAlloc");
             const Trace calls = calls_of(trace, Op::allocate);
             if (calls.empty()) return Flaw{expected, "CUDA allocated nothing", next_step};
             std::size_t total = 0;
@@ -114,12 +115,15 @@ Technique stays_within(const void* workspace, std::size_t bytes) {
   return forbid(
       "within_budget",
       [=](const Operation& call) {
-        if (call.op == Op::allocate) return call.memory == Memory::device || call.memory == Memory::managed;
+        if (call.op == Op::allocate)
+          return call.memory == Memory::device || call.memory == Memory::managed;
         if (!call.is_upload() && !call.is_download()) return false;
-        const Handle offset = (call.is_upload() ? call.address : call.source) - reinterpret_cast<Handle>(workspace);
+        const Handle offset =
+            (call.is_upload() ? call.address : call.source) - reinterpret_cast<Handle>(workspace);
         return offset > bytes || call.bytes > bytes - offset;
       },
-      text("no device memory beyond the ", bytes, " bytes that the task is given"), "work in pieces that fit what you have");
+      text("no device memory beyond the ", bytes, " bytes that the task is given"),
+      "work in pieces that fit what you have");
 }
 
 Technique never_prefetches() {
@@ -151,7 +155,8 @@ Technique prefetches_before_launch(const std::string& name, const void* array, s
           }};
 }
 
-Technique prefetches_back_after_launch(const std::string& name, const void* array, std::size_t bytes) {
+Technique prefetches_back_after_launch(const std::string& name, const void* array,
+                                       std::size_t bytes) {
   return {"prefetch_" + name + "_back", [=](const Trace& trace) {
             return judge_prefetch(trace, false, name, reinterpret_cast<Handle>(array), bytes);
           }};

@@ -1,5 +1,5 @@
-#include <set>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "harness/text.h"
@@ -9,20 +9,21 @@
 namespace course {
 
 Technique launches(std::size_t blocks, std::size_t threads) {
-  return {"launch_shape", [=](const Trace& trace) -> Verdict {
-            const std::string expected =
-                text("a launch", blocks == 0 ? "" : text(" of ", blocks, " blocks"),
-                     threads == 0 ? "" : text(" with ", threads, " threads a block"));
-            const Trace kernels = calls_of(trace, Op::kernel);
-            if (kernels.empty()) return Flaw{expected, "no kernel ran", "do the work in a kernel"};
-            for (const Operation& call : kernels) {
-              if ((blocks != 0 && call.blocks != blocks) || (threads != 0 && call.threads != threads)) {
-                return Flaw{expected, text(call.blocks, " blocks of ", call.threads, " threads"),
-                            "the order is <<<blocks, threads>>>", call.site};
-              }
-            }
-            return {};
-          }};
+  return {
+      "launch_shape", [=](const Trace& trace) -> Verdict {
+        const std::string expected =
+            text("a launch", blocks == 0 ? "" : text(" of ", blocks, " blocks"),
+                 threads == 0 ? "" : text(" with ", threads, " threads a block"));
+        const Trace kernels = calls_of(trace, Op::kernel);
+        if (kernels.empty()) return Flaw{expected, "no kernel ran", "do the work in a kernel"};
+        for (const Operation& call : kernels) {
+          if ((blocks != 0 && call.blocks != blocks) || (threads != 0 && call.threads != threads)) {
+            return Flaw{expected, text(call.blocks, " blocks of ", call.threads, " threads"),
+                        "the order is <<<blocks, threads>>>", call.site};
+          }
+        }
+        return {};
+      }};
 }
 
 Technique waits_for_its_work() {
@@ -60,11 +61,12 @@ Technique stays_on_stream(const void* stream) {
             for (const Operation& call : trace) {
               const bool queued = call.is_work() || call.op == Op::record;
               if (!queued || call.stream == reinterpret_cast<Handle>(stream)) continue;
-              return Flaw{"everything queued on the stream that was passed in",
-                          text(call.call, " goes to ",
-                               call.stream == default_stream ? "the default" : "another", " stream"),
-                          "pass the stream to it; a launch takes it fourth: <<<b, t, 0, stream>>>",
-                          call.site};
+              return Flaw{
+                  "everything queued on the stream that was passed in",
+                  text(call.call, " goes to ",
+                       call.stream == default_stream ? "the default" : "another", " stream"),
+                  "pass the stream to it; a launch takes it fourth: <<<b, t, 0, stream>>>",
+                  call.site};
             }
             return {};
           }};
@@ -72,16 +74,18 @@ Technique stays_on_stream(const void* stream) {
 
 Technique spreads_over_streams(std::size_t streams) {
   return {"two_streams", [=](const Trace& trace) -> Verdict {
-            const std::string expected = text("work that alternates over ", streams, " streams of its own");
+            const std::string expected =
+                text("work that alternates over ", streams, " streams of its own");
             std::set<Handle> used;
             std::size_t switches = 0;
             const Operation* previous = nullptr;
             for (const Operation& call : trace) {
               if (!call.is_work()) continue;
               if (call.stream == default_stream) {
-                return Flaw{expected, call.call + " goes to the default stream, which waits for all others",
-                            "pass the chunk's stream; a launch takes it fourth: <<<b, t, 0, stream>>>",
-                            call.site};
+                return Flaw{
+                    expected, call.call + " goes to the default stream, which waits for all others",
+                    "pass the chunk's stream; a launch takes it fourth: <<<b, t, 0, stream>>>",
+                    call.site};
               }
               used.insert(call.stream);
               switches += previous != nullptr && previous->stream != call.stream ? 1 : 0;
@@ -90,7 +94,7 @@ Technique spreads_over_streams(std::size_t streams) {
             if (used.size() >= streams && switches >= streams) return {};
             return Flaw{expected,
                         used.size() < streams ? text("it uses ", used.size())
-                                                 : "it fills one stream and then the other",
+                                              : "it fills one stream and then the other",
                         "give chunk i to streams[i % 2]",
                         previous == nullptr ? CallSite{} : previous->site};
           }};
@@ -135,9 +139,10 @@ Technique destroys_what_it_creates() {
             }
             if (live.empty()) return {};
             const Operation& call = live.begin()->second;
-            return Flaw{"every stream and event destroyed", "this " + call.call + " has no destroy",
-                        call.op == Op::create_stream ? "call cudaStreamDestroy" : "call cudaEventDestroy",
-                        call.site};
+            return Flaw{
+                "every stream and event destroyed", "this " + call.call + " has no destroy",
+                call.op == Op::create_stream ? "call cudaStreamDestroy" : "call cudaEventDestroy",
+                call.site};
           }};
 }
 

@@ -26,8 +26,8 @@ std::vector<Interval> intervals_in(const Trace& trace) {
     if (call.op == Op::record) records[call.event] = {i, ticket};
     if (call.op != Op::elapsed) continue;
     const bool recorded = records.count(call.start_event) != 0 && records.count(call.event) != 0;
-    intervals.push_back({&call, records[call.start_event].first, records[call.event].first, recorded,
-                         order.finished(records[call.event].second)});
+    intervals.push_back({&call, records[call.start_event].first, records[call.event].first,
+                         recorded, order.finished(records[call.event].second)});
   }
   return intervals;
 }
@@ -47,12 +47,14 @@ Verdict judge_interval(const Trace& trace, const Interval& interval) {
   const Operation& stop = trace[interval.stop];
   if (!has_work(trace, interval.start, interval.stop)) {
     return Flaw{expected, "no work lies between the start event and the stop event",
-                "put the work between the two cudaEventRecord calls, and pass start first", stop.site};
+                "put the work between the two cudaEventRecord calls, and pass start first",
+                stop.site};
   }
   for (std::size_t i = interval.start; i <= interval.stop; ++i) {
     const Operation& call = trace[i];
     if ((call.is_work() || call.op == Op::record) && call.stream != stop.stream) {
-      return Flaw{expected + ", all on one stream", "the events and the work are on different streams",
+      return Flaw{expected + ", all on one stream",
+                  "the events and the work are on different streams",
                   "pass the work's stream to both cudaEventRecord calls", stop.site};
     }
   }
@@ -114,10 +116,12 @@ Technique returns_the_median(float returned_ms, std::size_t samples) {
               times.push_back(calls[i].elapsed_ms);
             }
             std::sort(times.begin(), times.end());
-            if (returned_ms >= times[(samples - 1) / 2] && returned_ms <= times[samples / 2]) return {};
+            if (returned_ms >= times[(samples - 1) / 2] && returned_ms <= times[samples / 2])
+              return {};
             return Flaw{"the middle one of the sorted samples",
-                        returned_ms == times.front() ? "the fastest sample is returned"
-                                                     : "another value, such as the mean, is returned",
+                        returned_ms == times.front()
+                            ? "the fastest sample is returned"
+                            : "another value, such as the mean, is returned",
                         "sort the samples and take the one in the middle"};
           }};
 }
@@ -127,8 +131,10 @@ Technique creates_event_without_timing() {
             constexpr unsigned disable_timing = 2;  // cudaEventDisableTiming
             const Trace calls = calls_of(trace, Op::create_event);
             if (!calls.empty() && (calls.back().flags & disable_timing) != 0) return {};
-            return Flaw{"an event with cudaEventDisableTiming", calls.empty() ? "no event is created" : "this one keeps time",
-                        "use cudaEventCreateWithFlags", calls.empty() ? CallSite{} : calls.back().site};
+            return Flaw{"an event with cudaEventDisableTiming",
+                        calls.empty() ? "no event is created" : "this one keeps time",
+                        "use cudaEventCreateWithFlags",
+                        calls.empty() ? CallSite{} : calls.back().site};
           }};
 }
 
@@ -137,12 +143,14 @@ Technique polls_until_ready(long returned_count) {
             const auto is_query = [](const Operation& call) { return call.op == Op::query_event; };
             const auto last = std::find_if(trace.rbegin(), trace.rend(), is_query);
             if (last == trace.rend() || !last->succeeded) {
-              return Flaw{"cudaEventQuery until it answers cudaSuccess", "the function returns before that",
-                          "loop while the answer is cudaErrorNotReady", last == trace.rend() ? CallSite{} : last->site};
+              return Flaw{"cudaEventQuery until it answers cudaSuccess",
+                          "the function returns before that",
+                          "loop while the answer is cudaErrorNotReady",
+                          last == trace.rend() ? CallSite{} : last->site};
             }
-            const auto not_ready = std::count_if(trace.begin(), trace.end(), [&](const Operation& call) {
-              return is_query(call) && !call.succeeded;
-            });
+            const auto not_ready = std::count_if(
+                trace.begin(), trace.end(),
+                [&](const Operation& call) { return is_query(call) && !call.succeeded; });
             if (not_ready == returned_count) return {};
             return Flaw{text("a count of ", not_ready), text("got ", returned_count),
                         "count only the answers of cudaErrorNotReady", last->site};

@@ -49,7 +49,8 @@ void check_clocks(Task& task) {
   CUDA_CHECK(cudaRuntimeGetVersion(&true_runtime));
   task.expect_equal("sm_clock", sm_khz, attribute_of(task.device(), cudaDevAttrClockRate),
                     "ask for cudaDevAttrClockRate, and keep it in kHz");
-  task.expect_equal("memory_clock", memory_khz, attribute_of(task.device(), cudaDevAttrMemoryClockRate),
+  task.expect_equal("memory_clock", memory_khz,
+                    attribute_of(task.device(), cudaDevAttrMemoryClockRate),
                     "ask for cudaDevAttrMemoryClockRate, and keep it in kHz");
   task.expect_equal("driver", driver, true_driver, "use cudaDriverGetVersion");
   task.expect_equal("runtime", runtime, true_runtime, "use cudaRuntimeGetVersion");
@@ -71,19 +72,23 @@ void check_peaks(Task& task) {
     const double gb_per_s = peak_gb_per_s(card.bus_bits, card.memory_mhz * 1000);
     const double true_tflops = 2e-6 * card.sms * cores * card.sm_mhz;
     const double true_gb_per_s = 2e-3 * card.bus_bits / 8 * card.memory_mhz;
-    const bool right = task.expect_near("tflops", tflops, true_tflops,
-                                        "SMs x cores x 2 x clock: the clock is in kHz, and an int overflows") &
-                       task.expect_near("bandwidth", gb_per_s, true_gb_per_s,
-                                        "bytes a transfer x 2 x clock: the bus width is in bits");
+    const bool right =
+        task.expect_near("tflops", tflops, true_tflops,
+                         "SMs x cores x 2 x clock: the clock is in kHz, and an int overflows") &
+        task.expect_near("bandwidth", gb_per_s, true_gb_per_s,
+                         "bytes a transfer x 2 x clock: the bus width is in bits");
     // Right answers may differ in their last digit, and a fact may not.
-    if (right) task.fact(card.name, text(fixed(true_tflops, 1), " TFLOPS, ", fixed(true_gb_per_s, 0), " GB/s"));
+    if (right)
+      task.fact(card.name,
+                text(fixed(true_tflops, 1), " TFLOPS, ", fixed(true_gb_per_s, 0), " GB/s"));
   }
 }
 
 // The inputs repeat after a prime number of elements, so that the host can afford to check all.
 class FmaProblem {
  public:
-  FmaProblem(size_t n, int rounds, std::uint64_t seed) : add_(Memory::device, n, seed), rounds_(rounds) {
+  FmaProblem(size_t n, int rounds, std::uint64_t seed)
+      : add_(Memory::device, n, seed), rounds_(rounds) {
     constexpr size_t period = 509;
     std::vector<float> in(n);
     fill_random(in.data(), std::min(n, period), seed);
@@ -109,7 +114,7 @@ class FmaProblem {
 
 void check_tuned_fma(Task& task) {
   for (const size_t n : {size_t{1}, size_t{5003}}) {
-    const FmaProblem problem(n, 301, task.seed());
+    const FmaProblem problem(n, 601, task.seed());
     task.watch([&] { problem.run(launch_fma_tuned); });
     task.expect_match("result", problem.data().mismatch());
     task.expect_technique({launches(0, 0), stays_on_stream(nullptr)});
@@ -134,7 +139,8 @@ void describe_device(Bench& bench, int device) {
   property("warp", "threads a warp", "", p.warpSize);
   property("block_threads", "threads a block", "", p.maxThreadsPerBlock);
   property("sm_threads", "threads an SM", "", p.maxThreadsPerMultiProcessor);
-  property("shared", "shared memory a block", "KiB", static_cast<double>(p.sharedMemPerBlock) / 1024);
+  property("shared", "shared memory a block", "KiB",
+           static_cast<double>(p.sharedMemPerBlock) / 1024);
   row("memory", "memory", "GiB", 1).count([&] { return to_gib(p.totalGlobalMem); });
   property("l2", "L2 cache", "MiB", p.l2CacheSize / 1048576.0);
   property("copy_engines", "copy engines", "", p.asyncEngineCount);
@@ -160,8 +166,12 @@ void describe_devices(Bench& bench) {
   int driver = 0, runtime = 0;
   if (bench.works(2)) read_versions(&driver, &runtime);
   bench.heading("Software");
-  bench.row("driver", "driver supports CUDA").at_size(0).needs({2}).name([&] { return version_text(driver); });
-  bench.row("runtime", "runtime in this program").at_size(0).needs({2}).name([&] { return version_text(runtime); });
+  bench.row("driver", "driver supports CUDA").at_size(0).needs({2}).name([&] {
+    return version_text(driver);
+  });
+  bench.row("runtime", "runtime in this program").at_size(0).needs({2}).name([&] {
+    return version_text(runtime);
+  });
 }
 
 void measure_fma(Bench& bench) {

@@ -32,11 +32,13 @@ void check_hello(Task& task) {
   std::vector<std::string> lines = lines_of(task.peek_output());
   std::sort(lines.begin(), lines.end());
   task.expect_technique({launches(2, 4), waits_for_its_work()});
-  task.expect("lines", lines.size() == 8,
-              {"8 lines", text("got ", lines.size()), "print one line a thread, and end it with \\n"});
+  task.expect(
+      "lines", lines.size() == 8,
+      {"8 lines", text("got ", lines.size()), "print one line a thread, and end it with \\n"});
   task.stop_if_failed();
   for (int i = 0; i < 8; ++i) {
-    task.expect_equal("lines", lines[i], text("hello from ", i, ": block ", i / 4, ", thread ", i % 4),
+    task.expect_equal("lines", lines[i],
+                      text("hello from ", i, ": block ", i / 4, ", thread ", i % 4),
                       "the global index is blockIdx.x * blockDim.x + threadIdx.x");
     task.fact(text("sorted line ", i), lines[i]);
   }
@@ -46,7 +48,8 @@ void check_pixels(Task& task) {
   const int width = 16 * task.random(0, 5, 9) + 5;
   const int height = 16 * task.random(1, 1, 4) + 11;
   // Spare rows show a missing guard on a GPU. The CPU backend names the line instead.
-  const Buffer<int> labels(Memory::device, size_t{1} * width * (height + (platform::is_gpu() ? 16 : 0)));
+  const Buffer<int> labels(Memory::device,
+                           size_t{1} * width * (height + (platform::is_gpu() ? 16 : 0)));
   labels.poison();
   task.watch([&] { launch_label_pixels(labels.data(), width, height); });
   std::vector<int> want(labels.size(), -1);
@@ -54,7 +57,8 @@ void check_pixels(Task& task) {
   const std::vector<int> got = labels.download();
   task.expect_match("result", mismatch(got.data(), want.data(), want.size()));
   task.expect_technique({launches(0, 256)});
-  task.fact(text("checksum of ", width, " x ", height, " labels"), checksum(got.data(), sizeof(int) * width * height));
+  task.fact(text("checksum of ", width, " x ", height, " labels"),
+            checksum(got.data(), sizeof(int) * width * height));
 }
 
 void check_warps(Task& task) {
@@ -74,7 +78,8 @@ void check_warps(Task& task) {
   task.expect_match("warps", mismatch(got_warps.data(), want_warps.data(), n));
   task.expect_match("lanes", mismatch(got_lanes.data(), want_lanes.data(), n));
   task.expect_technique({launches(blocks, threads)});
-  task.fact("thread 70 of block 1", text("warp ", got_warps[threads + 70], ", lane ", got_lanes[threads + 70]));
+  task.fact("thread 70 of block 1",
+            text("warp ", got_warps[threads + 70], ", lane ", got_lanes[threads + 70]));
 }
 
 std::map<int, int> blocks_on_each_sm(int blocks) {
@@ -96,7 +101,8 @@ void check_sms(Task& task) {
   // SM numbers may have gaps, so only how many there are is certain.
   const auto seen = static_cast<int>(counts.size());
   task.expect("sm_numbers", seen <= sms && (seen > 1 || sms == 1),
-              {text("the numbers of up to ", sms, " SMs"), text(seen, " different values"), "store sm_id()"});
+              {text("the numbers of up to ", sms, " SMs"), text(seen, " different values"),
+               "store sm_id()"});
   task.expect_technique({launches(blocks, 256)});
   const int whole = task.random(0, 2, 50);
   for (const int extra : {0, 1}) {
@@ -124,24 +130,33 @@ void show_lost_output(Bench& bench) {
     return static_cast<double>(lines_of(run_scene(scene, bench.options()).output).size());
   };
   const auto row = [&](const char* id, const char* label) {
-    return Row(bench.row(id, label, "lines").at_size(0).needs({1}).skip_if(why_no_scenes(bench.options())));
+    return Row(bench.row(id, label, "lines")
+                   .at_size(0)
+                   .needs({1})
+                   .skip_if(why_no_scenes(bench.options())));
   };
   bench.heading("A program that says hello and exits");
   row("lines_with_sync", "after waiting").count([&] { return lines_printed("hello"); });
-  const Figure lost = row("lines_without_sync", "without waiting").count([&] { return lines_printed("no-sync"); });
-  if (lost) bench.explain(text("Without a wait, ", *lost, " of the 8 lines appeared: a launch only queues work."));
+  const Figure lost =
+      row("lines_without_sync", "without waiting").count([&] { return lines_printed("no-sync"); });
+  if (lost)
+    bench.explain(
+        text("Without a wait, ", *lost, " of the 8 lines appeared: a launch only queues work."));
 }
 
 void measure_placement(Bench& bench) {
   const int sms = attribute_of(bench.device(), cudaDevAttrMultiProcessorCount);
   const int blocks = 4096;
-  const std::map<int, int> counts = bench.works(4) ? blocks_on_each_sm(blocks) : std::map<int, int>{};
+  const std::map<int, int> counts =
+      bench.works(4) ? blocks_on_each_sm(blocks) : std::map<int, int>{};
   int fewest = blocks, most = 0;
   for (const auto& [sm, count] : counts) {
     fewest = std::min(fewest, count);
     most = std::max(most, count);
   }
-  const auto row = [&](const char* id, const char* label) { return Row(bench.row(id, label).at_size(0).needs({4})); };
+  const auto row = [&](const char* id, const char* label) {
+    return Row(bench.row(id, label).at_size(0).needs({4}));
+  };
   bench.heading("Where 4096 blocks of 256 threads ran");
   row("sms_used", "SMs used").count([&] { return static_cast<double>(counts.size()); });
   row("fewest_blocks", "fewest blocks on one SM").count([&] { return fewest; });
@@ -158,7 +173,9 @@ void measure_block_sizes(Bench& bench) {
   bench.heading("Occupancy: the share of an SM's warp slots in use");
   for (const int threads : block_sizes) {
     const int warps = (threads + 31) / 32;
-    point("occupancy", threads, "%").at_size(0).needs({5}).count([&] { return 100.0 * blocks_per_sm(threads) * warps / most_warps; });
+    point("occupancy", threads, "%").at_size(0).needs({5}).count([&] {
+      return 100.0 * blocks_per_sm(threads) * warps / most_warps;
+    });
   }
 
   const AddProblem problem(Memory::device, bench.size(), bench.seed());
@@ -171,7 +188,8 @@ void measure_block_sizes(Bench& bench) {
     if (!given) row.needs({5});
     speeds[threads] = row.gb_per_s(bytes, [&] {
       return kernel_ms([&] {
-        given ? launch_add_256(problem.arrays(), problem.size()) : launch_add(problem.arrays(), problem.size(), threads);
+        given ? launch_add_256(problem.arrays(), problem.size())
+              : launch_add(problem.arrays(), problem.size(), threads);
       });
     });
   }

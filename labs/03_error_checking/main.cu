@@ -58,28 +58,37 @@ void check_macro(Task& task) {
 
   const SceneOutcome bad = run_scene("bad-device", task.options());
   const Flaw flaw{text("error_checking.cu:", line_of_select_device(), ": invalid device ordinal"),
-                  "it printed '" + bad.output + "'", "print __FILE__, __LINE__ and cudaGetErrorString, from the macro itself"};
+                  "it printed '" + bad.output + "'",
+                  "print __FILE__, __LINE__ and cudaGetErrorString, from the macro itself"};
   task.expect_equal("exit_code", bad.exit_code, 1, "call exit(1) after printing");
-  task.expect("file_and_line", contains(bad.output, ".cu") && contains(bad.output, text(line_of_select_device())), flaw);
+  task.expect("file_and_line",
+              contains(bad.output, ".cu") && contains(bad.output, text(line_of_select_device())),
+              flaw);
   task.expect("error_text", contains(bad.output, cudaGetErrorString(cudaErrorInvalidDevice)), flaw);
-  task.expect("runs_call_once", !contains(run_scene("failing-call", task.options()).output, "call: 2"),
-              {"one run of a call that fails", "it ran twice", "keep the call's result in a variable"});
+  task.expect(
+      "runs_call_once", !contains(run_scene("failing-call", task.options()).output, "call: 2"),
+      {"one run of a call that fails", "it ran twice", "keep the call's result in a variable"});
   task.fact("exit code for device 99", text(bad.exit_code));
 }
 
 void check_recovery(Task& task) {
   void* pointer = nullptr;
   const cudaError_t status = try_allocate(&pointer, one_pebibyte);
-  task.expect_equal("returns_error", name(status), name(cudaErrorMemoryAllocation), "return what cudaMalloc returned");
-  task.expect_equal("clears_error", name(cudaGetLastError()), name(cudaSuccess), "cudaGetLastError clears the last error; Peek does not");
+  task.expect_equal("returns_error", name(status), name(cudaErrorMemoryAllocation),
+                    "return what cudaMalloc returned");
+  task.expect_equal("clears_error", name(cudaGetLastError()), name(cudaSuccess),
+                    "cudaGetLastError clears the last error; Peek does not");
   pointer = nullptr;
   const bool recovered = try_allocate(&pointer, 1024) == cudaSuccess && pointer != nullptr;
-  task.expect("recovers", recovered, {"1 KiB allocated afterwards", "no memory came back", "pass `pointer` itself to cudaMalloc"});
+  task.expect(
+      "recovers", recovered,
+      {"1 KiB allocated afterwards", "no memory came back", "pass `pointer` itself to cudaMalloc"});
   if (recovered) CUDA_CHECK(cudaFree(pointer));
   for (const cudaError_t error : {cudaErrorMemoryAllocation, cudaErrorInvalidDevice}) {
     char described[256] = "";
     describe(error, described, sizeof described);
-    task.expect_equal("describes", std::string(described), name(error) + ": " + cudaGetErrorString(error),
+    task.expect_equal("describes", std::string(described),
+                      name(error) + ": " + cudaGetErrorString(error),
                       "use cudaGetErrorName and cudaGetErrorString");
     task.fact(text("error ", error), described);
   }
@@ -95,9 +104,12 @@ void check_launch_errors(Task& task) {
   for (const int threads : {1024, 1025}) {
     cudaError_t answers[3] = {cudaErrorUnknown, cudaErrorUnknown, cudaErrorUnknown};
     launch_and_ask(threads, answers);
-    const std::string seen = text(refusal(answers[0]), ", ", refusal(answers[1]), ", ", refusal(answers[2]));
-    task.expect_equal("answers", seen, text(threads == 1024 ? "success, success" : "refused, refused", ", success"),
-                      "launch <<<1, threads>>>; cudaPeekAtLastError keeps the error, cudaGetLastError clears it");
+    const std::string seen =
+        text(refusal(answers[0]), ", ", refusal(answers[1]), ", ", refusal(answers[2]));
+    task.expect_equal(
+        "answers", seen,
+        text(threads == 1024 ? "success, success" : "refused, refused", ", success"),
+        "launch <<<1, threads>>>; cudaPeekAtLastError keeps the error, cudaGetLastError clears it");
     task.fact(text("Peek, Get, Get after ", threads, " threads"), seen);
   }
 }
@@ -108,19 +120,25 @@ void check_sticky_fault(Task& task) {
     target.poison();
     cudaError_t at_launch = cudaErrorUnknown, at_sync = cudaErrorUnknown;
     write_and_ask(target.data(), &at_launch, &at_sync);
-    task.expect("healthy", at_launch == cudaSuccess && at_sync == cudaSuccess && target.download()[0] == 1,
-                {"a good pointer written, with two successes", name(at_launch) + ", then " + name(at_sync),
-                 "launch write_one, and store both answers"});
+    task.expect(
+        "healthy", at_launch == cudaSuccess && at_sync == cudaSuccess && target.download()[0] == 1,
+        {"a good pointer written, with two successes", name(at_launch) + ", then " + name(at_sync),
+         "launch write_one, and store both answers"});
     task.watch([&] {
-      task.expect("healthy", cuda_still_works(), {"true before any fault", "false", "compare cudaMalloc's answer with cudaSuccess"});
+      task.expect(
+          "healthy", cuda_still_works(),
+          {"true before any fault", "false", "compare cudaMalloc's answer with cudaSuccess"});
     });
     task.expect_technique({each_buffer_meets_its_free()});
   }
   task.skip_if(why_no_scenes(task.options()));
   const SceneOutcome fault = run_scene("null-write", task.options());
-  task.expect_equal("at_launch", fault.value("at the launch"), name(cudaSuccess), "ask cudaGetLastError before you wait, and do not exit");
-  task.expect_equal("at_sync", fault.value("at the sync"), name(cudaErrorIllegalAddress), "store what cudaDeviceSynchronize returns");
-  task.expect_equal("sticky", fault.value("still works"), text("no"), "the last error can be cleared, so try a real call");
+  task.expect_equal("at_launch", fault.value("at the launch"), name(cudaSuccess),
+                    "ask cudaGetLastError before you wait, and do not exit");
+  task.expect_equal("at_sync", fault.value("at the sync"), name(cudaErrorIllegalAddress),
+                    "store what cudaDeviceSynchronize returns");
+  task.expect_equal("sticky", fault.value("still works"), text("no"),
+                    "the last error can be cleared, so try a real call");
   task.fact("null write, at the sync", fault.value("at the sync"));
 }
 
@@ -139,11 +157,14 @@ void check_mended_kernel(Task& task) {
 
 // Without the "cudaError" that every name but cudaSuccess begins with.
 std::string brief(const std::string& error_name) {
-  return error_name.substr(std::min<size_t>(error_name.size(), contains(error_name, "cudaError") ? 9 : 4));
+  return error_name.substr(
+      std::min<size_t>(error_name.size(), contains(error_name, "cudaError") ? 9 : 4));
 }
 
 void show_errors(Bench& bench) {
-  const auto row = [&](const char* id, const char* label, int task) { return Row(bench.row(id, label).at_size(0).needs({task})); };
+  const auto row = [&](const char* id, const char* label, int task) {
+    return Row(bench.row(id, label).at_size(0).needs({task}));
+  };
   bench.heading("Errors that come at once, and can be recovered from");
   row("too_large", "cudaMalloc of 1 PiB", 2).name([] {
     void* pointer = nullptr;
@@ -156,7 +177,8 @@ void show_errors(Bench& bench) {
   row("get_again", "then Get again", 3).name([&] { return brief(name(answers[2])); });
 
   const std::string no_scenes = why_no_scenes(bench.options());
-  const SceneOutcome fault = bench.works(4) ? run_scene("null-write", bench.options()) : SceneOutcome{};
+  const SceneOutcome fault =
+      bench.works(4) ? run_scene("null-write", bench.options()) : SceneOutcome{};
   bench.heading("A kernel writes through a null pointer");
   row("null_launch", "at the launch", 4).name([&] { return brief(fault.value("at the launch")); });
   row("null_sync", "at the next sync", 4).name([&] { return brief(fault.value("at the sync")); });
@@ -165,7 +187,8 @@ void show_errors(Bench& bench) {
   bench.heading("A kernel writes one element past its array");
   bench.row("overrun", "at the next sync").at_size(0).skip_if(no_scenes).name([&] {
     std::string answer = brief(run_scene("overrun", bench.options()).value("at the sync"));
-    bench.explain("The overrun ended in \"" + answer + "\". To see it named, run this lab with --scene overrun" +
+    bench.explain("The overrun ended in \"" + answer +
+                  "\". To see it named, run this lab with --scene overrun" +
                   (platform::is_gpu() ? " under compute-sanitizer." : "."));
     return answer;
   });
@@ -181,14 +204,16 @@ void measure_check_cost(Bench& bench) {
         if (wait) CUDA_CHECK(cudaDeviceSynchronize());
       }
     };
-    return bench.row(id, label, "us").time([&] { return wall_ms(launch_all); }, [&](double ms) { return 1e3 * ms / launches; });
+    return bench.row(id, label, "us")
+        .time([&] { return wall_ms(launch_all); }, [&](double ms) { return 1e3 * ms / launches; });
   };
   bench.heading("What checking costs: one launch of an empty kernel");
   const Figure checked = each_launch_us("launch_checked", "with cudaGetLastError", false);
   const Figure synced = each_launch_us("launch_synced", "with a sync as well", true);
   if (const Figure cost = ratio(synced, checked)) {
-    bench.explain(text("A sync after every launch makes each take ", rounded(*cost),
-                       "x as long. Always check the launch; add the sync only while you hunt a fault."));
+    bench.explain(
+        text("A sync after every launch makes each take ", rounded(*cost),
+             "x as long. Always check the launch; add the sync only while you hunt a fault."));
   }
 }
 
@@ -207,7 +232,9 @@ int main(int argc, char** argv) {
                {"sticky", "catch a fault inside a kernel", check_sticky_fault},
                {"overrun", "mend a silent overrun", check_mended_kernel}};
   lab.sections = {show_errors, measure_check_cost};
-  lab.scenes = {{"bad-device", bad_device_scene}, {"failing-call", failing_call_scene},
-                {"null-write", null_write_scene}, {"overrun", overrun_scene}};
+  lab.scenes = {{"bad-device", bad_device_scene},
+                {"failing-call", failing_call_scene},
+                {"null-write", null_write_scene},
+                {"overrun", overrun_scene}};
   return run(lab, argc, argv);
 }

@@ -13,7 +13,8 @@ float median(float* samples, int count);
 double copy_gb_per_s(size_t n, double ms);
 void upload_registered(float* device, float* pageable, size_t n);
 int copies_to_pay_off(double pinning_ms, double pageable_copy_ms, double pinned_copy_ms);
-void upload_staged(float* device, const float* pageable, size_t n, float* staging, size_t staging_n);
+void upload_staged(float* device, const float* pageable, size_t n, float* staging,
+                   size_t staging_n);
 
 namespace {
 using namespace course;
@@ -24,7 +25,10 @@ constexpr auto down = cudaMemcpyDeviceToHost;
 // Seeded floats, to be copied between a host buffer and the device.
 class CopyProblem {
  public:
-  CopyProblem(size_t n, std::uint64_t seed) : pageable(allocate_pageable(n), free_pageable), device(Memory::device, n), want_(large_vector(n)) {
+  CopyProblem(size_t n, std::uint64_t seed)
+      : pageable(allocate_pageable(n), free_pageable),
+        device(Memory::device, n),
+        want_(large_vector(n)) {
     if (pageable == nullptr) throw OutOfMemory{Memory::pageable, device.bytes()};
     fill_random(want_.data(), n, seed);
   }
@@ -32,14 +36,16 @@ class CopyProblem {
   // Its poison also puts the right values in the copy's source.
   Verifier verifier(float* host, cudaMemcpyKind direction, size_t n) const {
     const auto prepare = [=] {
-      CUDA_CHECK(cudaMemcpy(direction == up ? host : device.data(), want_.data(), n * sizeof(float), cudaMemcpyDefault));
+      CUDA_CHECK(cudaMemcpy(direction == up ? host : device.data(), want_.data(), n * sizeof(float),
+                            cudaMemcpyDefault));
       if (direction == up) CUDA_CHECK(cudaMemset(device.data(), 0xff, n * sizeof(float)));
       if (direction == down) std::memset(host, 0xff, n * sizeof(float));
       CUDA_CHECK(cudaDeviceSynchronize());
     };
     const auto compare = [=] {
       CUDA_CHECK(cudaDeviceSynchronize());
-      return direction == up ? mismatch_on_device(device.data(), want_.data(), n) : mismatch(host, want_.data(), n);
+      return direction == up ? mismatch_on_device(device.data(), want_.data(), n)
+                             : mismatch(host, want_.data(), n);
     };
     return {prepare, compare};
   }
@@ -49,7 +55,9 @@ class CopyProblem {
     check.poison();
     task.watch(upload);
     task.expect_match("result", check.mismatch());
-    if (device.size() == awkward_size) task.fact(text("checksum of ", device.size(), " floats"), checksum(device.download().data(), device.bytes()));
+    if (device.size() == awkward_size)
+      task.fact(text("checksum of ", device.size(), " floats"),
+                checksum(device.download().data(), device.bytes()));
   }
 
   std::unique_ptr<float, void (*)(float*)> pageable;
@@ -63,10 +71,12 @@ void check_pinned(Task& task) {
   const size_t n = awkward_size;
   task.watch([&] {
     float* values = allocate_pinned(n);
-    task.expect("returns_memory", values != nullptr, {"a pointer", "null", "return the new pointer"});
+    task.expect("returns_memory", values != nullptr,
+                {"a pointer", "null", "return the new pointer"});
     free_pinned(values);
   });
-  task.expect_technique({allocates(Memory::pinned, 1, n * sizeof(float)), each_buffer_meets_its_free()});
+  task.expect_technique(
+      {allocates(Memory::pinned, 1, n * sizeof(float)), each_buffer_meets_its_free()});
   task.stop_if_failed();
 
   const Buffer<float> device(Memory::device, n);
@@ -82,8 +92,10 @@ void check_timed_copy(Task& task) {
   const CopyProblem problem(awkward_size, task.seed());
   float* host = problem.pageable.get();
   float ms = 0;
-  problem.expect_upload(task, [&] { ms = time_copy_ms(problem.device.data(), host, awkward_size, up); });
-  task.expect_technique({events_bracket_the_work(), returns_the_elapsed_time(ms), destroys_what_it_creates()});
+  problem.expect_upload(task,
+                        [&] { ms = time_copy_ms(problem.device.data(), host, awkward_size, up); });
+  task.expect_technique(
+      {events_bracket_the_work(), returns_the_elapsed_time(ms), destroys_what_it_creates()});
   const Verifier download = problem.verifier(host, down, awkward_size);
   download.poison();
   time_copy_ms(host, problem.device.data(), awkward_size, down);
@@ -96,7 +108,8 @@ void check_figures(Task& task) {
     float samples[] = {9, 4, 500, 1, 3, 8, 6, 2, 70, 5};
     for (float& sample : samples) sample += base;
     const float got = median(samples, count);
-    task.expect_near("median", got, base + (count == 5 ? 4 : 5.5), "sort first; for an even count, average the middle two");
+    task.expect_near("median", got, base + (count == 5 ? 4 : 5.5),
+                     "sort first; for an even count, average the middle two");
     task.fact(text("median of ", count), fixed(got, 1));
   }
   const size_t n = size_t{3000000000} + size_t{1000000} * task.random(1, 1, 999);
@@ -106,10 +119,13 @@ void check_figures(Task& task) {
 
 void check_register(Task& task) {
   const CopyProblem problem(awkward_size, task.seed());
-  problem.expect_upload(task, [&] { upload_registered(problem.device.data(), problem.pageable.get(), awkward_size); });
+  problem.expect_upload(task, [&] {
+    upload_registered(problem.device.data(), problem.pageable.get(), awkward_size);
+  });
   task.expect_technique({copies_use_pinned_memory(), each_buffer_meets_its_free()});
   const int copies = task.random(0, 2, 50);
-  const char* advice = "divide the cost by what one copy saves, and round up; -1 if it saves nothing";
+  const char* advice =
+      "divide the cost by what one copy saves, and round up; -1 if it saves nothing";
   task.expect_equal("pay_off", copies_to_pay_off(40.0 * copies - 30, 46, 6), copies, advice);
   task.expect_equal("pay_off", copies_to_pay_off(80, 46, 6), 2, advice);
   task.expect_equal("pay_off", copies_to_pay_off(80, 6, 6), -1, advice);
@@ -120,9 +136,11 @@ void check_staged(Task& task) {
   for (const size_t n : {size_t{1}, 5 * awkward_size}) {
     const CopyProblem problem(n, task.seed());
     problem.expect_upload(task, [&] {
-      upload_staged(problem.device.data(), problem.pageable.get(), n, staging.data(), staging.size());
+      upload_staged(problem.device.data(), problem.pageable.get(), n, staging.data(),
+                    staging.size());
     });
-    task.expect_technique({copies_use_pinned_memory(), waits_for_its_work(), destroys_what_it_creates()});
+    task.expect_technique(
+        {copies_use_pinned_memory(), waits_for_its_work(), destroys_what_it_creates()});
   }
 }
 
@@ -150,8 +168,10 @@ class Copies {
   void compare_directions() {
     for (const cudaMemcpyKind direction : {up, down}) {
       const std::string id = direction == up ? "up" : "down";
-      bench_.heading(text(direction == up ? "Upload" : "Download", " of ", size_text(n_), " floats"));
-      const Figure slow = rate(bench_.row(id + "_pageable", "pageable", "GB/s"), false, direction, n_);
+      bench_.heading(
+          text(direction == up ? "Upload" : "Download", " of ", size_text(n_), " floats"));
+      const Figure slow =
+          rate(bench_.row(id + "_pageable", "pageable", "GB/s"), false, direction, n_);
       const Figure fast = rate(bench_.row(id + "_pinned", "pinned", "GB/s"), true, direction, n_);
       bench_.row(id + "_speedup", "speed-up", "x").needs({1, 2, 3}).derive(ratio(fast, slow));
       if (direction == up) {
@@ -167,7 +187,8 @@ class Copies {
       const std::string kind = pinned ? "pinned" : "pageable";
       for (size_t n = 1 << 10; n <= 1 << 26; n *= 16) {
         const double bytes = static_cast<double>(n) * sizeof(float);
-        Row row = bench_.row(text("sweep_", kind, "_", n), kind + ", " + memory_text(bytes), "GB/s");
+        Row row =
+            bench_.row(text("sweep_", kind, "_", n), kind + ", " + memory_text(bytes), "GB/s");
         rate(row.at_size(0).only_if_fits(n).on_chart(kind, "bytes", bytes), pinned, up, n);
       }
     }
@@ -178,33 +199,52 @@ class Copies {
     const double bytes = static_cast<double>(problem_.device.bytes());
     const Verifier verifier = problem_.verifier(pageable, up, n_);
     bench_.heading("What pinning costs");
-    const Figure pinning_ms = bench_.row("pinning", "allocate and free pinned", "ms").needs({1}).at_most(3).time([&] {
-      return host_ms([&] { free_pinned(allocate_pinned(n_)); });
-    });
+    const Figure pinning_ms =
+        bench_.row("pinning", "allocate and free pinned", "ms").needs({1}).at_most(3).time([&] {
+          return host_ms([&] { free_pinned(allocate_pinned(n_)); });
+        });
     Figure copies;
     if (bench_.works(4) && pinning_ms && pageable_rate_ && pinned_rate_) {
-      copies = copies_to_pay_off(*pinning_ms, bytes / 1e6 / *pageable_rate_, bytes / 1e6 / *pinned_rate_);
+      copies = copies_to_pay_off(*pinning_ms, bytes / 1e6 / *pageable_rate_,
+                                 bytes / 1e6 / *pinned_rate_);
     }
     bench_.row("pay_off", "uploads until that has paid off").needs({1, 2, 3, 4}).derive(copies);
 
     bench_.heading("Upload of data that is pageable already");
-    bench_.row("registered", "register, copy, unregister", "GB/s").needs({4}).verify(verifier).gb_per_s(bytes, [&] {
-      return wall_ms([&] { upload_registered(problem_.device.data(), pageable, n_); });
-    });
+    bench_.row("registered", "register, copy, unregister", "GB/s")
+        .needs({4})
+        .verify(verifier)
+        .gb_per_s(bytes, [&] {
+          return wall_ms([&] { upload_registered(problem_.device.data(), pageable, n_); });
+        });
     const Buffer<float> staging(Memory::pinned, std::max<size_t>(n_ / 4, 1 << 17));
-    const Figure staged = bench_.row("staged", "staged by several threads", "GB/s").needs({5}).verify(verifier).gb_per_s(bytes, [&] {
-      return wall_ms([&] { upload_staged(problem_.device.data(), pageable, n_, staging.data(), staging.size()); });
-    });
-    bench_.row("staged_speedup", "staged against plain pageable", "x").needs({5}).derive(ratio(staged, pageable_rate_));
+    const Figure staged =
+        bench_.row("staged", "staged by several threads", "GB/s")
+            .needs({5})
+            .verify(verifier)
+            .gb_per_s(bytes, [&] {
+              return wall_ms([&] {
+                upload_staged(problem_.device.data(), pageable, n_, staging.data(), staging.size());
+              });
+            });
+    bench_.row("staged_speedup", "staged against plain pageable", "x")
+        .needs({5})
+        .derive(ratio(staged, pageable_rate_));
     explain(copies);
   }
 
  private:
   void explain(Figure copies) const {
     if (!pageable_rate_) return;
-    std::string meaning = text("The driver copies pageable data through a pinned buffer of its own, at ", rounded(*pageable_rate_), " GB/s here.");
-    if (pinned_rate_) meaning += text(" Pinned memory uploads ", rounded(*pinned_rate_ / *pageable_rate_), "x as fast");
-    if (copies) meaning += *copies < 0 ? ", so pinning does not pay on this machine" : text(", and pays for itself after ", *copies, " uploads");
+    std::string meaning =
+        text("The driver copies pageable data through a pinned buffer of its own, at ",
+             rounded(*pageable_rate_), " GB/s here.");
+    if (pinned_rate_)
+      meaning +=
+          text(" Pinned memory uploads ", rounded(*pinned_rate_ / *pageable_rate_), "x as fast");
+    if (copies)
+      meaning += *copies < 0 ? ", so pinning does not pay on this machine"
+                             : text(", and pays for itself after ", *copies, " uploads");
     bench_.explain(meaning + (pinned_rate_ ? "." : ""));
   }
 

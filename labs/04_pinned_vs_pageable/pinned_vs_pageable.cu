@@ -64,7 +64,8 @@ int copies_to_pay_off(double pinning_ms, double pageable_copy_ms, double pinned_
 // Task 5 (stretch): upload pageable data at nearly the pinned rate, without pinning it. `staging`
 // is pinned already, holds `staging_n` floats, and may be much smaller than the data.
 // BEGIN TASK 5
-void upload_staged(float* device, const float* pageable, size_t n, float* staging, size_t staging_n) {
+void upload_staged(float* device, const float* pageable, size_t n, float* staging,
+                   size_t staging_n) {
   TODO();
 }
 // END TASK 5

@@ -22,14 +22,16 @@ void check_allocation(Task& task) {
                 {"three different pointers", "one is null or repeated", "allocate a, b and c"});
     free_managed(v);
   });
-  task.expect_technique({allocates(Memory::managed, 3, checked_bytes), each_buffer_meets_its_free()});
+  task.expect_technique(
+      {allocates(Memory::managed, 3, checked_bytes), each_buffer_meets_its_free()});
 }
 
 void check_on_demand(Task& task) {
   task.skip_if(why_no_managed_memory(task.device()));
   const AddProblem problem(Memory::managed, awkward_size, task.seed());
   task.watch([&] { add_on_demand(problem.arrays(), awkward_size); });
-  task.expect_technique({launches(0, 0), makes_no_copy(), never_prefetches(), waits_for_its_work()});
+  task.expect_technique(
+      {launches(0, 0), makes_no_copy(), never_prefetches(), waits_for_its_work()});
   task.expect_solved(problem);
 }
 
@@ -40,7 +42,8 @@ void check_prefetching(Task& task, decltype(add_prefetching_all) add, bool outpu
   task.watch([&] { add(v, awkward_size, task.device()); });
   task.expect_technique({makes_no_copy(), prefetches_before_launch("a", v.a, checked_bytes),
                          prefetches_before_launch("b", v.b, checked_bytes),
-                         prefetches_back_after_launch("c", v.c, checked_bytes), waits_for_its_work()});
+                         prefetches_back_after_launch("c", v.c, checked_bytes),
+                         waits_for_its_work()});
   if (output_too) task.expect_technique({prefetches_before_launch("c", v.c, checked_bytes)});
   task.expect_solved(problem);
 }
@@ -65,12 +68,15 @@ void read_result(const volatile float* c, size_t n) {
 Figure time_explicit(Bench& bench, size_t n, const std::string& suffix) {
   const AddProblem problem(Memory::pinned, n, bench.seed());
   const DeviceArrays device(n);
-  return bench.row("explicit" + suffix, "explicit copies, pinned", "ms").at_size(n).verify(problem.verifier()).time([&] {
-    return wall_ms([&] {
-      add_with_copies(problem.arrays(), device.arrays(), n);
-      read_result(problem.arrays().c, n);
-    });
-  });
+  return bench.row("explicit" + suffix, "explicit copies, pinned", "ms")
+      .at_size(n)
+      .verify(problem.verifier())
+      .time([&] {
+        return wall_ms([&] {
+          add_with_copies(problem.arrays(), device.arrays(), n);
+          read_result(problem.arrays().c, n);
+        });
+      });
 }
 
 struct Way {
@@ -90,7 +96,8 @@ void measure_size(Bench& bench, size_t n, const std::string& suffix) {
   const Figure explicit_ms = time_explicit(bench, n, suffix);
 
   std::optional<AddProblem> problem;
-  if (bench.works(2) || bench.works(3) || bench.works(4)) problem.emplace(Memory::managed, n, bench.seed());
+  if (bench.works(2) || bench.works(3) || bench.works(4))
+    problem.emplace(Memory::managed, n, bench.seed());
   std::vector<Figure> times, faulted;
   for (const Way& way : ways) {
     std::optional<platform::PageCounts> counts;
@@ -107,20 +114,25 @@ void measure_size(Bench& bench, size_t n, const std::string& suffix) {
       return ms;
     }));
     if (counts) {
-      faulted.push_back(bench.count_mib(way.id + suffix + "_faulted", "  faulted in", counts->faulted));
+      faulted.push_back(
+          bench.count_mib(way.id + suffix + "_faulted", "  faulted in", counts->faulted));
       bench.count_mib(way.id + suffix + "_prefetched", "  prefetched", counts->prefetched);
     }
   }
 
   if (!suffix.empty()) return;
   if (times[0] && times[2] && explicit_ms) {
-    bench.explain(text("On demand takes ", rounded(*times[0] / *explicit_ms), "x the time of explicit copies, and ",
-                       rounded(*times[2] / *explicit_ms), "x with everything prefetched."));
+    bench.explain(text("On demand takes ", rounded(*times[0] / *explicit_ms),
+                       "x the time of explicit copies, and ", rounded(*times[2] / *explicit_ms),
+                       "x with everything prefetched."));
   } else if (explicit_ms) {
-    bench.explain(text("Explicit copies take ", rounded(*explicit_ms), " ms. That is the time for managed memory to match."));
+    bench.explain(text("Explicit copies take ", rounded(*explicit_ms),
+                       " ms. That is the time for managed memory to match."));
   } else if (faulted.size() == 3) {
-    bench.explain(text("On demand, ", rounded(*faulted[0]), " MiB moved by page faults. Prefetching the inputs and the result left ",
-                       rounded(*faulted[1]), " MiB, and prefetching the output too left ", rounded(*faulted[2]), "."));
+    bench.explain(text("On demand, ", rounded(*faulted[0]),
+                       " MiB moved by page faults. Prefetching the inputs and the result left ",
+                       rounded(*faulted[1]), " MiB, and prefetching the output too left ",
+                       rounded(*faulted[2]), "."));
   }
 }
 

@@ -9,7 +9,8 @@ void run_serial(Arrays host, Arrays device, size_t n, int rounds);
 void find_chunk(size_t n, int chunks, int index, size_t* first, size_t* count);
 void create_streams(cudaStream_t streams[2]);
 void destroy_streams(cudaStream_t streams[2]);
-void run_overlapped(Arrays host, Arrays device, size_t n, int rounds, int chunks, cudaStream_t streams[2]);
+void run_overlapped(Arrays host, Arrays device, size_t n, int rounds, int chunks,
+                    cudaStream_t streams[2]);
 double predict_ms(size_t n, double up, double down, double both, double kernel_ms);
 void run_tuned(Arrays host, Arrays device, size_t n, int rounds);
 
@@ -56,7 +57,9 @@ class Job {
   }
 
   Figure time(Row row, const std::function<void()>& run) const {
-    return row.verify({[this] { poison(); }, [this] { return problem.mismatch(); }}).time([&] { return wall_ms(run); });
+    return row.verify({[this] { poison(); }, [this] { return problem.mismatch(); }}).time([&] {
+      return wall_ms(run);
+    });
   }
 
   AddProblem problem;
@@ -74,12 +77,16 @@ void check_chunks(Task& task) {
     for (int index = 0; index < chunks; ++index) {
       size_t first = 0, count = 0;
       find_chunk(n, chunks, index, &first, &count);
-      const std::string piece = text("chunk ", index, " of ", n, " elements starts at ", first, " and holds ", count);
-      task.expect("no_gaps", count == 0 || first == covered, {text("a start at ", covered), piece, "start where the last chunk ended"});
-      task.expect("even_sizes", count <= n / chunks + chunks, {text("about ", n / chunks, " elements"), piece, "share the elements out"});
+      const std::string piece =
+          text("chunk ", index, " of ", n, " elements starts at ", first, " and holds ", count);
+      task.expect("no_gaps", count == 0 || first == covered,
+                  {text("a start at ", covered), piece, "start where the last chunk ended"});
+      task.expect("even_sizes", count <= n / chunks + chunks,
+                  {text("about ", n / chunks, " elements"), piece, "share the elements out"});
       covered += count;
     }
-    task.expect_equal("covers_all", covered, n, "n / chunks rounds down: give the remainder to some chunk");
+    task.expect_equal("covers_all", covered, n,
+                      "n / chunks rounds down: give the remainder to some chunk");
     if (n == odd) task.fact(text("elements covered of ", n), text(covered));
   }
 }
@@ -89,7 +96,8 @@ void check_streams(Task& task) {
     cudaStream_t streams[2] = {};
     create_streams(streams);
     task.expect("two_streams", streams[0] && streams[1] && streams[0] != streams[1],
-                {"two different streams", "one is the default stream, or both are the same", "call cudaStreamCreate for each"});
+                {"two different streams", "one is the default stream, or both are the same",
+                 "call cudaStreamCreate for each"});
     task.stop_if_failed();
     destroy_streams(streams);
   });
@@ -100,8 +108,9 @@ void check_overlapped(Task& task) {
   Job job(Memory::pinned, awkward_size, task.seed());
   task.watch([&] { job.overlapped(); });
   task.expect_solved(job.problem);
-  task.expect_technique({copies_are_asynchronous(), spreads_over_streams(2), waits_only_at_the_end(), waits_for_its_work(),
-                         copies_use_pinned_memory(), copies_each_byte_once(2 * job.problem.bytes(), job.problem.bytes())});
+  task.expect_technique({copies_are_asynchronous(), spreads_over_streams(2),
+                         waits_only_at_the_end(), waits_for_its_work(), copies_use_pinned_memory(),
+                         copies_each_byte_once(2 * job.problem.bytes(), job.problem.bytes())});
   task.expect_match("result", job.set_rounds(3));
   job.overlapped();
   task.expect_match("result", job.problem.mismatch());
@@ -115,7 +124,8 @@ void check_prediction(Task& task) {
   task.expect_near("download_bound", predict_ms(n, 12, 3, 15, 1), mb / 3.0, advice);
   task.expect_near("link_bound", predict_ms(n, 12, 12, 12, 1), mb / 4.0, advice);
   task.expect_near("compute_bound", predict_ms(n, 12, 12, 24, 500), 500, advice);
-  task.fact(text("ms for ", mb, " MB arrays on a 12 GB/s link"), fixed(predict_ms(n, 12, 12, 12, 1), 1));
+  task.fact(text("ms for ", mb, " MB arrays on a 12 GB/s link"),
+            fixed(predict_ms(n, 12, 12, 12, 1), 1));
 }
 
 void check_tuned(Task& task) {
@@ -145,12 +155,17 @@ Link measure_link(Bench& bench, const Job& job) {
   const Arrays host = job.problem.arrays(), device = job.device.arrays();
   const size_t size = job.problem.bytes();
   const auto bytes = static_cast<double>(size);
-  const auto upload = [&] { CUDA_CHECK(cudaMemcpyAsync(device.a, host.a, size, cudaMemcpyHostToDevice, job.first.get())); };
-  const auto download = [&] { CUDA_CHECK(cudaMemcpyAsync(host.c, device.c, size, cudaMemcpyDeviceToHost, job.second.get())); };
+  const auto upload = [&] {
+    CUDA_CHECK(cudaMemcpyAsync(device.a, host.a, size, cudaMemcpyHostToDevice, job.first.get()));
+  };
+  const auto download = [&] {
+    CUDA_CHECK(cudaMemcpyAsync(host.c, device.c, size, cudaMemcpyDeviceToHost, job.second.get()));
+  };
   Link link;
   bench.heading("The link, with pinned memory");
   link.up = bench.row("link_up", "up", "GB/s").gb_per_s(bytes, [&] { return wall_ms(upload); });
-  link.down = bench.row("link_down", "down", "GB/s").gb_per_s(bytes, [&] { return wall_ms(download); });
+  link.down =
+      bench.row("link_down", "down", "GB/s").gb_per_s(bytes, [&] { return wall_ms(download); });
   link.both = bench.row("link_both", "both at once, summed", "GB/s").gb_per_s(2 * bytes, [&] {
     return wall_ms([&] {
       upload();
@@ -166,19 +181,28 @@ Link measure_link(Bench& bench, const Job& job) {
 void measure_plain_add(Bench& bench, const Job& job, const Link& link) {
   bench.heading("Add of " + size_text(bench.size()) + " floats, with transfers");
   const Figure serial = job.time(bench.row("serial", "serial", "ms"), [&] { job.serial(); });
-  const Figure overlapped = job.time(bench.row("overlapped", "8 chunks on 2 streams", "ms").needs({3}), [&] { job.overlapped(); });
-  job.time(bench.row("default_stream", "control: on the default stream", "ms").needs({3}), [&] { job.overlapped(true); });
+  const Figure overlapped = job.time(
+      bench.row("overlapped", "8 chunks on 2 streams", "ms").needs({3}), [&] { job.overlapped(); });
+  job.time(bench.row("default_stream", "control: on the default stream", "ms").needs({3}),
+           [&] { job.overlapped(true); });
   {
     const Job pageable(Memory::pageable, bench.size(), bench.seed());
-    pageable.time(bench.row("pageable_serial", "control: pageable, serial", "ms").at_most(5), [&] { pageable.serial(); });
-    pageable.time(bench.row("pageable", "control: pageable, 2 streams", "ms").at_most(5).needs({3}), [&] { pageable.overlapped(); });
+    pageable.time(bench.row("pageable_serial", "control: pageable, serial", "ms").at_most(5),
+                  [&] { pageable.serial(); });
+    pageable.time(bench.row("pageable", "control: pageable, 2 streams", "ms").at_most(5).needs({3}),
+                  [&] { pageable.overlapped(); });
   }
   const Figure tuned = job.time(bench.row("tuned", "tuned", "ms").needs({5}), [&] { job.tuned(); });
-  bench.row("tuned_share", "tuned, share of the floor's speed", "%").needs({5}).derive(percent(link.inputs_ms, tuned));
+  bench.row("tuned_share", "tuned, share of the floor's speed", "%")
+      .needs({5})
+      .derive(percent(link.inputs_ms, tuned));
   if (!serial || !link.both || !link.up || !link.down) return;
-  std::string meaning = text("Both directions at once carry ", fixed(100 * *link.both / (*link.up + *link.down), 0),
-                             "% of what each carries alone, which limits what overlapping the copies can win.");
-  if (overlapped) meaning += text(" Two streams run the add ", rounded(*serial / *overlapped), "x as fast as serial.");
+  std::string meaning =
+      text("Both directions at once carry ", fixed(100 * *link.both / (*link.up + *link.down), 0),
+           "% of what each carries alone, which limits what overlapping the copies can win.");
+  if (overlapped)
+    meaning +=
+        text(" Two streams run the add ", rounded(*serial / *overlapped), "x as fast as serial.");
   bench.explain(meaning);
 }
 
@@ -198,9 +222,13 @@ void measure_heavy_kernels(Bench& bench, Job& job, const Link& link) {
       return event_ms([&] { launch_compute(job.device.arrays(), n, rounds, nullptr); });
     });
     const Figure serial = job.time(row("serial", "serial", rounds), [&] { job.serial(); });
-    const Figure overlapped = job.time(row("overlapped", "2 streams", rounds).needs({3}), [&] { job.overlapped(); });
+    const Figure overlapped =
+        job.time(row("overlapped", "2 streams", rounds).needs({3}), [&] { job.overlapped(); });
     const bool known = bench.works(4) && kernel && link.up && link.down && link.both;
-    row("predicted", "predicted", rounds).needs({4}).derive(known ? Figure(predict_ms(n, *link.up, *link.down, *link.both, *kernel)) : Figure());
+    row("predicted", "predicted", rounds)
+        .needs({4})
+        .derive(known ? Figure(predict_ms(n, *link.up, *link.down, *link.both, *kernel))
+                      : Figure());
     job.time(row("tuned", "tuned", rounds).needs({5}), [&] { job.tuned(); });
     if (ratio(serial, overlapped) > best_gain) {
       best_gain = ratio(serial, overlapped);
@@ -209,7 +237,9 @@ void measure_heavy_kernels(Bench& bench, Job& job, const Link& link) {
     const bool compute_dominates = kernel && serial ? *kernel > 0.6 * *serial : rounds >= 16384;
     if (compute_dominates) break;
   }
-  if (best_gain) bench.explain(text("Overlap wins most, ", rounded(*best_gain), "x, at ", best_rounds, " rounds: it can hide only the shorter of copying and computing."));
+  if (best_gain)
+    bench.explain(text("Overlap wins most, ", rounded(*best_gain), "x, at ", best_rounds,
+                       " rounds: it can hide only the shorter of copying and computing."));
 }
 
 void measure_overlap(Bench& bench) {

@@ -19,9 +19,11 @@ void check_time_once(Task& task) {
   const AddProblem problem(Memory::device, awkward_size, task.seed());
   const Stream stream(cudaStreamNonBlocking);
   float ms = 0;
-  task.watch([&] { ms = time_once_ms(launch_add, problem.arrays(), problem.size(), stream.get()); });
+  task.watch(
+      [&] { ms = time_once_ms(launch_add, problem.arrays(), problem.size(), stream.get()); });
   task.expect_solved(problem);
-  task.expect_technique({events_bracket_the_work(), stays_on_stream(stream.get()), returns_the_elapsed_time(ms), destroys_what_it_creates()});
+  task.expect_technique({events_bracket_the_work(), stays_on_stream(stream.get()),
+                         returns_the_elapsed_time(ms), destroys_what_it_creates()});
 }
 
 // Takes a different time on each call, so that the mean, the fastest and the median differ.
@@ -36,15 +38,19 @@ void check_median(Task& task) {
   const Stream stream(cudaStreamNonBlocking);
   const int repeats = 9;
   float ms = 0;
-  task.watch([&] { ms = time_median_ms(launch_unevenly, problem.arrays(), problem.size(), stream.get(), repeats); });
+  task.watch([&] {
+    ms = time_median_ms(launch_unevenly, problem.arrays(), problem.size(), stream.get(), repeats);
+  });
   task.expect_solved(problem);
-  task.expect_technique({warms_up_before(repeats), events_bracket_the_work(), returns_the_median(ms, repeats)});
+  task.expect_technique(
+      {warms_up_before(repeats), events_bracket_the_work(), returns_the_median(ms, repeats)});
 }
 
 void check_bandwidth(Task& task) {
   const size_t n = size_t{1000000} * task.random(0, 200, 4000);
-  task.expect_near("gb_per_s", add_gb_per_s(n, 4), static_cast<double>(n) * 3e-6,
-                   "each element moves 12 bytes; the time is in milliseconds, and a GB is 10^9 bytes");
+  task.expect_near(
+      "gb_per_s", add_gb_per_s(n, 4), static_cast<double>(n) * 3e-6,
+      "each element moves 12 bytes; the time is in milliseconds, and a GB is 10^9 bytes");
   task.fact(text("GB/s for ", n, " elements in 4 ms"), fixed(add_gb_per_s(n, 4), 0));
 }
 
@@ -72,8 +78,10 @@ void check_tuned(Task& task) {
       const AddProblem problem(Memory::device, n, task.seed(), {offset[0], offset[1], offset[2]});
       task.watch([&] { launch_add_tuned(problem.arrays(), n, stream.get()); });
       const std::string wrong = problem.mismatch();
-      task.expect_match("result", wrong.empty() ? "" : text("with a, b and c starting ", offset[0], ", ", offset[1], " and ",
-                                                            offset[2], " floats past an aligned address, ", wrong));
+      task.expect_match("result", wrong.empty() ? ""
+                                                : text("with a, b and c starting ", offset[0], ", ",
+                                                       offset[1], " and ", offset[2],
+                                                       " floats past an aligned address, ", wrong));
       task.expect_technique({launches(0, 0), stays_on_stream(stream.get())});
     }
   }
@@ -82,10 +90,16 @@ void check_tuned(Task& task) {
 // First of all sections, because only the first launch in a process is cold.
 void measure_cold_start(Bench& bench) {
   const AddProblem problem(Memory::device, 1024, bench.seed());
-  const auto sample = [&] { return wall_ms([&] { launch_add(problem.arrays(), problem.size(), nullptr); }); };
+  const auto sample = [&] {
+    return wall_ms([&] { launch_add(problem.arrays(), problem.size(), nullptr); });
+  };
   const auto in_us = [](double ms) { return 1e3 * ms; };
   bench.heading("A tiny add, from launch to finish");
-  bench.row("cold", "the first launch", "us").at_size(0).verify(problem.verifier()).once().time(sample, in_us);
+  bench.row("cold", "the first launch", "us")
+      .at_size(0)
+      .verify(problem.verifier())
+      .once()
+      .time(sample, in_us);
   bench.row("warm", "later launches", "us").at_size(0).time(sample, in_us);
 }
 
@@ -104,10 +118,13 @@ void measure_waiting(Bench& bench, const AddProblem& problem) {
   });
   for (const bool sleeping : {false, true}) {
     cudaEvent_t event = nullptr;
-    CUDA_CHECK(cudaEventCreateWithFlags(&event, sleeping ? cudaEventBlockingSync : cudaEventDefault));
-    bench.row(sleeping ? "blocking_sync" : "sync", sleeping ? "Synchronize, cudaEventBlockingSync" : "Synchronize", "ms").time([&] {
-      return add_and_wait(event, [&] { CUDA_CHECK(cudaEventSynchronize(event)); });
-    });
+    CUDA_CHECK(
+        cudaEventCreateWithFlags(&event, sleeping ? cudaEventBlockingSync : cudaEventDefault));
+    bench
+        .row(sleeping ? "blocking_sync" : "sync",
+             sleeping ? "Synchronize, cudaEventBlockingSync" : "Synchronize", "ms")
+        .time(
+            [&] { return add_and_wait(event, [&] { CUDA_CHECK(cudaEventSynchronize(event)); }); });
     CUDA_CHECK(cudaEventDestroy(event));
   }
   cudaEvent_t marker = bench.works(4) ? create_marker() : nullptr;
@@ -133,23 +150,29 @@ void measure_add(Bench& bench) {
   bench.row("own_ms", "time by your time_median_ms", "ms").needs({1, 2}).once().time([&] {
     return time_median_ms(launch_add, v, n, nullptr, platform::is_gpu() ? bench.repeats() : 1);
   });
-  const Figure plain = bench.row("add", "bandwidth", "GB/s").needs({3}).derive(ms && bench.works(3) ? Figure(add_gb_per_s(n, *ms)) : Figure());
+  const Figure plain = bench.row("add", "bandwidth", "GB/s")
+                           .needs({3})
+                           .derive(ms && bench.works(3) ? Figure(add_gb_per_s(n, *ms)) : Figure());
   bench.row("add_share", "share of peak", "%").needs({3}).derive(percent(plain, peak));
-  const Figure tuned = bench.row("tuned", "tuned bandwidth", "GB/s").needs({5}).verify(problem.verifier()).gb_per_s(3 * bytes, [&] {
-    return kernel_ms([&] { launch_add_tuned(v, n, nullptr); });
-  });
+  const Figure tuned =
+      bench.row("tuned", "tuned bandwidth", "GB/s")
+          .needs({5})
+          .verify(problem.verifier())
+          .gb_per_s(3 * bytes, [&] { return kernel_ms([&] { launch_add_tuned(v, n, nullptr); }); });
   bench.row("tuned_share", "tuned share of peak", "%").needs({5}).derive(percent(tuned, peak));
 
   // Each input is uploaded from the same pinned buffer, into c, so that a and b stay as they are.
   const Buffer<float> pinned(Memory::pinned, n);
   fill_random(pinned.data(), n, bench.seed());
   const Figure upload_ms = bench.row("upload", "uploading both inputs, pinned", "ms").time([&] {
-    return event_ms([&] { upload_inputs({pinned.data(), pinned.data(), nullptr}, {v.c, v.c, nullptr}, n); });
+    return event_ms(
+        [&] { upload_inputs({pinned.data(), pinned.data(), nullptr}, {v.c, v.c, nullptr}, n); });
   });
   measure_waiting(bench, problem);
   if (const Figure times = ratio(upload_ms, ms)) {
-    bench.explain(text("Uploading the inputs takes ", rounded(*times), "x as long as the kernel: ",
-                       *times > 1 ? "the link is the limit, not the GPU." : "the kernel is the limit."));
+    bench.explain(
+        text("Uploading the inputs takes ", rounded(*times), "x as long as the kernel: ",
+             *times > 1 ? "the link is the limit, not the GPU." : "the kernel is the limit."));
   }
 }
 
@@ -162,7 +185,8 @@ void measure_cache(Bench& bench) {
     const size_t n = size_t{1} << power;
     const double bytes = 12.0 * static_cast<double>(n);
     const AddProblem problem(Memory::device, std::min(n, bench.size()), bench.seed());
-    Row row = bench.row(text("size_", power), memory_text(bytes) + (bytes <= l2_bytes ? ", fits in L2" : ""), "GB/s");
+    Row row = bench.row(text("size_", power),
+                        memory_text(bytes) + (bytes <= l2_bytes ? ", fits in L2" : ""), "GB/s");
     row.at_size(0).only_if_fits(n).on_chart("plain add", "bytes", bytes).verify(problem.verifier());
     const Figure rate = row.gb_per_s(batch * bytes, [&] {
       return kernel_ms([&] {

@@ -42,14 +42,16 @@ class ManagedJob {
       const size_t count = fill({a.data(), b.data(), nullptr}, first);
       for (size_t i = 0; i < count; ++i) a[i] += b[i];
       const std::string wrong = course::mismatch(v_.c + first, a.data(), count);
-      if (!wrong.empty()) return first == 0 ? wrong : text("counting from element ", first, ", ", wrong);
+      if (!wrong.empty())
+        return first == 0 ? wrong : text("counting from element ", first, ", ", wrong);
     }
     return "";
   }
 
   Figure gb_per_s(Row row) const {
     return row.verify({[this] { poison(); }, [this] { return mismatch(); }})
-        .gb_per_s(static_cast<double>(n_ * bytes_an_element), [this] { return wall_ms([this] { add(); }); });
+        .gb_per_s(static_cast<double>(n_ * bytes_an_element),
+                  [this] { return wall_ms([this] { add(); }); });
   }
 
  private:
@@ -72,19 +74,22 @@ void check_wall(Task& task) {
   const Buffer<char> taken(Memory::device, std::min(free_device_bytes() / 8, size_t{1} << 30));
   // Others may allocate on a shared card meanwhile, so the answer gets a few tries.
   size_t got = 0, want = 1;
-  for (int attempt = 0; attempt < 3 && std::max(got, want) - std::min(got, want) > want / 1000; ++attempt) {
+  for (int attempt = 0; attempt < 3 && std::max(got, want) - std::min(got, want) > want / 1000;
+       ++attempt) {
     got = elements_for(1.5);
     want = free_device_bytes() / 8;
   }
   task.expect("elements", std::max(got, want) - std::min(got, want) <= want / 1000,
-              {text("about ", want), text("got ", got), "use the free bytes, not the total; an element takes 3 floats"});
+              {text("about ", want), text("got ", got),
+               "use the free bytes, not the total; an element takes 3 floats"});
   bool small = false, huge = true;
   task.watch([&] {
     small = fits_on_device(1 << 20);
     huge = fits_on_device(size_t{1} << 50);
   });
   const std::string answers = text(small ? "yes" : "no", ", ", huge ? "yes" : "no");
-  task.expect_equal("fits", answers, text("yes, no"), "compare what cudaMalloc returns with cudaSuccess");
+  task.expect_equal("fits", answers, text("yes, no"),
+                    "compare what cudaMalloc returns with cudaSuccess");
   task.expect_technique({each_buffer_meets_its_free()});
   task.fact("1 MiB and 1 PiB fit", answers);
 }
@@ -100,7 +105,9 @@ void check_wide_indices(Task& task) {
       return reinterpret_cast<float*>(reinterpret_cast<uintptr_t>(array) - first * sizeof(float));
     };
     problem.poison();
-    task.watch([&] { launch_add_range({moved(v.a), moved(v.b), moved(v.c)}, first, awkward_size, stream.get()); });
+    task.watch([&] {
+      launch_add_range({moved(v.a), moved(v.b), moved(v.c)}, first, awkward_size, stream.get());
+    });
     const cudaError_t status = cudaDeviceSynchronize();
     task.expect("64_bit_index", status == cudaSuccess,
                 {text("elements from index ", first, " on to be added"), cudaGetErrorString(status),
@@ -115,7 +122,8 @@ void check_wide_indices(Task& task) {
 void check_managed(Task& task) {
   task.skip_if(why_no_managed_memory(task.device()));
   task.watch([] { free_managed(allocate_managed(awkward_size)); });
-  task.expect_technique({allocates(Memory::managed, 3, awkward_size * sizeof(float)), each_buffer_meets_its_free()});
+  task.expect_technique(
+      {allocates(Memory::managed, 3, awkward_size * sizeof(float)), each_buffer_meets_its_free()});
   task.stop_if_failed();
   const ManagedJob job(awkward_size, task.seed());
   task.watch([&] { job.add(); });
@@ -128,18 +136,21 @@ void check_streamed(Task& task) {
   const AddProblem problem(Memory::pinned, awkward_size, task.seed());
   const Buffer<float> workspace(Memory::device, 40009);
   workspace.poison();
-  task.watch([&] { add_streamed(problem.arrays(), awkward_size, workspace.data(), workspace.size()); });
+  task.watch(
+      [&] { add_streamed(problem.arrays(), awkward_size, workspace.data(), workspace.size()); });
   task.expect_solved(problem);
-  task.expect_technique({stays_within(workspace.data(), workspace.bytes()), copies_are_asynchronous(), spreads_over_streams(2),
-                         waits_only_at_the_end(), waits_for_its_work(), copies_each_byte_once(2 * problem.bytes(), problem.bytes()),
-                         destroys_what_it_creates()});
+  task.expect_technique(
+      {stays_within(workspace.data(), workspace.bytes()), copies_are_asynchronous(),
+       spreads_over_streams(2), waits_only_at_the_end(), waits_for_its_work(),
+       copies_each_byte_once(2 * problem.bytes(), problem.bytes()), destroys_what_it_creates()});
 }
 
 void check_mapped(Task& task) {
   const AddProblem problem(Memory::pinned, awkward_size, task.seed());
   task.watch([&] { add_mapped(problem.arrays(), awkward_size); });
   task.expect_solved(problem);
-  task.expect_technique({launches(0, 0), stays_within(nullptr, 0), makes_no_copy(), waits_for_its_work()});
+  task.expect_technique(
+      {launches(0, 0), stays_within(nullptr, 0), makes_no_copy(), waits_for_its_work()});
 }
 
 void measure_out_of_core(Bench& bench) {
@@ -150,26 +161,36 @@ void measure_out_of_core(Bench& bench) {
   const auto time = [&](Row row, const std::function<void()>& run) {
     return row.verify(problem.verifier()).time([&] { return wall_ms(run); });
   };
-  bench.heading(text(memory_text(static_cast<double>(n * bytes_an_element)), " of pinned data through ",
+  bench.heading(text(memory_text(static_cast<double>(n * bytes_an_element)),
+                     " of pinned data through ",
                      memory_text(static_cast<double>(workspace.bytes())), " of device memory"));
   const Figure floor = bench.row("floor", "uploading a and b alone: the floor", "ms").time([&] {
     return wall_ms([&] { upload_inputs_through(host, n, workspace); });
   });
-  const Figure pieces = time(bench.row("pieces", "piece by piece", "ms"), [&] { add_piece_by_piece(host, n, workspace.data(), workspace.size()); });
-  const Figure streamed = time(bench.row("streamed", "streamed on 2 streams", "ms").needs({4}), [&] { add_streamed(host, n, workspace.data(), workspace.size()); });
-  const Figure mapped = time(bench.row("mapped", "mapped, no device memory", "ms").needs({5}), [&] { add_mapped(host, n); });
-  const double best = std::min({pieces.value_or(INFINITY), streamed.value_or(INFINITY), mapped.value_or(INFINITY)});
-  const Figure share = bench.row("best_share", "best, share of the floor's speed", "%").derive(percent(floor, best));
+  const Figure pieces = time(bench.row("pieces", "piece by piece", "ms"), [&] {
+    add_piece_by_piece(host, n, workspace.data(), workspace.size());
+  });
+  const Figure streamed = time(bench.row("streamed", "streamed on 2 streams", "ms").needs({4}),
+                               [&] { add_streamed(host, n, workspace.data(), workspace.size()); });
+  const Figure mapped = time(bench.row("mapped", "mapped, no device memory", "ms").needs({5}),
+                             [&] { add_mapped(host, n); });
+  const double best =
+      std::min({pieces.value_or(INFINITY), streamed.value_or(INFINITY), mapped.value_or(INFINITY)});
+  const Figure share =
+      bench.row("best_share", "best, share of the floor's speed", "%").derive(percent(floor, best));
   if (!share) return;
   bench.explain(text("The best way here runs at ", fixed(*share, 0),
-                     "% of the speed of just uploading the inputs: data that does not fit is limited by the link."));
+                     "% of the speed of just uploading the inputs: data that does not fit is "
+                     "limited by the link."));
 }
 
 void measure_wall(Bench& bench) {
   size_t free_bytes = 0, total_bytes = 0;
   CUDA_CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
   bench.heading("The wall");
-  bench.row("free", "free device memory", "GiB").at_size(0).count([&] { return static_cast<double>(free_bytes) / (1 << 30); });
+  bench.row("free", "free device memory", "GiB").at_size(0).count([&] {
+    return static_cast<double>(free_bytes) / (1 << 30);
+  });
   bench.row("past_the_card", "cudaMalloc of 1.1x the whole card").at_size(0).needs({1}).name([&] {
     return fits_on_device(total_bytes + total_bytes / 10) ? "works" : "fails";
   });
@@ -179,13 +200,15 @@ void measure_wall(Bench& bench) {
 
 // cudaMalloc memory is never evicted, so ballast makes a large card act like a small one.
 size_t ballast_bytes(const Bench& bench) {
-  const size_t left = platform::is_gpu() ? bench.options().leave_mib << 20 : bench.size() * bytes_an_element;
+  const size_t left =
+      platform::is_gpu() ? bench.options().leave_mib << 20 : bench.size() * bytes_an_element;
   return left == 0 ? 0 : free_device_bytes() - std::min(left, free_device_bytes());
 }
 
 void measure_oversubscription(Bench& bench) {
   std::string refused = why_no_managed_memory(bench.device());
-  if (refused.empty() && platform::is_gpu() && !bench.options().oversubscribe) refused = "only with --oversubscribe";
+  if (refused.empty() && platform::is_gpu() && !bench.options().oversubscribe)
+    refused = "only with --oversubscribe";
   if (refused.empty()) refused = why_no_oversubscription(bench.device(), 0);
   const bool ready = refused.empty() && bench.works(1) && bench.works(3);
   const Buffer<char> ballast(Memory::device, ready ? ballast_bytes(bench) : 0);
@@ -196,9 +219,13 @@ void measure_oversubscription(Bench& bench) {
   for (const int share : {50, 90, 110, 150}) {
     const size_t n = std::max<size_t>(free_bytes / 100 * share / bytes_an_element, 1);
     const std::string id = text("managed_", share);
-    const std::string reason = refused.empty() ? why_no_oversubscription(bench.device(), n * bytes_an_element) : refused;
+    const std::string reason =
+        refused.empty() ? why_no_oversubscription(bench.device(), n * bytes_an_element) : refused;
     Row row = bench.row(id, fixed(share / 100.0, 1) + "x", "GB/s");
-    row.at_size(n).on_chart("managed", "data over free memory", share / 100.0).skip_if(reason).needs({1, 3});
+    row.at_size(n)
+        .on_chart("managed", "data over free memory", share / 100.0)
+        .skip_if(reason)
+        .needs({1, 3});
     if (!ready || !reason.empty()) {
       rates.push_back(row.derive({}));
       continue;
@@ -214,10 +241,13 @@ void measure_oversubscription(Bench& bench) {
     evicted.push_back(bench.count_mib(id + "_evicted", "  evicted, each pass", counts.evicted));
   }
   if (const Figure slowdown = ratio(rates[0], rates[3])) {
-    bench.explain(text("At 1.5x the free memory the managed add runs ", rounded(*slowdown), "x slower than at 0.5x."));
+    bench.explain(text("At 1.5x the free memory the managed add runs ", rounded(*slowdown),
+                       "x slower than at 0.5x."));
   } else if (evicted.size() == 4) {
-    bench.explain(text("With ", memory_text(static_cast<double>(free_bytes)), " free, a pass evicts ", rounded(*evicted[1]),
-                       " MiB at 0.9x and ", rounded(*evicted[2]), " MiB at 1.1x: each page leaves before it is needed again."));
+    bench.explain(text("With ", memory_text(static_cast<double>(free_bytes)),
+                       " free, a pass evicts ", rounded(*evicted[1]), " MiB at 0.9x and ",
+                       rounded(*evicted[2]),
+                       " MiB at 1.1x: each page leaves before it is needed again."));
   }
 }
 

@@ -79,9 +79,9 @@ void launch_fma_plain(const float* in, float* out, size_t n, int rounds) {
 // Task 4 (stretch; come back after lab 2): compute the same values at nearly the peak rate.
 // BEGIN TASK 4
 // An SM issues one instruction at a time to each group of cores, and counting the loop takes
-// instructions too. So do 8 x 256 FMAs for each count. The 8 chains are independent, which lets
+// instructions too. So do 4 x 512 FMAs for each count. The 4 chains are independent, which lets
 // one start while another's result is still on its way.
-constexpr int chains = 8;
+constexpr int chains = 4;
 
 __global__ void fma_tuned(const float* in, float* out, size_t n, int rounds) {
   const size_t first = size_t{blockIdx.x} * blockDim.x * chains + threadIdx.x;
@@ -90,7 +90,7 @@ __global__ void fma_tuned(const float* in, float* out, size_t n, int rounds) {
   float values[chains];
   for (int k = 0; k < chains; ++k) values[k] = first + k * stride < n ? in[first + k * stride] : 0;
 
-#pragma unroll 256
+#pragma unroll 512
   for (int round = 0; round < rounds; ++round) {
     for (float& value : values) value = step(value);
   }

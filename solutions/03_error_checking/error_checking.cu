@@ -13,13 +13,13 @@
 //
 // and exit with code 1. It must work as the one statement of an `if` that has an `else`.
 // BEGIN TASK 1
-#define MY_CHECK(call)                                                                \
-  do {                                                                                \
-    const cudaError_t status_ = (call);                                               \
-    if (status_ != cudaSuccess) {                                                     \
+#define MY_CHECK(call)                                                                 \
+  do {                                                                                 \
+    const cudaError_t status_ = (call);                                                \
+    if (status_ != cudaSuccess) {                                                      \
       fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, cudaGetErrorString(status_)); \
-      exit(1);                                                                        \
-    }                                                                                 \
+      exit(1);                                                                         \
+    }                                                                                  \
   } while (0)
 // END TASK 1
 

@@ -94,7 +94,9 @@ int copies_to_pay_off(double pinning_ms, double pageable_copy_ms, double pinned_
 
 // The driver stages pageable data too, but on one thread, and one core cannot copy as fast as the
 // link. Here every core does it. Each has two slots: it fills one while the other is uploaded.
-void upload_staged(float* device, const float* pageable, size_t n, float* staging, size_t staging_n) {
+// All uploads share the default stream, since the link carries one at a time anyway.
+void upload_staged(float* device, const float* pageable, size_t n, float* staging,
+                   size_t staging_n) {
   const size_t workers = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
   const size_t slot_n = staging_n / (2 * workers) / 16 * 16;  // whole cache lines
   std::atomic<size_t> next_piece{0};
@@ -103,9 +105,7 @@ void upload_staged(float* device, const float* pageable, size_t n, float* stagin
 
   const auto work = [&](float* slots) {
     CUDA_CHECK(cudaSetDevice(gpu));  // a new thread starts on device 0
-    cudaStream_t stream;
     cudaEvent_t slot_is_free[2];
-    CUDA_CHECK(cudaStreamCreate(&stream));
     for (cudaEvent_t& event : slot_is_free) {
       CUDA_CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
     }
@@ -117,17 +117,17 @@ void upload_staged(float* device, const float* pageable, size_t n, float* stagin
       float* slot = slots + turn * slot_n;
       CUDA_CHECK(cudaEventSynchronize(slot_is_free[turn]));
       copy_around_cache(slot, pageable + first, count);
-      CUDA_CHECK(cudaMemcpyAsync(device + first, slot, count * sizeof(float), cudaMemcpyHostToDevice, stream));
-      CUDA_CHECK(cudaEventRecord(slot_is_free[turn], stream));
+      CUDA_CHECK(
+          cudaMemcpyAsync(device + first, slot, count * sizeof(float), cudaMemcpyHostToDevice));
+      CUDA_CHECK(cudaEventRecord(slot_is_free[turn]));
     }
 
-    CUDA_CHECK(cudaStreamSynchronize(stream));
     for (cudaEvent_t event : slot_is_free) CUDA_CHECK(cudaEventDestroy(event));
-    CUDA_CHECK(cudaStreamDestroy(stream));
   };
 
   std::vector<std::thread> threads(workers);
   for (size_t i = 0; i < workers; ++i) threads[i] = std::thread(work, staging + 2 * i * slot_n);
   for (std::thread& thread : threads) thread.join();
+  CUDA_CHECK(cudaDeviceSynchronize());
 }
 // END TASK 5

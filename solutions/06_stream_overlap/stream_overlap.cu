@@ -57,7 +57,8 @@ void destroy_streams(cudaStream_t streams[2]) {
 // Task 3: do run_serial's job in chunks that take turns on the two streams. Queue each chunk's
 // uploads, kernel and download without waiting, and wait once, at the end. host.from(first) gives
 // the three arrays from element `first` on.
-void run_overlapped(Arrays host, Arrays device, size_t n, int rounds, int chunks, cudaStream_t streams[2]) {
+void run_overlapped(Arrays host, Arrays device, size_t n, int rounds, int chunks,
+                    cudaStream_t streams[2]) {
   // BEGIN TASK 3
   for (int index = 0; index < chunks; ++index) {
     size_t first = 0, count = 0;

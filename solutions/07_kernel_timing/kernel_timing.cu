@@ -114,7 +114,8 @@ __global__ void add_four_floats(Arrays v, size_t head, size_t n) {
   const size_t first = head + 4 * size_t{blockIdx.x} * tuned_threads + threadIdx.x;
   if (first + 3 * tuned_threads < n) {
     float sums[4];
-    for (int k = 0; k < 4; ++k) sums[k] = v.a[first + k * tuned_threads] + v.b[first + k * tuned_threads];
+    for (int k = 0; k < 4; ++k)
+      sums[k] = v.a[first + k * tuned_threads] + v.b[first + k * tuned_threads];
     for (int k = 0; k < 4; ++k) v.c[first + k * tuned_threads] = sums[k];
   } else {
     for (size_t tail = first; tail < n; tail += tuned_threads) add_one(v, tail);

@@ -54,7 +54,8 @@ TEST_F(Cuda, ErrorsHaveNamesAndTexts) {
 }
 
 TEST_F(Cuda, BadLaunchShapesAreRefusedAtOnce) {
-  const dim3 shapes[][2] = {{1, 1025}, {0, 1}, {1, 0}, {1, dim3(32, 33)}, {1, dim3(1, 1, 65)}, {dim3(1, 65536), 1}};
+  const dim3 shapes[][2] = {
+      {1, 1025}, {0, 1}, {1, 0}, {1, dim3(32, 33)}, {1, dim3(1, 1, 65)}, {dim3(1, 65536), 1}};
   for (const auto& shape : shapes) {
     nothing<<<shape[0], shape[1]>>>();
     EXPECT_TRUE(is_bad_shape(cudaGetLastError()));
@@ -93,9 +94,12 @@ TEST_F(Cuda, NothingIsAFineSize) {
 TEST_F(Cuda, CopiesAreCheckedForSizeAndDirection) {
   const Buffer<char> device(Memory::device, 1000), pinned(Memory::pinned, 1000);
   std::vector<char> host(4000);
-  EXPECT_EQ(cudaMemcpy(device.data(), host.data(), 4000, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
-  EXPECT_EQ(cudaMemcpy(device.data(), host.data(), 8, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
-  EXPECT_EQ(cudaMemcpy(host.data(), device.data(), 8, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemcpy(device.data(), host.data(), 4000, cudaMemcpyHostToDevice),
+            cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemcpy(device.data(), host.data(), 8, cudaMemcpyDeviceToHost),
+            cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMemcpy(host.data(), device.data(), 8, cudaMemcpyHostToDevice),
+            cudaErrorInvalidValue);
   EXPECT_EQ(cudaMemcpy(nullptr, host.data(), 8, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
   EXPECT_EQ(cudaMemset(device.data(), 0, 4000), cudaErrorInvalidValue);
   EXPECT_EQ(cudaMemset(host.data(), 0, 8), cudaErrorInvalidValue);

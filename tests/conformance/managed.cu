@@ -16,7 +16,8 @@ __global__ void increment(int* v) { ++v[blockIdx.x * blockDim.x + threadIdx.x]; 
 class Managed : public testing::Test {
  protected:
   void SetUp() override {
-    if (course::platform::is_gpu()) GTEST_SKIP() << "managed memory is tested on the CPU backend only";
+    if (course::platform::is_gpu())
+      GTEST_SKIP() << "managed memory is tested on the CPU backend only";
   }
 
   static size_t bytes_faulted_by_increment(const Buffer<int>& v) {
@@ -64,7 +65,9 @@ TEST_F(Managed, ItMayExceedTheDeviceAndThenEvicts) {
 }
 
 #ifdef CUDACPU_BACKEND  // the two toolkits spell cudaMemAdvise differently
-__global__ void sum(const int* v, int* total) { atomicAdd(total, v[blockIdx.x * blockDim.x + threadIdx.x]); }
+__global__ void sum(const int* v, int* total) {
+  atomicAdd(total, v[blockIdx.x * blockDim.x + threadIdx.x]);
+}
 
 TEST_F(Managed, ReadMostlyKeepsACopyOnEachSide) {
   const Buffer<int> v(Memory::managed, n), total(Memory::device, 1);
@@ -80,7 +83,8 @@ TEST_F(Managed, ReadMostlyKeepsACopyOnEachSide) {
 
 TEST_F(Managed, PagesThatPreferTheHostStayThere) {
   const Buffer<int> v(Memory::managed, n);
-  EXPECT_OK(cudaMemAdvise(v.data(), mib, cudaMemAdviseSetPreferredLocation, cudaMemLocation{cudaMemLocationTypeHost, 0}));
+  EXPECT_OK(cudaMemAdvise(v.data(), mib, cudaMemAdviseSetPreferredLocation,
+                          cudaMemLocation{cudaMemLocationTypeHost, 0}));
   EXPECT_EQ(bytes_faulted_by_increment(v), 0U);
 }
 #endif

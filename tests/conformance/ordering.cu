@@ -89,7 +89,8 @@ TEST_F(Ordering, AStreamWaitsForTheRecordThatCameBeforeTheWait) {
 }
 
 TEST_F(Ordering, WhichCallsMakeTheHostWait) {
-  const Buffer<char> device(Memory::device, 64), other(Memory::device, 64), pinned(Memory::pinned, 64);
+  const Buffer<char> device(Memory::device, 64), other(Memory::device, 64),
+      pinned(Memory::pinned, 64);
   std::vector<char> pageable(64);
   const auto blocks = [&](auto call) {
     EXPECT_OK(call());  // the first use may load code, which waits
@@ -97,11 +98,15 @@ TEST_F(Ordering, WhichCallsMakeTheHostWait) {
     EXPECT_OK(call());
     return slow_work_was_awaited();
   };
-  EXPECT_TRUE(blocks([&] { return cudaMemcpy(pageable.data(), device.data(), 64, cudaMemcpyDefault); }));
-  EXPECT_TRUE(blocks([&] { return cudaMemcpy(device.data(), pinned.data(), 64, cudaMemcpyDefault); }));
+  EXPECT_TRUE(
+      blocks([&] { return cudaMemcpy(pageable.data(), device.data(), 64, cudaMemcpyDefault); }));
+  EXPECT_TRUE(
+      blocks([&] { return cudaMemcpy(device.data(), pinned.data(), 64, cudaMemcpyDefault); }));
   EXPECT_TRUE(blocks([&] { return cudaMemset(pinned.data(), 0, 64); }));
-  EXPECT_FALSE(blocks([&] { return cudaMemcpy(other.data(), device.data(), 64, cudaMemcpyDefault); }));
-  EXPECT_FALSE(blocks([&] { return cudaMemcpyAsync(pinned.data(), device.data(), 64, cudaMemcpyDefault); }));
+  EXPECT_FALSE(
+      blocks([&] { return cudaMemcpy(other.data(), device.data(), 64, cudaMemcpyDefault); }));
+  EXPECT_FALSE(
+      blocks([&] { return cudaMemcpyAsync(pinned.data(), device.data(), 64, cudaMemcpyDefault); }));
   EXPECT_FALSE(blocks([&] { return cudaMemset(device.data(), 0, 64); }));
 }
 

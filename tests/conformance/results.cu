@@ -69,7 +69,8 @@ __constant__ float offsets[2];
 __device__ int launches_seen;
 
 __global__ void use_math(float* out, float x, const float* unused, int scale = 3) {
-  *reinterpret_cast<float4*>(out) = make_float4(rsqrtf(x), fmaf(x, 2, offsets[1]), __saturatef(x), min(x, 1.5f));
+  *reinterpret_cast<float4*>(out) =
+      make_float4(rsqrtf(x), fmaf(x, 2, offsets[1]), __saturatef(x), min(x, 1.5f));
   out[4] = static_cast<float>(__popc(0xF0F) * scale + (unused == nullptr ? 0 : 100));
   ++launches_seen;
 }
@@ -125,7 +126,8 @@ TEST_F(Cuda, AHostFunctionSeesEarlierWorkOfItsStream) {
 }
 
 TEST_F(Cuda, PointersKnowTheirKind) {
-  const Buffer<char> device(Memory::device, 8), pinned(Memory::pinned, 8), pageable(Memory::pageable, 8);
+  const Buffer<char> device(Memory::device, 8), pinned(Memory::pinned, 8),
+      pageable(Memory::pageable, 8);
   const auto kind = [](const void* pointer) {
     cudaPointerAttributes attributes{};
     EXPECT_OK(cudaPointerGetAttributes(&attributes, pointer));

@@ -113,8 +113,8 @@ void check_on_host(Range range, Access access) {
       report_and_exit(CallSite::here(),
                       {"device-pointer-on-host",
                        action + " " + buffer->description() + ", which only the GPU can reach",
-                       "move the data with cudaMemcpy, and use the host's copy",
-                       "it was allocated", buffer->allocated_at});
+                       "move the data with cudaMemcpy, and use the host's copy", "it was allocated",
+                       buffer->allocated_at});
     }
     const Mistake mistake = check_bounds(*buffer, range, action);
     if (!mistake.kind.empty() && buffer->memory != Memory::registered) {

@@ -10,7 +10,8 @@ struct Window {
   std::uint64_t epoch;
   Address begin;
   Address end;
-  std::uint64_t* marks;  // one bit for each byte of the page, while a kernel's footprint is recorded
+  std::uint64_t*
+      marks;  // one bit for each byte of the page, while a kernel's footprint is recorded
 };
 
 constexpr int window_bits = 10;

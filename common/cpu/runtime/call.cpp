@@ -40,8 +40,8 @@ ThreadErrors& this_thread() {
 
 cudaError_t record_failure(const Operation& operation, const Refusal& refusal) {
   auto failure = std::make_shared<Failure>(Failure{refusal.error, operation.site, refusal.mistake});
-  failure->mistake.what =
-      operation.call + " failed with " + cudaGetErrorName(refusal.error) + ": " + refusal.mistake.what;
+  failure->mistake.what = operation.call + " failed with " + cudaGetErrorName(refusal.error) +
+                          ": " + refusal.mistake.what;
   if (refusal.always_a_mistake) {
     report(failure->site, failure->mistake);
     failure->mistake.kind.clear();

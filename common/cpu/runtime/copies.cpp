@@ -106,8 +106,8 @@ cudaError_t copy_symbol(const void* symbol, std::size_t symbol_bytes, std::size_
     });
   }
   const void* inside = static_cast<const char*>(symbol) + offset;
-  return copy(name, const_cast<void*>(to_symbol ? inside : other), to_symbol ? other : inside, bytes,
-              cudaMemcpyDefault, nullptr, true);
+  return copy(name, const_cast<void*>(to_symbol ? inside : other), to_symbol ? other : inside,
+              bytes, cudaMemcpyDefault, nullptr, true);
 }
 
 }  // namespace cudacpu

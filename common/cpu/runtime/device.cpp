@@ -14,11 +14,11 @@ constexpr int blocks_an_sm = 32;
 
 struct Settings {
   std::map<std::string, long> values = {
-      {"devices", 1},       {"memory_mib", 2048}, {"pin_limit_mib", 1 << 20},
-      {"major", 9},         {"minor", 0},         {"sms", 4},
-      {"copy_engines", 2},  {"managed", 1},       {"concurrent_managed", 1},
-      {"integrated", 0},    {"driver", 13000},    {"start_error", 0},
-      {"launch_error", 0},  {"kernel_seconds", 20},
+      {"devices", 1},      {"memory_mib", 2048},   {"pin_limit_mib", 1 << 20},
+      {"major", 9},        {"minor", 0},           {"sms", 4},
+      {"copy_engines", 2}, {"managed", 1},         {"concurrent_managed", 1},
+      {"integrated", 0},   {"driver", 13000},      {"start_error", 0},
+      {"launch_error", 0}, {"kernel_seconds", 20},
   };
 
   Settings() {
@@ -132,7 +132,8 @@ cudaError_t resident_blocks(int* blocks, int threads, std::size_t shared_bytes) 
     require_argument(threads > 0, "the block size is not positive");
     const int whole_warps = (threads + 31) / 32 * 32;
     const auto by_memory = properties().sharedMemPerMultiprocessor / std::max(shared_bytes, 1UL);
-    const int most = std::min({blocks_an_sm, threads_an_sm / whole_warps, static_cast<int>(by_memory)});
+    const int most =
+        std::min({blocks_an_sm, threads_an_sm / whole_warps, static_cast<int>(by_memory)});
     output(blocks) = threads > most_threads_a_block ? 0 : most;
   });
 }

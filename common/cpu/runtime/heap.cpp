@@ -66,7 +66,8 @@ bool check_host_free(void* pointer, const std::string& how) {
   const Mistake mistake{
       buffer->freed ? "double-free" : "wrong-free",
       how + " is given " + buffer->description() + (buffer->freed ? " that is freed already" : ""),
-      std::string("call ") + matching_free(buffer->memory) + (registered ? " first" : " instead, once"),
+      std::string("call ") + matching_free(buffer->memory) +
+          (registered ? " first" : " instead, once"),
       "it came from the call", buffer->allocated_at};
   const CallSite site = CallSite::here();
   report(site, mistake);
@@ -94,8 +95,9 @@ void give_back(void* pointer, const char* how, void* caller) {
   if (found == heap().blocks.end()) return __real_free(pointer);
   Block& block = found->second;
   if (block.freed_at != nullptr) {
-    return report(CallSite::here(), {"double-free", "this host memory is freed twice", "free it once",
-                                     "it was first freed", CallSite(block.freed_at)});
+    return report(CallSite::here(),
+                  {"double-free", "this host memory is freed twice", "free it once",
+                   "it was first freed", CallSite(block.freed_at)});
   }
   Range unused;
   if (inside.outer() == Mode::host) {
@@ -118,8 +120,13 @@ void require_inside_heap_block(Range range, const std::string& who_and_verb) {
   if (found == nullptr) return;
   const auto& [begin, block] = *found;
   const Range bytes{begin, begin + block.bytes};
-  const Buffer as_buffer{bytes, bytes, Memory::pageable, 0, CallSite(block.allocated_at),
-                         block.freed_at != nullptr, CallSite(block.freed_at)};
+  const Buffer as_buffer{bytes,
+                         bytes,
+                         Memory::pageable,
+                         0,
+                         CallSite(block.allocated_at),
+                         block.freed_at != nullptr,
+                         CallSite(block.freed_at)};
   const Mistake mistake = check_bounds(as_buffer, range, who_and_verb);
   if (!mistake.kind.empty()) reject(cudaErrorInvalidValue, mistake);
 }
@@ -157,7 +164,9 @@ WEAK void* operator new(std::size_t bytes) { return cudacpu::new_block(bytes, CA
 WEAK void* operator new[](std::size_t bytes) { return cudacpu::new_block(bytes, CALLER); }
 WEAK void operator delete(void* p) noexcept { cudacpu::give_back(p, "delete", CALLER); }
 WEAK void operator delete[](void* p) noexcept { cudacpu::give_back(p, "delete[]", CALLER); }
-WEAK void operator delete(void* p, std::size_t) noexcept { cudacpu::give_back(p, "delete", CALLER); }
+WEAK void operator delete(void* p, std::size_t) noexcept {
+  cudacpu::give_back(p, "delete", CALLER);
+}
 WEAK void operator delete[](void* p, std::size_t) noexcept {
   cudacpu::give_back(p, "delete[]", CALLER);
 }

@@ -17,7 +17,8 @@ using namespace cudacpu;
 
 namespace {
 
-void check_range(const volatile void* pointer, std::size_t bytes, Access access, const void* caller) {
+void check_range(const volatile void* pointer, std::size_t bytes, Access access,
+                 const void* caller) {
   if (mode == Mode::runtime) return;
   const Range range = range_at(pointer, bytes);
   const Window& window = window_for(range.begin, access);
@@ -53,10 +54,10 @@ void cudacpu::announce_atomic(const void* address, std::size_t bytes) {
 
 extern "C" {
 
-#define ACCESS_HOOKS(n)                                                            \
-  void __tsan_read##n(void* p) { check_access<n>(p, reading, CALLER); }            \
-  void __tsan_write##n(void* p) { check_access<n>(p, writing, CALLER); }           \
-  void __tsan_unaligned_read##n(void* p) { check_access<n>(p, reading, CALLER); }  \
+#define ACCESS_HOOKS(n)                                                           \
+  void __tsan_read##n(void* p) { check_access<n>(p, reading, CALLER); }           \
+  void __tsan_write##n(void* p) { check_access<n>(p, writing, CALLER); }          \
+  void __tsan_unaligned_read##n(void* p) { check_access<n>(p, reading, CALLER); } \
   void __tsan_unaligned_write##n(void* p) { check_access<n>(p, writing, CALLER); }
 ACCESS_HOOKS(1)
 ACCESS_HOOKS(2)
@@ -73,29 +74,31 @@ void __tsan_vptr_read(void** /*slot*/) {}
 void __tsan_vptr_update(void** /*slot*/, void* /*table*/) {}
 
 // The same instrumentation replaces the host's std::atomic operations with calls.
-#define ATOMIC_UPDATE(bits, T, name, builtin) \
-  T __tsan_atomic##bits##_##name(volatile T* p, T v, int) { return builtin(p, v, __ATOMIC_SEQ_CST); }
-#define ATOMIC_HOOKS(bits, T)                                                                   \
-  ATOMIC_UPDATE(bits, T, exchange, __atomic_exchange_n)                                         \
-  ATOMIC_UPDATE(bits, T, fetch_add, __atomic_fetch_add)                                         \
-  ATOMIC_UPDATE(bits, T, fetch_sub, __atomic_fetch_sub)                                         \
-  ATOMIC_UPDATE(bits, T, fetch_and, __atomic_fetch_and)                                         \
-  ATOMIC_UPDATE(bits, T, fetch_or, __atomic_fetch_or)                                           \
-  ATOMIC_UPDATE(bits, T, fetch_xor, __atomic_fetch_xor)                                         \
-  T __tsan_atomic##bits##_load(const volatile T* p, int) {                                      \
-    return __atomic_load_n(p, __ATOMIC_SEQ_CST);                                                \
-  }                                                                                             \
-  void __tsan_atomic##bits##_store(volatile T* p, T v, int) {                                   \
-    __atomic_store_n(p, v, __ATOMIC_SEQ_CST);                                                   \
-  }                                                                                             \
-  T __tsan_atomic##bits##_compare_exchange_val(volatile T* p, T expected, T v, int, int) {      \
-    return __sync_val_compare_and_swap(p, expected, v);                                         \
-  }                                                                                             \
-  int __tsan_atomic##bits##_compare_exchange_strong(volatile T* p, T* expected, T v, int, int) { \
+#define ATOMIC_UPDATE(bits, T, name, builtin)               \
+  T __tsan_atomic##bits##_##name(volatile T* p, T v, int) { \
+    return builtin(p, v, __ATOMIC_SEQ_CST);                 \
+  }
+#define ATOMIC_HOOKS(bits, T)                                                                      \
+  ATOMIC_UPDATE(bits, T, exchange, __atomic_exchange_n)                                            \
+  ATOMIC_UPDATE(bits, T, fetch_add, __atomic_fetch_add)                                            \
+  ATOMIC_UPDATE(bits, T, fetch_sub, __atomic_fetch_sub)                                            \
+  ATOMIC_UPDATE(bits, T, fetch_and, __atomic_fetch_and)                                            \
+  ATOMIC_UPDATE(bits, T, fetch_or, __atomic_fetch_or)                                              \
+  ATOMIC_UPDATE(bits, T, fetch_xor, __atomic_fetch_xor)                                            \
+  T __tsan_atomic##bits##_load(const volatile T* p, int) {                                         \
+    return __atomic_load_n(p, __ATOMIC_SEQ_CST);                                                   \
+  }                                                                                                \
+  void __tsan_atomic##bits##_store(volatile T* p, T v, int) {                                      \
+    __atomic_store_n(p, v, __ATOMIC_SEQ_CST);                                                      \
+  }                                                                                                \
+  T __tsan_atomic##bits##_compare_exchange_val(volatile T* p, T expected, T v, int, int) {         \
+    return __sync_val_compare_and_swap(p, expected, v);                                            \
+  }                                                                                                \
+  int __tsan_atomic##bits##_compare_exchange_strong(volatile T* p, T* expected, T v, int, int) {   \
     return __atomic_compare_exchange_n(p, expected, v, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
-  }                                                                                             \
-  int __tsan_atomic##bits##_compare_exchange_weak(volatile T* p, T* expected, T v, int, int) {  \
-    return __tsan_atomic##bits##_compare_exchange_strong(p, expected, v, 0, 0);                 \
+  }                                                                                                \
+  int __tsan_atomic##bits##_compare_exchange_weak(volatile T* p, T* expected, T v, int, int) {     \
+    return __tsan_atomic##bits##_compare_exchange_strong(p, expected, v, 0, 0);                    \
   }
 ATOMIC_HOOKS(8, std::uint8_t)
 ATOMIC_HOOKS(16, std::uint16_t)
@@ -125,13 +128,13 @@ void __ubsan_handle_out_of_bounds(const void* /*data*/, std::ptrdiff_t index) {
 void __ubsan_handle_alignment_assumption() {}
 
 // The C library is not instrumented, so the linker sends these calls here first.
-#define COPY_HOOK(name)                                                  \
-  void* __real_##name(void*, const void*, std::size_t);                  \
-  void* __wrap_##name(void* to, const void* from, std::size_t bytes) {   \
-    check_range(from, bytes, reading, CALLER);                           \
-    check_range(to, bytes, writing, CALLER);                             \
-    return __real_##name(to, from, bytes);                               \
-  }                                                                      \
+#define COPY_HOOK(name)                                                \
+  void* __real_##name(void*, const void*, std::size_t);                \
+  void* __wrap_##name(void* to, const void* from, std::size_t bytes) { \
+    check_range(from, bytes, reading, CALLER);                         \
+    check_range(to, bytes, writing, CALLER);                           \
+    return __real_##name(to, from, bytes);                             \
+  }                                                                    \
   void* __tsan_##name(void*, const void*, std::size_t) __attribute__((alias("__wrap_" #name)));
 COPY_HOOK(memcpy)
 COPY_HOOK(memmove)

@@ -68,10 +68,11 @@ void check_arguments(const KernelBody& body, const Operation& launch) {
   for (std::size_t i = 0; i < body.argument_count; ++i) {
     const Range first_byte = range_at(body.pointers[i], 1);
     if (!globals.holds(first_byte) || buffer_at(first_byte.begin) != nullptr) continue;
-    report(launch.site, {"host-pointer-on-device",
-                         "argument " + std::to_string(i + 1) + " of " + launch.call +
-                             " is the host's address of a global or static variable",
-                         "pass a pointer from cudaMalloc; name a __device__ variable in the kernel"});
+    report(launch.site,
+           {"host-pointer-on-device",
+            "argument " + std::to_string(i + 1) + " of " + launch.call +
+                " is the host's address of a global or static variable",
+            "pass a pointer from cudaMalloc; name a __device__ variable in the kernel"});
   }
 }
 
@@ -112,9 +113,10 @@ void run(const LaunchShape& shape, const KernelBody& body, Operation& operation)
   }
   check_shape(shape);
   if (volume(shape.grid) * volume(shape.block) > most_threads_a_grid) {
-    report_and_exit(operation.site,
-                    {"limit", operation.call + " has more than 2^30 threads, the CPU backend's limit",
-                     "check the block count, and use a smaller size here than on a GPU"});
+    report_and_exit(
+        operation.site,
+        {"limit", operation.call + " has more than 2^30 threads, the CPU backend's limit",
+         "check the block count, and use a smaller size here than on a GPU"});
   }
   operation.blocks = static_cast<std::size_t>(volume(shape.grid));
   operation.threads = static_cast<std::size_t>(volume(shape.block));
@@ -192,7 +194,8 @@ int watchdog_signal() { return SIGRTMIN + 3; }
 
 Mistake endless_kernel() {
   return {"limit",
-          running_thread() + " is still running after " + std::to_string(setting("kernel_seconds")) +
+          running_thread() + " is still running after " +
+              std::to_string(setting("kernel_seconds")) +
               " s, the CPU backend's limit for a kernel",
           "look for a loop that never ends; LABS_CPU_DEVICE=kernel_seconds=N allows longer",
           "it was launched", launch_site()};

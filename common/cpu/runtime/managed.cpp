@@ -158,8 +158,8 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, int dev
 cudaError_t cudaMemAdvise(const void* pointer, std::size_t bytes, cudaMemoryAdvise advice,
                           cudaMemLocation location) {
   return call(__func__, [&](Operation&) {
-    const bool has_location =
-        advice >= cudaMemAdviseSetPreferredLocation && advice != cudaMemAdviseUnsetPreferredLocation;
+    const bool has_location = advice >= cudaMemAdviseSetPreferredLocation &&
+                              advice != cudaMemAdviseUnsetPreferredLocation;
     const bool on_device = has_location && names_a_device(location);
     const Range range = range_at(pointer, bytes);
     for_each_page(managed_buffer(range), range, [&](Page& page) {

@@ -39,7 +39,8 @@ std::size_t room_for(Memory memory) {
 void require_room(Memory memory, std::size_t bytes) {
   if (bytes <= room_for(memory)) return;
   refuse(cudaErrorMemoryAllocation,
-         "it asks for " + bytes_text(bytes) + ", and only " + bytes_text(room_for(memory)) + " are left",
+         "it asks for " + bytes_text(bytes) + ", and only " + bytes_text(room_for(memory)) +
+             " are left",
          "check the size, or free something first");
 }
 
@@ -75,7 +76,11 @@ cudaError_t allocate(const char* name, Memory memory, void** pointer, std::size_
     *pointer = pointer_to(begin);
     // New device memory is not zeroed. These bytes read as NaN or -1, so relying on zero shows.
     if (memory == Memory::device) std::memset(*pointer, 0xff, std::min(bytes, most_bytes_poisoned));
-    add({{begin, begin + bytes}, range_at(mapping, reserved), memory, current_device, operation.site},
+    add({{begin, begin + bytes},
+         range_at(mapping, reserved),
+         memory,
+         current_device,
+         operation.site},
         operation);
   });
 }
@@ -94,10 +99,9 @@ Buffer& buffer_to_free(void* pointer, Operation& operation, const std::string& a
   const std::string right_call = matching_free(buffer->memory);
   if (right_call != as_if || buffer->bytes.begin != operation.address) {
     const std::string where = right_call == as_if ? "into the middle of " : "to ";
-    reject(cudaErrorInvalidValue,
-           {"wrong-free", "this points " + where + buffer->description(),
-            "pass the pointer that the allocation gave to " + right_call, "it was allocated",
-            buffer->allocated_at});
+    reject(cudaErrorInvalidValue, {"wrong-free", "this points " + where + buffer->description(),
+                                   "pass the pointer that the allocation gave to " + right_call,
+                                   "it was allocated", buffer->allocated_at});
   }
   operation.memory = buffer->memory;
   return *buffer;

@@ -16,8 +16,8 @@ void on_signal(int signal) {
   if (signal == watchdog_signal()) report_and_exit(site, endless_kernel());
   report_unread_errors();
   if (signal == SIGFPE) {
-    report_and_exit(site, {"crash", running_thread() + " divides an integer by zero",
-                           "check the divisor"});
+    report_and_exit(
+        site, {"crash", running_thread() + " divides an integer by zero", "check the divisor"});
   }
   report_and_exit(site, {"crash", running_thread() + " uses an address that holds no memory",
                          "look for a pointer that is null or was never set, or a wild index"});
@@ -48,7 +48,7 @@ extern "C" __attribute__((constructor(101))) void cudacpu_start() {
   static char spare_stack[256 << 10];
   const stack_t stack{spare_stack, 0, sizeof spare_stack};
   sigaltstack(&stack, nullptr);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = SA_ONSTACK | SA_RESETHAND;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, watchdog_signal()}) {

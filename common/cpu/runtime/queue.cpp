@@ -40,14 +40,16 @@ bool report_if_racing(const Work& work, const Work& earlier) {
   for (const Access mine : {writing, reading, atomic_update}) {
     for (const Access theirs : {writing, reading, atomic_update}) {
       if (!conflict(mine, theirs)) continue;
-      const Address at = first_overlap(work.footprint.ranges[mine], earlier.footprint.ranges[theirs]);
+      const Address at =
+          first_overlap(work.footprint.ranges[mine], earlier.footprint.ranges[theirs]);
       if (at == 0) continue;
-      report(work.site,
-             {"stream-race",
-              work.name + " " + verb(mine) + " " + describe(at) + ", which " + earlier.name + " " +
-                  verb(theirs) + " on another stream, and nothing orders the two",
-              "queue both on one stream, or order them with cudaEventRecord and cudaStreamWaitEvent",
-              "the other was queued", earlier.site});
+      report(
+          work.site,
+          {"stream-race",
+           work.name + " " + verb(mine) + " " + describe(at) + ", which " + earlier.name + " " +
+               verb(theirs) + " on another stream, and nothing orders the two",
+           "queue both on one stream, or order them with cudaEventRecord and cudaStreamWaitEvent",
+           "the other was queued", earlier.site});
       return true;
     }
   }
@@ -71,7 +73,8 @@ void drop_repeat_of(const Work& work, std::deque<Work>& queue) {
 course::StreamOrder& order() { return state().order; }
 
 Work& enqueue(const Operation& operation, Footprint footprint) {
-  Work work{order().enqueue(operation.stream), operation.call, operation.site, std::move(footprint)};
+  Work work{order().enqueue(operation.stream), operation.call, operation.site,
+            std::move(footprint)};
   bool racing = false;
   for (const auto& [stream, queue] : state().streams) {
     for (auto it = queue.rbegin(); it != queue.rend() && !racing; ++it) {
@@ -120,8 +123,9 @@ void check_host_access(Range range, Access access, const char* action, Range& cl
         }
         report(CallSite::here(),
                {"host-race",
-                std::string("the host ") + action + " " + describe(std::max(range.begin, next->begin)) +
-                    " while queued work (" + work->name + ") still " + verb(theirs) + " it",
+                std::string("the host ") + action + " " +
+                    describe(std::max(range.begin, next->begin)) + " while queued work (" +
+                    work->name + ") still " + verb(theirs) + " it",
                 "wait first, with cudaStreamSynchronize, cudaEventSynchronize or "
                 "cudaDeviceSynchronize",
                 "the work was queued", work->site});

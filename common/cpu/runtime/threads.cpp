@@ -25,9 +25,9 @@ struct Fiber {
 };
 
 struct Grid {
-  char* stacks = static_cast<char*>(mmap(nullptr, most_threads_a_block * stack_bytes,
-                                         PROT_READ | PROT_WRITE,
-                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  char* stacks =
+      static_cast<char*>(mmap(nullptr, most_threads_a_block* stack_bytes, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   std::vector<Fiber> fibers = std::vector<Fiber>(most_threads_a_block);
   ucontext_t scheduler;
   const KernelBody* body;

@@ -74,10 +74,10 @@ cudaError_t cudaEventQuery(cudaEvent_t event);
 cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t stop);
 
 // These accept a float** and the like, as NVIDIA's C++ overloads do.
-#define CUDACPU_TYPED(name)                                  \
-  template <class T, class... Rest>                          \
-  auto name(T** pointer, Rest... rest)->decltype(void(sizeof(T)), cudaSuccess) { \
-    return name((void**)pointer, rest...);                   \
+#define CUDACPU_TYPED(name)                                                        \
+  template <class T, class... Rest>                                                \
+  auto name(T** pointer, Rest... rest) -> decltype(void(sizeof(T)), cudaSuccess) { \
+    return name((void**)pointer, rest...);                                         \
   }
 CUDACPU_TYPED(cudaMalloc)
 CUDACPU_TYPED(cudaMallocHost)

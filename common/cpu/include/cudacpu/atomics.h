@@ -13,21 +13,21 @@ struct Same {
 };
 }  // namespace cudacpu
 
-#define CUDACPU_ATOMIC(name, update)                                                      \
-  template <class T>                                                                      \
-  __attribute__((no_sanitize("thread"), noinline)) T name(                                \
-      T* address, typename cudacpu::Same<T>::Type value) {                                \
-    cudacpu::announce_atomic(address, sizeof(T));                                         \
-    const T old = *address;                                                               \
-    *address = (update);                                                                  \
-    return old;                                                                           \
+#define CUDACPU_ATOMIC(name, update)                                                               \
+  template <class T>                                                                               \
+  __attribute__((no_sanitize("thread"), noinline)) T name(T* address,                              \
+                                                          typename cudacpu::Same<T>::Type value) { \
+    cudacpu::announce_atomic(address, sizeof(T));                                                  \
+    const T old = *address;                                                                        \
+    *address = (update);                                                                           \
+    return old;                                                                                    \
   }
 CUDACPU_ATOMIC(atomicAdd, old + value)
 CUDACPU_ATOMIC(atomicSub, old - value)
 CUDACPU_ATOMIC(atomicExch, value)
 CUDACPU_ATOMIC(atomicMin, value < old ? value : old)
 CUDACPU_ATOMIC(atomicMax, value > old ? value : old)
-CUDACPU_ATOMIC(atomicAnd, old & value)
+CUDACPU_ATOMIC(atomicAnd, old& value)
 CUDACPU_ATOMIC(atomicOr, old | value)
 CUDACPU_ATOMIC(atomicXor, old ^ value)
 CUDACPU_ATOMIC(atomicInc, old >= value ? 0 : old + 1)

@@ -7,8 +7,8 @@
 
 namespace cudacpu {
 template <class A, class B>
-using Common = std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>,
-                                decltype(+A{} + B{})>;
+using Common =
+    std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>, decltype(+A{} + B{})>;
 
 template <class To, class From>
 To same_bits(From value) {

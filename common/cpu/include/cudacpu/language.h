@@ -27,12 +27,16 @@ inline void __threadfence_block() {}
 inline void __threadfence_system() {}
 inline void __nanosleep(unsigned) {}
 
-#define CUDACPU_LOAD(name) \
-  template <class T>       \
-  T name(const T* address) { return *address; }
-#define CUDACPU_STORE(name) \
-  template <class T>        \
-  void name(T* address, T value) { *address = value; }
+#define CUDACPU_LOAD(name)   \
+  template <class T>         \
+  T name(const T* address) { \
+    return *address;         \
+  }
+#define CUDACPU_STORE(name)        \
+  template <class T>               \
+  void name(T* address, T value) { \
+    *address = value;              \
+  }
 CUDACPU_LOAD(__ldg)
 CUDACPU_LOAD(__ldca)
 CUDACPU_LOAD(__ldcg)

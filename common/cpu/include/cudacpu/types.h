@@ -7,40 +7,40 @@
 #define CUDACPU_BACKEND 1
 #define CUDART_CB
 
-#define CUDACPU_ERRORS(X)                                                                        \
-  X(cudaSuccess, 0, "no error")                                                                  \
-  X(cudaErrorInvalidValue, 1, "invalid argument")                                                \
-  X(cudaErrorMemoryAllocation, 2, "out of memory")                                               \
-  X(cudaErrorInitializationError, 3, "initialization error")                                     \
-  X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")                          \
-  X(cudaErrorInvalidSymbol, 13, "invalid device symbol")                                         \
-  X(cudaErrorInvalidDevicePointer, 17, "invalid device pointer")                                 \
-  X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                    \
-  X(cudaErrorStubLibrary, 34, "CUDA driver is a stub library")                                   \
-  X(cudaErrorInsufficientDriver, 35,                                                             \
-    "CUDA driver version is insufficient for CUDA runtime version")                              \
-  X(cudaErrorDevicesUnavailable, 46, "CUDA-capable device(s) is/are busy or unavailable")        \
-  X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                               \
-  X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                                \
-  X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                                       \
-  X(cudaErrorNoKernelImageForDevice, 209,                                                        \
-    "no kernel image is available for execution on the device")                                  \
-  X(cudaErrorUnsupportedPtxVersion, 222,                                                         \
-    "the provided PTX was compiled with an unsupported toolchain.")                              \
-  X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                              \
-  X(cudaErrorNotReady, 600, "device not ready")                                                  \
-  X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")                    \
-  X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")               \
-  X(cudaErrorAssert, 710, "device-side assert triggered")                                        \
-  X(cudaErrorHostMemoryAlreadyRegistered, 712,                                                   \
-    "part or all of the requested memory range is already mapped")                               \
-  X(cudaErrorHostMemoryNotRegistered, 713,                                                       \
-    "pointer does not correspond to a registered memory region")                                 \
-  X(cudaErrorMisalignedAddress, 716, "misaligned address")                                       \
-  X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                   \
-  X(cudaErrorNotSupported, 801, "operation not supported")                                       \
-  X(cudaErrorSystemDriverMismatch, 803,                                                          \
-    "system has unsupported display driver / cuda driver combination")                           \
+#define CUDACPU_ERRORS(X)                                                                 \
+  X(cudaSuccess, 0, "no error")                                                           \
+  X(cudaErrorInvalidValue, 1, "invalid argument")                                         \
+  X(cudaErrorMemoryAllocation, 2, "out of memory")                                        \
+  X(cudaErrorInitializationError, 3, "initialization error")                              \
+  X(cudaErrorInvalidConfiguration, 9, "invalid configuration argument")                   \
+  X(cudaErrorInvalidSymbol, 13, "invalid device symbol")                                  \
+  X(cudaErrorInvalidDevicePointer, 17, "invalid device pointer")                          \
+  X(cudaErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")             \
+  X(cudaErrorStubLibrary, 34, "CUDA driver is a stub library")                            \
+  X(cudaErrorInsufficientDriver, 35,                                                      \
+    "CUDA driver version is insufficient for CUDA runtime version")                       \
+  X(cudaErrorDevicesUnavailable, 46, "CUDA-capable device(s) is/are busy or unavailable") \
+  X(cudaErrorInvalidDeviceFunction, 98, "invalid device function")                        \
+  X(cudaErrorNoDevice, 100, "no CUDA-capable device is detected")                         \
+  X(cudaErrorInvalidDevice, 101, "invalid device ordinal")                                \
+  X(cudaErrorNoKernelImageForDevice, 209,                                                 \
+    "no kernel image is available for execution on the device")                           \
+  X(cudaErrorUnsupportedPtxVersion, 222,                                                  \
+    "the provided PTX was compiled with an unsupported toolchain.")                       \
+  X(cudaErrorInvalidResourceHandle, 400, "invalid resource handle")                       \
+  X(cudaErrorNotReady, 600, "device not ready")                                           \
+  X(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")             \
+  X(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")        \
+  X(cudaErrorAssert, 710, "device-side assert triggered")                                 \
+  X(cudaErrorHostMemoryAlreadyRegistered, 712,                                            \
+    "part or all of the requested memory range is already mapped")                        \
+  X(cudaErrorHostMemoryNotRegistered, 713,                                                \
+    "pointer does not correspond to a registered memory region")                          \
+  X(cudaErrorMisalignedAddress, 716, "misaligned address")                                \
+  X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                            \
+  X(cudaErrorNotSupported, 801, "operation not supported")                                \
+  X(cudaErrorSystemDriverMismatch, 803,                                                   \
+    "system has unsupported display driver / cuda driver combination")                    \
   X(cudaErrorUnknown, 999, "unknown error")
 
 enum cudaError {

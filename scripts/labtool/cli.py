@@ -1,0 +1,147 @@
+"""The command line of scripts/lab."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import sys
+from pathlib import Path
+
+from .errors import BAD_USAGE, LabError
+
+
+def positive(word: str) -> int:
+    if not word.isdecimal() or int(word) == 0:
+        raise argparse.ArgumentTypeError(f"'{word}' is not a positive whole number")
+    return int(word)
+
+
+class Commands:
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._parsers = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def add(
+        self, name: str, summary: str, labs: bool = False, builds: bool = True
+    ) -> argparse.ArgumentParser:
+        parser = self._parsers.add_parser(name, help=summary, description=summary)
+        if labs:
+            parser.add_argument(
+                "labs", nargs="*", metavar="LAB", help="number or name; default: all"
+            )
+        if builds:
+            parser.add_argument(
+                "--backend",
+                choices=["auto", "gpu", "cpu"],
+                default="auto",
+                help="auto: the GPU where one answers, else the CPU backend",
+            )
+        return parser
+
+
+def add_student_commands(commands: Commands) -> None:
+    run = commands.add("run", "check and measure labs; flags after -- go to each lab", labs=True)
+    run.add_argument("--solution", action="store_true", help="run the solutions")
+
+    check = commands.add("check", "check your tasks and say what to do next", labs=True)
+    which = check.add_mutually_exclusive_group()
+    which.add_argument("--solution", action="store_true", help="check the solutions")
+    which.add_argument("--source", type=Path, metavar="FILE", help="check this file instead")
+    check.add_argument("--watch", action="store_true", help="check again on every save")
+    check.add_argument("--sanitize", action="store_true", help="add compute-sanitizer on a GPU")
+
+    hint = commands.add("hint", "a hint for the first open task; ask again for more", labs=True)
+    hint.add_argument("--level", type=positive, help="show this many hints")
+
+    program = commands.add("exec", "build and run any one-file CUDA program; arguments after --")
+    program.add_argument("file", type=Path, metavar="FILE.cu")
+
+    report = commands.add("report", "write one HTML page of your results to hand in", labs=True)
+    source = report.add_mutually_exclusive_group()
+    source.add_argument("--solution", action="store_true", help="report on the solutions")
+    source.add_argument("--recording", type=Path, metavar="FILE", help="report on a reference file")
+    report.add_argument("--out", type=Path, default=Path("report.html"), metavar="FILE")
+
+    commands.add("doctor", "find out why the GPU does not work", builds=False)
+
+
+def add_instructor_commands(commands: Commands) -> None:
+    diff = commands.add("diff", "compare a student's lab, or its saved output, with the solution")
+    diff.add_argument("lab", metavar="LAB")
+    diff.add_argument("saved", type=Path, nargs="?", metavar="SAVED_OUTPUT")
+
+    grade = commands.add("grade", "grade a folder of students, or a Canvas or Moodle download")
+    grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS")
+    grade.add_argument("--out", type=Path, required=True, metavar="DIR")
+    grade.add_argument("--labs", nargs="+", metavar="LAB", help="default: all that were handed in")
+    grade.add_argument("--rubric", type=Path, metavar="FILE", help="default: DIR/rubric.ini")
+    grade.add_argument("--gradebook", type=Path, metavar="FILE", help="an export to fill in")
+    grade.add_argument("--column", metavar="NAME", help="the gradebook's column for the total")
+    grade.add_argument("--zip-encoding", metavar="CODEC", help="of old zip names, such as cp949")
+    grade.add_argument("--jobs", type=positive, metavar="N", help="files graded at once")
+    grade.add_argument("--timeout", type=positive, default=180, metavar="S", help="for each file")
+    grade.add_argument("--no-sandbox", action="store_true", help="run student code unconfined")
+    grade.add_argument("--slurm", action="store_true", help="grade as a Slurm job array")
+    grade.add_argument("--sbatch", default="", metavar="FLAGS", help="as --sbatch='-p gpu'")
+
+    handout = commands.add("handout", "write the students' copy, without answers", builds=False)
+    handout.add_argument("folder", type=Path, metavar="DIR")
+    handout.add_argument(
+        "--gradescope", action="store_true", help="write DIR/autograder.zip instead"
+    )
+    handout.add_argument("--labs", nargs="+", metavar="LAB", help="default: all")
+
+    record = commands.add("record", "record the solutions' figures on this GPU as a reference")
+    record.add_argument("--out", type=Path, metavar="FILE", help="default: solutions/reference/")
+    record.add_argument("--force", action="store_true", help="replace an earlier recording")
+    record.add_argument("--commit", help="where git cannot tell")
+    record.add_argument("--oversubscribe", action="store_true", help="can hang a shared GPU")
+    record.add_argument("--leave-mib", type=positive, metavar="N", help="see lab 8's --help")
+
+
+def add_maintainer_commands(commands: Commands) -> None:
+    bench = commands.add("bench", "race the tuned solutions against their peers")
+    bench.add_argument("--json", action="store_true")
+    bench.add_argument("--grading", action="store_true", help="time the grader instead")
+
+    figures = commands.add("figures", "write the recordings into the docs and code", builds=False)
+    figures.add_argument("--check", action="store_true", help="only say what has drifted")
+
+    test = commands.add("test", "run the tests; flags after -- go to pytest", builds=False)
+    test.add_argument("--slurm", action="store_true", help="also test on a one-node Slurm")
+
+
+def main(argv: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace", line_buffering=True)
+    parser = argparse.ArgumentParser(prog="lab", description="The CUDA labs. Start with: lab check")
+    commands = Commands(parser)
+    add_student_commands(commands)
+    add_instructor_commands(commands)
+    add_maintainer_commands(commands)
+
+    split = argv.index("--") if "--" in argv else len(argv)
+    arguments, unknown = parser.parse_known_args(argv[:split])
+    arguments.rest = argv[split + 1 :]
+    if arguments.command is None and not unknown:
+        parser.print_help()
+        return BAD_USAGE
+    passes_flags_on = arguments.command in ("run", "exec", "report", "diff", "test")
+    try:
+        if unknown or (arguments.rest and not passes_flags_on):
+            advice = "; the program's own flags go after --" if passes_flags_on else ""
+            raise LabError(f"unknown argument '{(unknown or arguments.rest)[0]}'{advice}")
+        command = importlib.import_module(f"{__package__}.commands.{arguments.command}")
+        return int(command.main(arguments))
+    except LabError as error:
+        print(f"lab: {error}", file=sys.stderr)
+        return error.exit_code
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        print(f"lab: {error.filename or 'error'}: {error.strerror or error}", file=sys.stderr)
+        return BAD_USAGE
+    except KeyboardInterrupt:
+        print(file=sys.stderr)
+        return 130

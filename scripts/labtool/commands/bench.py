@@ -1,0 +1,63 @@
+"""scripts/lab bench"""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import subprocess
+import sys
+from argparse import Namespace
+
+from .. import machine, tool_benchmarks
+from ..build import Build
+from ..course import ROOT
+from ..errors import LabError
+from ..files import Json
+from ..results import figure_text
+
+
+def add_pytorch(scores: Json) -> None:
+    answer = (
+        machine.output_of([sys.executable, ROOT / "bench" / "torch_add.py"])
+        if importlib.util.find_spec("torch")
+        else ""
+    )
+    if answer:
+        scores["figures"]["torch_add_gb_per_s"] = float(answer)
+        scores["ratios"]["add_vs_torch"] = scores["figures"]["add_gb_per_s"] / float(answer)
+    else:
+        scores["skipped"]["add_vs_torch"] = "this Python has no PyTorch that reaches the GPU"
+
+
+def race(build: Build) -> Json:
+    build.make(["bench"])
+    done = subprocess.run([build.executable("bench")], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise LabError(done.stderr.strip(), done.returncode)
+    scores: Json = json.loads(done.stdout)
+    if build.backend == "gpu":
+        add_pytorch(scores)
+    else:
+        scores["skipped"]["add_vs_cub and the other GPU ratios"] = "they need a GPU"
+        tool_benchmarks.scaling(build, scores)
+        tool_benchmarks.edit_to_verdict(build, scores)
+    return scores
+
+
+def main(arguments: Namespace) -> int:
+    if not (ROOT / "bench").is_dir():
+        raise LabError("the benchmarks need the solutions, which this copy does not have")
+    build = Build(arguments.backend)
+    scores = tool_benchmarks.grading(build) if arguments.grading else race(build)
+    if arguments.json:
+        print(json.dumps(scores))
+        return 0
+    print(scores["device"])
+    for name, value in scores["ratios"].items():
+        print(f"  {name:<42}{'unknown' if value is None else f'{value:.3f}':>10}")
+    print()
+    for name, value in scores["figures"].items():
+        print(f"  {name:<42}{figure_text(value):>10}")
+    for name, reason in scores["skipped"].items():
+        print(f"  skip {name}: {reason}")
+    return 0

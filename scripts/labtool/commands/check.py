@@ -1,0 +1,194 @@
+"""scripts/lab check"""
+
+from __future__ import annotations
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import machine
+from ..build import Build
+from ..course import Lab, find_lab, find_labs, shown
+from ..errors import CANNOT_RUN, FAILED, LabError
+from ..files import Json
+from ..results import open_tasks, run_for_result, scratch_folder
+from ..terminal import count, paint
+
+MARKS = {"pass": "#", "fail": "x", "todo": ".", "skip": "-"}
+
+
+class Checked(NamedTuple):
+    lab: Lab
+    source: Path
+    program: Path | None = None
+    result: Json | None = None
+    trouble: str = ""
+
+    @property
+    def finished(self) -> bool:
+        return self.result is not None and not open_tasks(self.result)
+
+    @property
+    def has_failure(self) -> bool:
+        return self.result is None or any(task["status"] == "fail" for task in self.result["tasks"])
+
+
+def sources_to_check(arguments: Namespace) -> dict[Lab, Path]:
+    if arguments.source is None:
+        return {lab: lab.source(arguments.solution) for lab in find_labs(arguments.labs)}
+    if not arguments.source.is_file():
+        raise LabError(f"{arguments.source} is not a file")
+    if len(arguments.labs) > 1:
+        raise LabError("--source goes with one lab")
+    try:
+        return {find_lab((arguments.labs or [arguments.source.stem])[0]): arguments.source}
+    except LabError:
+        if arguments.labs:
+            raise
+        raise LabError(f"say which lab {arguments.source} is: check LAB --source FILE") from None
+
+
+def check_lab(build: Build, lab: Lab, source: Path, scratch: Path) -> Checked:
+    (scratch / lab.name).mkdir()
+    try:
+        program = build.compile(source, lab, scratch / lab.name)
+        return Checked(lab, source, program, run_for_result(program, ["--checks-only"]))
+    except LabError as error:
+        if error.exit_code != FAILED:
+            raise
+        return Checked(lab, source, trouble=str(error))
+
+
+def print_details(checked: Checked) -> None:
+    if checked.program is None:
+        print(checked.trouble)
+        return
+    saved = checked.program.with_name("result.json")
+    saved.write_text(json.dumps(checked.result))
+    subprocess.run([checked.program, "--show", saved])
+
+
+def print_overview(all_checked: list[Checked]) -> None:
+    for checked in all_checked:
+        tasks = checked.result["tasks"] if checked.result else []
+        marks = "".join(paint(MARKS[task["status"]], task["status"]) for task in tasks)
+        passed = sum(task["status"] == "pass" for task in tasks)
+        state = f"{passed} of {len(tasks)} tasks pass" if tasks else paint("does not run", "fail")
+        print(f"  {checked.lab.name:<24}{marks}{' ' * (8 - len(tasks))}{state}")
+    print(paint("  # pass   x fail   . to do   - skipped\n", "dim"))
+
+
+def next_step(all_checked: list[Checked], current: Checked | None) -> str:
+    if current is not None and current.result is None:
+        return f"Next: mend {shown(current.source)}; start with the first error above."
+    if current is not None and current.result is not None:
+        task = open_tasks(current.result)[0]
+        line = task["where"].rpartition(":")[2]
+        place = shown(current.source) + (f":{line}" if line else "")
+        return (
+            f"Next: task {task['number']} of lab {current.lab.number}, {task['title']}, in {place}.\n"
+            f"Read {shown(current.lab.folder / 'README.md')}. Stuck? scripts/lab hint {current.lab.number}"
+        )
+    statuses = [
+        task["status"] for checked in all_checked for task in (checked.result or {})["tasks"]
+    ]
+    words = ["No required task is left."]
+    if "skip" in statuses:
+        words.append(
+            f"{count(statuses.count('skip'), 'task')} could not be checked in full here; --backend cpu can."
+        )
+    if "todo" in statuses:
+        words.append(
+            f"{count(statuses.count('todo'), 'stretch task')} still open, if you want more."
+        )
+    return " ".join([*words, "scripts/lab run measures; scripts/lab report writes it up."])
+
+
+def sanitizer_is_content(build: Build, all_checked: list[Checked]) -> bool:
+    if build.backend == "cpu":
+        print("skip: compute-sanitizer needs a GPU. The CPU backend has made its own checks.")
+        return True
+    tool = shutil.which("compute-sanitizer") or shutil.which(
+        "compute-sanitizer", path=Path(machine.find_nvcc() or "").parent
+    )
+    if tool is None:
+        raise LabError(
+            "compute-sanitizer was not found; it comes with the full CUDA toolkit", CANNOT_RUN
+        )
+    flags = ["--report-api-errors", "no", "--target-processes", "all", "--print-limit", "3"]
+    content = True
+    for checked in all_checked:
+        if checked.program is None:
+            continue
+        command: list[str | Path] = [
+            tool,
+            *flags,
+            checked.program,
+            "--checks-only",
+            "--under-sanitizer",
+        ]
+        output = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+        report = [line for line in output.splitlines() if line.startswith("=========")]
+        clean = "========= ERROR SUMMARY: 0 errors" in report
+        print(
+            f"compute-sanitizer on {checked.lab.name}: "
+            + ("clean" if clean else "\n" + "\n".join(report))
+        )
+        content = content and clean
+    return content
+
+
+def check_once(build: Build, sources: dict[Lab, Path], arguments: Namespace) -> int:
+    whose = "the solutions in solutions/" if arguments.solution else "your files in labs/"
+    what = shown(next(iter(sources.values()))) if len(sources) == 1 else whose
+    print(f"Checking {what} on {build.description}.\n")
+    build.prepare(list(sources))
+    # Labs that share a GPU would change each other's free memory.
+    jobs = machine.parallel_jobs() if build.backend == "cpu" else 1
+    with scratch_folder() as scratch, ThreadPoolExecutor(jobs) as pool:
+        all_checked = list(
+            pool.map(lambda lab: check_lab(build, lab, sources[lab], scratch), sources)
+        )
+        unfinished = [checked for checked in all_checked if not checked.finished]
+        current = min(unfinished, key=lambda checked: not checked.has_failure, default=None)
+        if len(all_checked) > 1:
+            print_overview(all_checked)
+        if current is not None or len(all_checked) == 1:
+            print_details(current or all_checked[0])
+            print()
+        content = not arguments.sanitize or sanitizer_is_content(build, all_checked)
+    print(
+        next_step(all_checked, current) if content else "Next: mend what compute-sanitizer found."
+    )
+    return 0 if content and not unfinished else FAILED
+
+
+def saved_times(sources: dict[Lab, Path]) -> dict[Lab, int]:
+    while True:
+        try:
+            return {lab: source.stat().st_mtime_ns for lab, source in sources.items()}
+        except FileNotFoundError:  # some editors remove the file for a moment as they save
+            time.sleep(0.1)
+
+
+def main(arguments: Namespace) -> int:
+    sources = sources_to_check(arguments)
+    build = Build(arguments.backend)
+    if not arguments.watch:
+        return check_once(build, sources, arguments)
+    seen: dict[Lab, int] = {}
+    while True:
+        times = saved_times(sources)
+        changed = {lab: source for lab, source in sources.items() if times[lab] != seen.get(lab)}
+        seen = times
+        if changed:
+            print("\033[H\033[2J" if sys.stdout.isatty() else "", end="")
+            check_once(build, changed, arguments)
+            print(paint("\nWatching for a save. Ctrl-C stops.", "dim"))
+        time.sleep(0.1)

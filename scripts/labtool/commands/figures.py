@@ -1,0 +1,144 @@
+"""scripts/lab figures: every H100 figure in the code and docs is written from the recordings."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+from argparse import Namespace
+from pathlib import Path
+
+from ..build import Build
+from ..course import ROOT, all_labs, find_lab, shown
+from ..errors import FAILED
+from ..files import Json, read_json_or_empty, write_atomically
+from ..results import figure_text
+
+RECORDING = ROOT / "solutions" / "reference" / "h100.json"
+EMBEDDED = ROOT / "common" / "harness" / "h100_figures.inc"
+BLOCK = re.compile(r"(<!-- figures: ([\w ]+) -->\n).*?(<!-- end figures -->)", re.DOTALL)
+
+
+def embedded_text(reference: Json) -> str:
+    labs = []
+    for result in reference["labs"]:
+        rows = [
+            json.dumps(
+                {
+                    key: row[key]
+                    for key in ("id", "unit", "size", "value", "text")
+                    if row[key] not in ("", None)
+                }
+            )
+            for row in result["measurements"]
+            if row["status"] == "measured"
+        ]
+        labs.append(f'{{"lab": "{result["lab"]}", "measurements": [\n' + ",\n".join(rows) + "]}")
+    head = json.dumps({"schema": reference["schema"], "name": reference["name"]})[:-1]
+    origin = "// Written by `scripts/lab figures` from solutions/reference/h100.json.\n"
+    return f'{origin}R"json({head}, "labs": [\n' + ",\n".join(labs) + ']})json"\n'
+
+
+def printed_table(lab_word: str, recording: Path = RECORDING) -> str:
+    """A recorded run beside the H100's, as the lab itself prints it."""
+    target = f"{find_lab(lab_word).name}_solution"
+    command: list[str | Path] = [
+        Build("cpu").executable(target),
+        "--show",
+        recording,
+        "--reference",
+        RECORDING,
+    ]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def figures_only(table: str) -> str:
+    """Without the tasks, and without the columns that would compare the H100 with itself."""
+    heading, rest = table.split("\n", 1)
+    header = re.search(r"^( +this GPU) +H100 +ratio$", rest, re.MULTILINE)
+    assert header is not None
+    kept, end = len(header[1]), len(header[0])
+    body, _, after = rest[header.end() + 1 :].partition("\n\n")
+    rows = [
+        line[:kept] + line[end:] if line.startswith("    ") else line for line in body.splitlines()
+    ]
+    return "\n".join([heading, "", *rows, "", *after.splitlines()[:-1]]).rstrip()
+
+
+def readme_table() -> str:
+    """Lab 7 on an H200, beside the H100: what a student with another card sees."""
+    lines = printed_table("kernel_timing", RECORDING.with_name("h200.json")).splitlines()
+    first = next(i for i, line in enumerate(lines) if "Vector add of" in line)
+    header = next(line for line in lines if line.endswith("ratio"))
+    meaning = next(line for line in lines if line.startswith("  Uploading the inputs"))
+    return "\n".join([lines[0], header, *lines[first : first + 8], meaning])
+
+
+def bench_table() -> str:
+    runs = {
+        card: read_json_or_empty(ROOT / "bench" / "recorded" / f"{card.lower()}.json")["runs"]
+        for card in ("H100", "H200")
+    }
+    lines = ["| Ratio | " + " | ".join(runs) + " |", "|---" * (len(runs) + 1) + "|"]
+    for key in runs["H100"][0]["ratios"]:
+        cells = []
+        for card_runs in runs.values():
+            values = sorted(run["ratios"][key] for run in card_runs)
+            digits = 3 if values[0] < 2 else 1
+            cells.append(
+                f"{values[len(values) // 2]:.{digits}f} ({values[0]:.{digits}f} to {values[-1]:.{digits}f})"
+            )
+        lines.append(f"| `{key}` | {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def recordings_table() -> str:
+    columns = ["card", "host", "driver", "toolkit", "date", "commit"]
+    lines = ["| File | " + " | ".join(name.title() for name in columns) + " |", "|---" * 7 + "|"]
+    for name in ("h100.json", "h200.json"):
+        reference = read_json_or_empty(RECORDING.with_name(name))
+        lines.append(f"| `{name}` | " + " | ".join(reference[column] for column in columns) + " |")
+    return "\n".join(lines)
+
+
+def headline() -> str:
+    labs = {
+        result["lab"][:2]: result["measurements"]
+        for result in read_json_or_empty(RECORDING)["labs"]
+    }
+
+    def figure(lab: str, name: str) -> str:
+        return figure_text(next(row["value"] for row in labs[lab] if row["id"] == name))
+
+    return (
+        f"On the H100 the tuned solutions reach {figure('07', 'tuned')} GB/s in the vector add "
+        f"({figure('07', 'tuned_share')}% of peak),\n{figure('01', 'fma_tuned')} TFLOPS in FP32 "
+        f"({figure('01', 'fma_share')}% of peak), and upload pageable data "
+        f"{figure('04', 'staged_speedup')}x as fast as `cudaMemcpy`."
+    )
+
+
+def block_text(name: str) -> str:
+    if name.startswith("lab "):
+        return f"```text\n{figures_only(printed_table(name[4:]))}\n```"
+    if name == "sample":
+        return f"```text\n{readme_table()}\n```"
+    return {"bench": bench_table, "recordings": recordings_table, "headline": headline}[name]()
+
+
+def main(arguments: Namespace) -> int:
+    Build("cpu").make([f"{lab.name}_solution" for lab in all_labs()])
+    wanted = {EMBEDDED: embedded_text(read_json_or_empty(RECORDING))}
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("labs/*/README.md")]:
+        text = page.read_text(encoding="utf-8")
+        wanted[page] = BLOCK.sub(
+            lambda block: f"{block[1]}{block_text(block[2])}\n{block[3]}", text
+        )
+    drifted = [path for path, text in wanted.items() if path.read_text(encoding="utf-8") != text]
+    for path in drifted:
+        print(
+            f"{shown(path)} {'differs from the recordings' if arguments.check else 'was rewritten'}"
+        )
+        if not arguments.check:
+            write_atomically(path, wanted[path])
+    return FAILED if drifted and arguments.check else 0

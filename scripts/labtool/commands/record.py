@@ -1,0 +1,113 @@
+"""scripts/lab record"""
+
+from __future__ import annotations
+
+import datetime
+import json
+import re
+from argparse import Namespace
+from pathlib import Path
+
+from .. import machine
+from ..build import Build
+from ..course import ROOT, all_labs, shown
+from ..errors import CANNOT_RUN, FAILED, LabError
+from ..files import Json, read_json_or_empty, write_atomically
+from ..results import run_for_result
+from ..terminal import note
+
+REFERENCE_SCHEMA = 1
+COMPARISON_FIELDS = ("reference", "reference_text", "reference_size", "ratio")
+
+
+def short_name(card: str) -> str:
+    """ "NVIDIA H100 80GB HBM3" gives "H100", and "NVIDIA GeForce RTX 3060" gives "RTX 3060"."""
+    model = re.search(r"\b(?:[RG]TX \w+(?: Ti| SUPER)?|[A-Z]{1,2}\d+[A-Z]?)\b", card)
+    return model[0] if model else card.removeprefix("NVIDIA ")[:12]
+
+
+def current_commit() -> str:
+    return (
+        machine.output_of(
+            ["git", "-C", ROOT, "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]
+        )
+        or "unknown"
+    )
+
+
+def make_reference(results: list[Json], commit: str) -> Json:
+    device = results[0]["device"]
+    fields = ["driver_version", "pcie.link.gen.max", "pcie.link.width.max"]
+    gpu = next(iter(machine.query_gpus(fields)), dict.fromkeys(fields, "?"))
+    for row in (row for result in results for row in result["measurements"]):
+        for name in COMPARISON_FIELDS:
+            del row[name]
+    return {
+        "schema": REFERENCE_SCHEMA,
+        "name": short_name(device["name"]),
+        "card": device["name"],
+        "host": f"{machine.describe_host()}, PCIe Gen{gpu[fields[1]]} x{gpu[fields[2]]}",
+        "driver": gpu["driver_version"],
+        "toolkit": device["runtime"],
+        "date": datetime.date.today().isoformat(),
+        "commit": commit,
+        "labs": results,
+    }
+
+
+def one_record_a_line(reference: Json) -> str:
+    """Short enough to read, and a new recording differs row by row."""
+    return (
+        re.sub(
+            r'(?<=[\[ ])(\{"(?:schema|number|id|title)": )', r"\n\1", json.dumps(reference)
+        ).replace(", \n", ",\n")
+        + "\n"
+    )
+
+
+def require_replaceable(path: Path, force: bool) -> None:
+    if path.exists() and "labs" not in read_json_or_empty(path):
+        raise LabError(f"{shown(path)} exists and is not a reference file; choose another --out")
+    if path.exists() and not force:
+        raise LabError(f"{shown(path)} exists; replace it with --force, or choose another --out")
+
+
+def main(arguments: Namespace) -> int:
+    build = Build(arguments.backend)
+    if build.backend == "cpu":
+        raise LabError(
+            "a reference holds a GPU's figures, and the CPU backend has none; see scripts/lab doctor",
+            CANNOT_RUN,
+        )
+    labs = all_labs()
+    build.prepare(labs)
+    build.make([f"{lab.name}_solution" for lab in labs])
+    programs = [build.executable(f"{lab.name}_solution") for lab in labs]
+    name = short_name(run_for_result(programs[0], ["--checks-only"])["device"]["name"])
+    path = arguments.out or ROOT / "solutions" / "reference" / (
+        re.sub(r"\W+", "_", name.lower()) + ".json"
+    )
+    require_replaceable(path, arguments.force)
+
+    results = []
+    for lab, program in zip(labs, programs):
+        flags = []
+        if arguments.oversubscribe and "--oversubscribe" in machine.output_of([program, "--help"]):
+            note("Warning: oversubscription can hang a GPU until it is rebooted.")
+            flags = [
+                "--oversubscribe",
+                *([f"--leave-mib={arguments.leave_mib}"] if arguments.leave_mib else []),
+            ]
+        note(f"Recording {lab.name}")
+        results.append(run_for_result(program, flags))
+        for check in results[-1]["checks"]:
+            if check["status"] == "fail":
+                raise LabError(
+                    f"nothing was recorded: {lab.name} fails {check['id']}: {check['message']}",
+                    FAILED,
+                )
+    write_atomically(
+        path, one_record_a_line(make_reference(results, arguments.commit or current_commit()))
+    )
+    print(f"Wrote {shown(path)}. Use it with: scripts/lab run -- --reference {shown(path)}")
+    return 0

@@ -1,0 +1,52 @@
+"""scripts/lab report"""
+
+from __future__ import annotations
+
+import datetime
+from argparse import Namespace
+
+from .. import machine
+from ..build import Build
+from ..course import Lab, find_labs
+from ..errors import FAILED, LabError
+from ..files import Json, read_json_or_empty, write_atomically
+from ..report_page import report_page
+from ..results import result_of
+from ..terminal import note
+
+
+def result_or_reason(build: Build, lab: Lab, arguments: Namespace) -> Json | str:
+    note(f"Running {lab.name}")
+    if arguments.recording is None:
+        source, flags = lab.source(arguments.solution), arguments.rest
+    else:
+        source, flags = lab.source(), ["--show", str(arguments.recording), *arguments.rest]
+    try:
+        return result_of(build, lab, source, flags)
+    except LabError as error:
+        if error.exit_code != FAILED:
+            raise
+        return str(error)
+
+
+def main(arguments: Namespace) -> int:
+    out = arguments.out
+    if (
+        out.exists()
+        and out.stat().st_size > 0
+        and b'name="generator" content="scripts/lab"' not in out.read_bytes()
+    ):
+        raise LabError(f"{out} exists and is not a report; choose another --out")
+    labs = find_labs(arguments.labs)
+    build = Build(arguments.backend)
+    build.prepare(labs)
+    results = {lab.name: result_or_reason(build, lab, arguments) for lab in labs}
+    origin = read_json_or_empty(arguments.recording) if arguments.recording else {}
+    whose = "The solutions" if arguments.solution or "labs" in origin else "The files in labs/"
+    host = origin.get("host", "unknown") if origin else machine.describe_host()
+    write_atomically(
+        out,
+        report_page(results, whose, host, origin.get("date", datetime.date.today().isoformat())),
+    )
+    print(f"Wrote {out}")
+    return 0

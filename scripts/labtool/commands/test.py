@@ -1,0 +1,92 @@
+"""scripts/lab test"""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import subprocess
+import sys
+from argparse import Namespace
+
+from .. import machine
+from ..build import Build, build_root
+from ..course import ROOT
+from ..errors import CANNOT_RUN, FAILED, LabError
+
+
+def python_with_pytest() -> str:
+    """A private environment with the tests' packages; failing that, this Python's own pytest."""
+    environment = build_root() / "venv"
+    python = str(environment / "bin" / "python")
+    wanted = (ROOT / "tests" / "requirements.txt").read_text()
+    stamp = environment / "installed.txt"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return python
+    install = [
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        "--retries=1",
+        "-r",
+        "tests/requirements.txt",
+    ]
+    if all(
+        subprocess.run(step, cwd=ROOT).returncode == 0
+        for step in ([sys.executable, "-m", "venv", str(environment)], install)
+    ):
+        stamp.write_text(wanted)
+        return python
+    if importlib.util.find_spec("pytest") is not None:
+        return sys.executable
+    raise LabError(
+        f"cannot install pytest. It needs the network, and: {machine.install_command(['python3-venv'])}",
+        CANNOT_RUN,
+    )
+
+
+def ctest_passes(build: Build) -> bool:
+    print(f"C++ tests for {build.description}")
+    try:
+        build.configure("-DLABS_TESTS=ON")
+    except LabError as error:
+        if "GTest" not in str(error):
+            raise
+        raise LabError(
+            f"GoogleTest not found. Install it with: {machine.install_command(['libgtest-dev'])}",
+            CANNOT_RUN,
+        ) from None
+    build.make(["all"])
+    jobs = machine.parallel_jobs() if build.backend == "cpu" else 1
+    return (
+        subprocess.run(
+            ["ctest", "--output-on-failure", "--no-tests=error", f"-j{jobs}"], cwd=build.folder
+        ).returncode
+        == 0
+    )
+
+
+def main(arguments: Namespace) -> int:
+    if not (ROOT / "tests").is_dir():
+        raise LabError("this copy of the labs has no tests; scripts/lab check checks your work")
+    passed = [ctest_passes(Build("cpu"))]
+    if machine.find_nvcc():
+        passed.append(ctest_passes(Build("gpu")))
+    else:
+        print("skip: without nvcc there is no GPU build to test")
+    python = python_with_pytest()
+    parallel = (
+        ["-n", str(min(8, machine.parallel_jobs()))]
+        if machine.output_of([python, "-c", "import xdist; print(1)"])
+        else []
+    )
+    environment = os.environ | ({"LABS_TEST_SLURM": "1"} if arguments.slurm else {})
+    passed.append(
+        subprocess.run(
+            [python, "-m", "pytest", *parallel, *arguments.rest], cwd=ROOT, env=environment
+        ).returncode
+        == 0
+    )
+    return 0 if all(passed) else FAILED

@@ -1,0 +1,66 @@
+"""The labs: whatever folders labs/ holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import LabError
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Lab(NamedTuple):
+    name: str  # such as 06_stream_overlap
+
+    @property
+    def number(self) -> int:
+        return int(self.name.split("_")[0])
+
+    @property
+    def short_name(self) -> str:
+        return self.name.split("_", 1)[1]
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.short_name}.cu"
+
+    @property
+    def folder(self) -> Path:
+        return ROOT / "labs" / self.name
+
+    @property
+    def solution_folder(self) -> Path:
+        return ROOT / "solutions" / self.name
+
+    def source(self, solution: bool = False) -> Path:
+        path = (self.solution_folder if solution else self.folder) / self.file_name
+        if solution and not path.exists():
+            raise LabError(f"this copy of the labs has no solution of {self.name}")
+        return path
+
+
+def all_labs() -> list[Lab]:
+    drivers = sorted((ROOT / "labs").glob("[0-9]*_*/main.cu"))
+    return [Lab(driver.parent.name) for driver in drivers]
+
+
+def find_lab(word: str) -> Lab:
+    name = re.sub(r"[-\s]", "_", Path(word).name.lower()).removesuffix(".cu")
+    labs = all_labs()
+    for lab in labs:
+        if name in (lab.name, lab.short_name) or (name.isdecimal() and int(name) == lab.number):
+            return lab
+    raise LabError(f"there is no lab '{word}'; choose from {', '.join(lab.name for lab in labs)}")
+
+
+def find_labs(words: Sequence[str] | None) -> list[Lab]:
+    return list(dict.fromkeys(find_lab(word) for word in words)) if words else all_labs()
+
+
+def shown(path: Path) -> str:
+    """The path as the user would type it from where they are."""
+    path = path.absolute()
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

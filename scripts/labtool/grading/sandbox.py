@@ -1,0 +1,212 @@
+"""Runs untrusted commands: the compiler on a student's file, and the program that it makes."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import machine
+from ..errors import LabError
+
+MIB = 1 << 20
+OUTPUT_BYTES = 4 * MIB
+SCRATCH_BYTES = 256 * MIB
+MOST_THREADS = 256
+SYSTEM_PATHS = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
+PASSED_VARIABLES = [
+    "PATH",
+    "LD_LIBRARY_PATH",
+    "CUDA_VISIBLE_DEVICES",
+    "LABS_MANAGED_MEMORY",
+    "NVCC_CCBIN",
+]
+
+
+class Limits(NamedTuple):
+    seconds: float
+    memory_bytes: int
+
+
+class Ended(NamedTuple):
+    exit_code: int
+    stdout: str
+    stderr: str
+    broken_limit: str
+
+
+def process_tree(root: int) -> dict[int, tuple[int, int]]:
+    """Threads and resident bytes of `root` and all below it."""
+    children: dict[int, list[tuple[int, int, int]]] = {}
+    for name in filter(str.isdecimal, os.listdir("/proc")):
+        fields = machine.system_file(f"/proc/{name}/stat").rpartition(")")[2].split()
+        if len(fields) > 21:
+            parent = -1 if int(name) == root else int(fields[1])
+            children.setdefault(parent, []).append((int(name), int(fields[17]), int(fields[21])))
+    tree, waiting = {}, [-1]
+    while waiting:
+        for pid, threads, pages in children.pop(waiting.pop(), []):
+            tree[pid] = (threads, pages * os.sysconf("SC_PAGESIZE"))
+            waiting.append(pid)
+    return tree
+
+
+def folder_bytes(folder: Path) -> int:
+    total = 0
+    for top, folders, names in os.walk(folder):
+        for name in folders + names:
+            with suppress(OSError):
+                total += max(4096, os.lstat(Path(top, name)).st_size)
+        if total > SCRATCH_BYTES:
+            break
+    return total
+
+
+class Sandbox:
+    """Bubblewrap shows a command the system, `visible` and its scratch folder, and nothing else.
+
+    Without bubblewrap only the limits apply, and `user` says whom to run as.
+    """
+
+    def __init__(
+        self, confined: bool, hidden: Sequence[Path] = (), user: int | None = None
+    ) -> None:
+        self._confined = confined
+        self._hidden = [path.resolve() for path in hidden]
+        self._user = user
+
+    def require_working(self) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            if not self._confined:
+                return
+            if shutil.which("bwrap"):
+                ended = self.run(["true"], Path(scratch), [], Limits(30, 64 * MIB))
+                if ended.exit_code == 0:
+                    return
+                problem = (
+                    f"bubblewrap cannot start ({ended.stderr.strip()}). It needs unprivileged user "
+                    "namespaces: ask the administrator, or run outside the container"
+                )
+            else:
+                problem = f"bubblewrap is not installed. Install it with: {machine.install_command(['bubblewrap'])}"
+        raise LabError(
+            f"student code needs a sandbox, and {problem}.\nTo run it with all your own rights instead, pass --no-sandbox."
+        )
+
+    def _bubblewrap(self, scratch: Path, visible: Sequence[Path], gpu: bool) -> list[str]:
+        command = [
+            "bwrap",
+            "--unshare-all",
+            "--die-with-parent",
+            "--new-session",
+            "--cap-drop",
+            "ALL",
+        ]
+        for path in SYSTEM_PATHS + (["/sys"] if gpu else []):
+            command += (
+                ["--symlink", os.readlink(path), path]
+                if os.path.islink(path)
+                else ["--ro-bind-try", path, path]
+            )
+        # A toolchain's folder may enclose what is hidden, and what is hidden may enclose a library.
+        mounts = {path: ["--ro-bind-try", str(path), str(path)] for path in visible}
+        exposed = [*map(Path, SYSTEM_PATHS), *visible]
+        covered = [
+            path
+            for path in self._hidden
+            if path.exists() and any(path.is_relative_to(top) for top in exposed)
+        ]
+        mounts |= {
+            path: ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", "/dev/null", str(path)]
+            for path in covered
+        }
+        for path in sorted(mounts, key=lambda path: len(path.parts)):
+            command += mounts[path]
+        command += ["--proc", "/proc", "--dev", "/dev"]
+        for device in [*Path("/dev").glob("nvidia*"), Path("/dev/dxg")] if gpu else []:
+            command += ["--dev-bind-try", str(device), str(device)]
+        command += ["--bind", str(scratch), "/scratch", "--chdir", "/scratch"]
+        for read_only in [*filter(Path.is_dir, covered), "/dev", "/"]:
+            command += ["--remount-ro", str(read_only)]
+        # Inside a user namespace of its own, this counts only the sandbox's processes.
+        return [*command, "prlimit", f"--nproc={4 * MOST_THREADS}"]
+
+    def run(
+        self,
+        command: Sequence[str],
+        scratch: Path,
+        visible: Sequence[Path],
+        limits: Limits,
+        gpu: bool = False,
+    ) -> Ended:
+        wrapper = self._bubblewrap(scratch, visible, gpu) if self._confined else ["prlimit"]
+        wrapper += [f"--fsize={SCRATCH_BYTES}", "--core=0", "--nofile=256", "--"]
+        environment = {name: os.environ[name] for name in PASSED_VARIABLES if name in os.environ}
+        environment |= {
+            "TMPDIR": ".",
+            "LC_ALL": "C",
+            "LABS_TASK_SECONDS": str(max(1, int(limits.seconds / 6))),
+        }
+        if self._user is not None:
+            os.chown(scratch, self._user, self._user)
+        with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+            process = subprocess.Popen(
+                [*wrapper, *command],
+                cwd=scratch,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+                user=self._user,
+                group=self._user,
+                extra_groups=None if self._user is None else [],
+            )
+            try:
+                broken = self._watch(process, scratch, limits, [stdout.fileno(), stderr.fileno()])
+            finally:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+            texts = [
+                os.pread(file.fileno(), OUTPUT_BYTES, 0).decode(errors="replace")
+                for file in (stdout, stderr)
+            ]
+        return Ended(process.returncode, texts[0], texts[1], broken)
+
+    @staticmethod
+    def _watch(
+        process: subprocess.Popen[bytes], scratch: Path, limits: Limits, outputs: list[int]
+    ) -> str:
+        """Waits for the process. Returns early with the limit that it broke, if any."""
+        deadline = time.monotonic() + limits.seconds
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.05)
+                return ""
+            tree = process_tree(process.pid).values()
+            for broken, limit in [
+                (time.monotonic() > deadline, f"{limits.seconds:.0f} s"),
+                (
+                    sum(size for _, size in tree) > limits.memory_bytes,
+                    f"{limits.memory_bytes // MIB} MiB of memory",
+                ),
+                (
+                    sum(threads for threads, _ in tree) > MOST_THREADS,
+                    f"{MOST_THREADS} processes and threads",
+                ),
+                (
+                    sum(os.fstat(file).st_size for file in outputs) > OUTPUT_BYTES,
+                    f"{OUTPUT_BYTES // MIB} MiB of output",
+                ),
+                (folder_bytes(scratch) > SCRATCH_BYTES, f"{SCRATCH_BYTES // MIB} MiB of files"),
+            ]:
+                if broken:
+                    return limit

@@ -1,0 +1,69 @@
+"""A CSV file whose cells can be changed while every other byte stays as it was."""
+
+from __future__ import annotations
+
+import re
+
+from ..errors import LabError
+from ..files import sniff_encoding
+
+
+class Sheet:
+    def __init__(self, data: bytes) -> None:
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise LabError("it is a spreadsheet workbook; export it as CSV")
+        self._mark, self._codec = sniff_encoding(data)
+        try:
+            self._text = data[len(self._mark) :].decode(self._codec)
+        except UnicodeDecodeError:
+            raise LabError(f"it is not valid {self._codec}; export it again") from None
+        self._changes: dict[tuple[int, int], str] = {}
+        # The true separator splits the most lines into the same number of cells.
+        self.separator, self._spans = max(
+            ((mark, self._split(mark)) for mark in ",;\t|"),
+            key=lambda split: self._regularity(split[1]),
+        )
+        self.rows = [[self._value(span) for span in row] for row in self._spans]
+
+    def _split(self, separator: str) -> list[list[tuple[int, int]]]:
+        cell = re.compile(rf'( *"(?:[^"]|"")*" *|[^{separator}\r\n]*)([{separator}]|\r*\n|\r|\Z)')
+        rows: list[list[tuple[int, int]]] = [[]]
+        for found in cell.finditer(self._text):
+            rows[-1].append(found.span(1))
+            if not found[2]:
+                break
+            if found[2] != separator:
+                rows.append([])
+        return rows
+
+    @staticmethod
+    def _regularity(rows: list[list[tuple[int, int]]]) -> tuple[int, int]:
+        widths = [len(row) for row in rows if len(row) > 2]
+        return max(((widths.count(width), width) for width in set(widths)), default=(0, 0))
+
+    def _value(self, span: tuple[int, int]) -> str:
+        raw = self._text[span[0] : span[1]].strip()
+        return (
+            raw[1:-1].replace('""', '"') if raw.startswith('"') and raw.endswith('"') else raw
+        ).strip()
+
+    def set(self, row: int, column: int, value: str) -> None:
+        if column >= len(self._spans[row]):  # some programs drop a row's empty last cells
+            end = self._spans[row][-1][1]
+            self._changes[end, end] = (
+                self._changes.get((end, end), "")
+                + self.separator * (column + 1 - len(self._spans[row]))
+                + (f'"{value}"' if self.separator in value else value)
+            )
+            self._spans[row] += [(end, end)] * (column + 1 - len(self._spans[row]))
+            return
+        start, end = self._spans[row][column]
+        quoted = self.separator in value or self._text[start:end].lstrip().startswith('"')
+        self._changes[start, end] = f'"{value}"' if quoted else value
+
+    def to_bytes(self) -> bytes:
+        pieces, copied = [], 0
+        for (start, end), value in sorted(self._changes.items()):
+            pieces += [self._text[copied:start], value]
+            copied = end
+        return self._mark + "".join([*pieces, self._text[copied:]]).encode(self._codec)

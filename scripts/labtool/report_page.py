@@ -1,0 +1,171 @@
+"""The page that a student hands in."""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+from .charts import Line, colour, line_chart, timeline_chart
+from .files import Json
+from .markup import Html, page, table, tag
+from .results import figure_text, row_text
+
+
+def task_item(task: Json, checks: list[Json]) -> Html:
+    own = [check for check in checks if check["task"] == task["number"]]
+    passed = sum(check["status"] == "pass" for check in own)
+    skips = [check["message"] for check in own if check["status"] == "skip"]
+    aside = task["where"] or (skips[0] if skips else f"{passed} of {len(own)} checks")
+    return tag(
+        "li",
+        tag("span", task["status"], class_=f"status {task['status']}"),
+        f"Task {task['number']}{' (stretch)' if task['stretch'] else ''}: {task['title']} ",
+        tag("span", aside, class_="quiet"),
+        *failures(own),
+        tag("details", tag("summary", "What it printed"), tag("pre", task["printed"]))
+        if task["printed"]
+        else "",
+    )
+
+
+def failures(checks: list[Json]) -> list[Html]:
+    return [
+        tag(
+            "pre",
+            f"{check['id']} failed {check['where']}\nexpected: {check['expected']}\nhappened: {check['message']}\nnext:     {check['next_step']}",
+        )
+        for check in checks
+        if check["status"] == "fail"
+    ]
+
+
+def reference_text(row: Json) -> str:
+    if row["reference"] is None:
+        return str(row["reference_text"] or "not recorded")
+    return f"{figure_text(row['reference'])} {row['unit']}".strip() + (
+        "*" if row["reference_size"] != row["size"] else ""
+    )
+
+
+def figures_table(result: Json) -> list[Html]:
+    rows: list[list[str]] = []
+    for section, members in groupby(result["measurements"], lambda row: row["section"]):
+        rows.append([section])
+        for row in members:
+            detail = row["note"] or (
+                f"median of {row['samples']}, spread {row['spread']:.1%}"
+                if row["samples"] > 1
+                else ""
+            )
+            ratio = "" if row["ratio"] is None else f"{row['ratio']:.2f}x"
+            name = Html(tag("span", row["label"]) + " " + tag("small", detail, class_="quiet"))
+            rows.append([name, row_text(row), reference_text(row), ratio])
+    header = [
+        "Figure",
+        "This GPU" if result["backend"] == "gpu" else "CPU backend",
+        result["reference_name"],
+        "Ratio",
+    ]
+    other_size = any(row[2].endswith("*") for row in rows if len(row) > 1)
+    footnote = (
+        [tag("p", "* Recorded at another size, so there is no ratio.", class_="quiet")]
+        if other_size
+        else []
+    )
+    return [table(header, rows, numeric={1, 2, 3}), *footnote] if rows else []
+
+
+def sweep_chart(section: str, rows: list[Json], reference_name: str) -> Html | None:
+    lines, legend = [], []
+    for index, series in enumerate(dict.fromkeys(row["series"] for row in rows)):
+        for key in ("reference", "value"):
+            points = [
+                (row["x"], row[key])
+                for row in rows
+                if row["series"] == series and row[key] is not None
+            ]
+            lines += [Line(points, index, key == "reference")] if points else []
+        legend.append(tag("span", tag("b", "● ", style=f"color: {colour(index)}"), series))
+    if not lines:
+        return None
+    other_size = any(
+        row["reference"] is not None and row["reference_size"] != row["size"] for row in rows
+    )
+    styles = {
+        False: "solid: this run",
+        True: f"dashed: {reference_name}{', at another size' if other_size else ''}",
+    }
+    legend += [tag("span", styles[dashed]) for dashed in sorted({line.dashed for line in lines})]
+    return tag(
+        "figure",
+        tag("figcaption", section),
+        line_chart(lines, rows[0]["x_label"], rows[0]["unit"]),
+        tag("div", *legend, class_="legend"),
+    )
+
+
+def pictures(result: Json) -> Html:
+    longest = max(
+        (span["end"] for timeline in result["timelines"] for span in timeline["spans"]), default=0
+    )
+    figures = [
+        tag(
+            "figure",
+            tag("figcaption", f"Timeline: {timeline['title']}"),
+            timeline_chart(timeline, longest),
+            tag("div", "One colour for each stream.", class_="legend"),
+        )
+        for timeline in result["timelines"]
+    ]
+    points = [row for row in result["measurements"] if row["series"]]
+    charts = (
+        sweep_chart(section, list(rows), result["reference_name"])
+        for section, rows in groupby(points, lambda row: row["section"])
+    )
+    return tag("div", *figures, *filter(None, charts), class_="charts")
+
+
+def lab_section(name: str, result: Json | str) -> Html:
+    if isinstance(result, str):
+        return tag("section", tag("h2", name), tag("pre", result), id=name)
+    return tag(
+        "section",
+        tag("h2", f"Lab {int(name[:2])}: {result['title']}"),
+        *(tag("p", notice, class_="quiet") for notice in result["notices"]),
+        tag("ul", *(task_item(task, result["checks"]) for task in result["tasks"]), class_="tasks"),
+        *failures([check for check in result["checks"] if check["task"] == 0]),
+        tag("p", " ".join(result["meanings"]), class_="meaning") if result["meanings"] else "",
+        pictures(result),
+        *figures_table(result),
+        id=name,
+    )
+
+
+def report_page(results: dict[str, Json | str], whose: str, host: str, date: str) -> str:
+    """A string in place of a result says why the lab did not run."""
+    ran = [result for result in results.values() if not isinstance(result, str)]
+    machine = "No lab ran."
+    if ran and ran[0]["backend"] == "cpu":
+        machine = "CPU backend: checks and counts are real, and times need a GPU."
+    elif ran:
+        device = ran[0]["device"]
+        machine = f"{device['name']}, {device['memory_bytes'] / 2**30:.0f} GiB, CUDA {device['runtime']}, driver for CUDA {device['driver']}."
+    overview = []
+    for name, result in results.items():
+        statuses = [] if isinstance(result, str) else [task["status"] for task in result["tasks"]]
+        overview.append(
+            [
+                tag("a", name, href=f"#{name}"),
+                *(
+                    str(statuses.count(status)) if statuses else "-"
+                    for status in ("pass", "fail", "todo", "skip")
+                ),
+            ]
+        )
+    return page(
+        "CUDA labs report",
+        tag("p", f"{machine} Host: {host}. {whose}, {date}.", class_="lead"),
+        table(["Lab", "Pass", "Fail", "To do", "Skipped"], overview, numeric={1, 2, 3, 4})
+        if len(results) > 1
+        else "",
+        *(lab_section(name, result) for name, result in results.items()),
+    )
