@@ -25,6 +25,17 @@ class CallSite {
     return site;
   }
 
+  // Inside a signal handler that returns to `trampoline`. The frame after that one is the
+  // interrupted instruction itself, not a return address.
+  static CallSite interrupted(const void* trampoline) {
+    CallSite site = here();
+    for (int i = 1; i < site.depth_; ++i) {
+      if (site.frames_[i - 1] == trampoline)
+        site.frames_[i] = static_cast<char*>(site.frames_[i]) + 1;
+    }
+    return site;
+  }
+
   // The innermost line outside the libraries, or "" without debug information or addr2line.
   std::string line() const {
     if (depth_ == 0) return "";
@@ -49,7 +60,6 @@ class CallSite {
     return found;
   }
 
-  const void* innermost() const { return frames_[0]; }
   bool operator<(const CallSite& other) const { return frames_ < other.frames_; }
 
  private:

@@ -10,6 +10,9 @@
 #include <string.h>
 #include <time.h>
 
+#include <new>
+#include <utility>
+
 #include "cudacpu/api.h"
 #include "cudacpu/atomics.h"
 #include "cudacpu/device_math.h"

@@ -19,8 +19,6 @@ struct Recording {
 
 Recording& recording() { return lasting<Recording>(); }
 
-Address page_of(Address address) { return address / page_bytes * page_bytes; }
-
 void remember(Address address, Access access, Range safe, std::uint64_t* marks) {
   const Address page = page_of(address);
   window_for(address, access) = {epoch.load(), std::max(safe.begin, page),

@@ -96,12 +96,19 @@ class Watchdog {
   timer_t timer_{};
 };
 
+// Each page once, though the kernel may both read and write it.
 void migrate_managed_pages(const Footprint& footprint) {
+  std::map<Address, bool> written;
   for (const Access access : {reading, writing, atomic_update}) {
     for (const Range range : footprint.ranges[access]) {
-      const Buffer* buffer = buffer_at(range.begin);
-      if (buffer->memory == Memory::managed) device_touches(*buffer, range, access != reading);
+      if (buffer_at(range.begin)->memory != Memory::managed) continue;
+      for (Address at = page_of(range.begin); at < range.end; at += page_bytes) {
+        written[at] |= access != reading;
+      }
     }
+  }
+  for (const auto& [page, writes] : written) {
+    device_touches(*buffer_at(page), {page, page + 1}, writes);
   }
 }
 

@@ -37,7 +37,7 @@ Pages& state() { return lasting<Pages>(); }
 
 template <class Visit>
 void for_each_page(const Buffer& buffer, Range range, Visit visit) {
-  for (Address at = range.begin / page_bytes * page_bytes; at < range.end; at += page_bytes) {
+  for (Address at = page_of(range.begin); at < range.end; at += page_bytes) {
     const Page untouched{std::min(page_bytes, buffer.bytes.end - at), buffer.device};
     visit(state().all.try_emplace(at, untouched).first->second);
   }

@@ -19,6 +19,8 @@ inline Address address_of(const volatile void* pointer) {
 // The unit of managed-memory traffic and of the access checker's cache.
 constexpr std::size_t page_bytes = 64 << 10;
 
+inline Address page_of(Address address) { return address / page_bytes * page_bytes; }
+
 struct Range {
   Address begin = 0;
   Address end = 0;

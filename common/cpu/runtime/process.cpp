@@ -12,7 +12,7 @@ namespace {
 
 void on_signal(int signal) {
   mode = Mode::runtime;
-  const CallSite site = CallSite::here();
+  const CallSite site = CallSite::interrupted(__builtin_return_address(0));
   if (signal == watchdog_signal()) report_and_exit(site, endless_kernel());
   report_unread_errors();
   if (signal == SIGFPE) {

@@ -70,6 +70,10 @@ class Allowance:
             raise TooLarge(self._limit)
 
 
+def open_binary(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
 def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
 
@@ -119,7 +123,7 @@ class Walker:
             parts = (*prefix, tidy(path.name))
             status = path.lstat()
             if stat.S_ISREG(status.st_mode):
-                yield Entry(parts, partial(path.open, "rb"), status.st_size, status.st_mtime)
+                yield Entry(parts, partial(open_binary, path), status.st_size, status.st_mtime)
             elif not stat.S_ISDIR(status.st_mode):
                 yield Entry(parts, refusal="it is a link or a device")
             elif not os.access(path, os.R_OK | os.X_OK) or len(parts) > 20:

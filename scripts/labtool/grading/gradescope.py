@@ -74,7 +74,7 @@ def autograde(home: Path, labs: list[Lab]) -> None:
     rubric = Rubric(
         home / "source" / "rubric.ini", {lab: verdict["tasks"] for lab, verdict in verdicts.items()}
     )
-    tests = []
+    tests: list[Json] = []
     for lab in labs:
         missing = {
             "name": lab.name,

@@ -127,8 +127,8 @@ class Sandbox:
             path: ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", "/dev/null", str(path)]
             for path in covered
         }
-        for path in sorted(mounts, key=lambda path: len(path.parts)):
-            command += mounts[path]
+        for place in sorted(mounts, key=lambda path: len(path.parts)):
+            command += mounts[place]
         command += ["--proc", "/proc", "--dev", "/dev"]
         for device in [*Path("/dev").glob("nvidia*"), Path("/dev/dxg")] if gpu else []:
             command += ["--dev-bind-try", str(device), str(device)]

@@ -1,0 +1,19 @@
+# For course forks: the tests on the CPU backend. No GPU or CUDA toolkit is needed.
+name: labs
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  test:
+    runs-on: ubuntu-22.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        compiler: [g++, clang++]
+    env:
+      CXX: ${{ matrix.compiler }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: sudo apt-get update && sudo apt-get install -y bubblewrap clang cmake g++ libgtest-dev python3-venv
+      - run: scripts/lab test

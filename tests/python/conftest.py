@@ -1,0 +1,47 @@
+import pytest
+from labtool.build import Build
+from labtool.course import all_labs
+from support import lab
+
+
+@pytest.fixture(scope="session")
+def cpu():
+    build = Build("cpu")
+    build.prepare(all_labs())
+    build.make([lab.name + ending for lab in all_labs() for ending in ("", "_solution")])
+    return build
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    if Build("auto").backend != "gpu":
+        pytest.skip("no GPU")
+    build = Build("gpu")
+    build.prepare(all_labs())
+    build.make([lab.name + ending for lab in all_labs() for ending in ("", "_solution")])
+    return build
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def build(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def handout(tmp_path_factory):
+    """A students' copy of lab 6, with a build folder of its own, in a path with a space."""
+    folder = tmp_path_factory.mktemp("copy") / "cuda labs"
+    assert lab("handout", folder, "--labs", "6").returncode == 0
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def plain_environment(monkeypatch):
+    for name in (
+        "NO_COLOR",
+        "LABS_CPU_DEVICE",
+        "LABS_TASK_SECONDS",
+        "SLURM_JOB_ID",
+        "WSL_DISTRO_NAME",
+    ):
+        monkeypatch.delenv(name, raising=False)

@@ -1,0 +1,87 @@
+"""Other ways to build: one nvcc line, without managed memory, and as a package."""
+
+import re
+import shlex
+import tarfile
+
+import pytest
+from labtool.build import Build
+from labtool.machine import gpu_count
+from support import ROOT, each_lab, lab, needs, run
+
+MANAGED = re.compile(
+    r" U (cudaMallocManaged|cuMemAllocManaged|__cudaRegisterManagedVar)$", re.MULTILINE
+)
+
+
+@needs("nvcc")
+@each_lab
+def test_the_handouts_nvcc_line_works(course_lab, tmp_path):
+    (line,) = re.findall(r"^nvcc .*", (course_lab.folder / "README.md").read_text(), re.MULTILINE)
+    for folder in ("labs", "common"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    if gpu_count() == 0:
+        line = line.replace("-arch=native", "-arch=sm_75")
+    built = run("sh", "-c", f"{line} -DLABS_MANAGED_MEMORY_OFF", cwd=tmp_path)
+    assert (built.returncode, built.stderr) == (0, "")
+    words = shlex.split(line)
+    done = run(tmp_path / words[words.index("-o") + 1], "--checks-only")
+    assert (
+        done.returncode == (0 if gpu_count() else 77)
+        and course_lab.name in done.stdout + done.stderr
+    )
+
+
+@needs("nvcc")
+@pytest.mark.parametrize(
+    ("code", "compiles"),
+    [
+        ("int main() { float* p; return cudaMallocManaged(&p, 4); }", True),
+        ("int main() { void* p; return ::cudaMallocManaged(&p, 4, cudaMemAttachGlobal); }", True),
+        (
+            "#undef cudaMallocManaged\nint main() { float* p; return cudaMallocManaged(&p, 4); }",
+            False,
+        ),
+        ("__managed__ int x; int main() { return x; }", False),
+    ],
+)
+def test_no_object_refers_to_managed_memory_when_it_is_off(code, compiles, tmp_path, monkeypatch):
+    monkeypatch.setenv("LABS_MANAGED_MEMORY", "OFF")
+    build = Build("gpu")
+    build.prepare([])
+    (tmp_path / "a.cu").write_text(code)
+    said = ""
+    for step in build.steps(str(tmp_path / "a.cu"), None):
+        done = run(*step)
+        said += done.stdout + done.stderr
+        if done.returncode != 0:
+            break
+    assert (tmp_path / "program").exists() == compiles
+    assert compiles or "LABS_MANAGED_MEMORY is OFF" in said
+    objects = [*tmp_path.glob("*.o"), *build.folder.rglob("*.o")]
+    assert objects and not MANAGED.search(run("nm", "--undefined-only", *objects).stdout)
+
+
+def test_the_package_runs_outside_the_checkout(cpu, tmp_path):
+    cpu.make(["all"])
+    assert (
+        run(
+            "cpack", "--config", cpu.folder / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path
+        ).returncode
+        == 0
+    )
+    (archive,) = tmp_path.glob("*.tar.gz")
+    with tarfile.open(archive) as package:
+        assert sum("/bin/" in name for name in package.getnames()) == 16
+    assert run("tar", "xf", archive, "--strip-components=1", cwd=tmp_path).returncode == 0
+    done = run(
+        "bin/03_error_checking_solution",
+        "--reference=share/cuda-labs/reference/h200.json",
+        cwd=tmp_path,
+    )
+    assert done.returncode == 0 and "5 of 5 tasks pass" in done.stdout
+
+
+def test_the_docs_figures_match_the_recordings(cpu):
+    done = lab("figures", "--check")
+    assert done.returncode == 0, done.stdout + done.stderr

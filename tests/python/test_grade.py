@@ -1,0 +1,280 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import zipfile
+
+import pytest
+from labtool.course import find_lab
+from labtool.grading.judge import Judge, speed_share
+from labtool.grading.runner import Attempt
+from support import ROOT, edited, grade, lab, needs, read_csv, run, solution, starter, write_tree
+
+pytestmark = [needs("bwrap"), pytest.mark.usefixtures("cpu")]
+PARTLY_RIGHT = edited(solution(6), 3, "index % 2", "0")
+
+
+def at_start(code, includes=""):
+    """The solution of lab 1, with code that runs before main."""
+    return f"#include <unistd.h>\n{includes}\n{solution(1)}\nstatic int early = [] {{ {code}; return 0; }}();\n"
+
+
+def test_a_class(tmp_path):
+    submissions = write_tree(
+        tmp_path / "class",
+        {
+            "ada/stream_overlap.cu": solution(6),
+            "ada/devinfo.cu": solution(1).replace("\n", "\r\n").encode("utf-16"),
+            "김민수/stream_overlap.cu": PARTLY_RIGHT,
+            "=1+1/stream_overlap.cu": starter(6),
+            "<b>eve/stream_overlap.cu": "#error <script>alert(1)</script>",
+            "warp/devinfo.cu": solution(1) + "__device__ int f() { return __shfl_sync(0, 0, 0); }",
+            "zed/essay.txt": "hello",
+        },
+    )
+    (tmp_path / "export.csv").write_text(
+        "Student,ID,Section,CUDA (7)\nPoints Possible,,,20\nAda,1,A,\n"
+    )
+    out = tmp_path / "out"
+    totals = grade(submissions, out, "--gradebook", tmp_path / "export.csv")
+    assert totals == {
+        "ada": "220",
+        "김민수": "85",
+        "'=1+1": "0",
+        "<b>eve": "0",
+        "warp": "0",
+        "zed": "0",
+    }
+    rows = {row["student"]: row for row in read_csv(out / "grades.csv")}
+    assert list(rows["ada"]) == ["student", "01_devinfo", "06_stream_overlap", "total"]
+    assert rows["warp"]["01_devinfo"] == ""  # not a zero: the backend could not run it
+    assert (out / "gradebook.csv").read_text().endswith("Ada,1,A,22\n")
+    feedback = (out / "feedback" / "김민수.txt").read_text()
+    assert (
+        "overlap.two_streams failed at stream_overlap.cu:" in feedback
+        and "No devinfo.cu" in feedback
+    )
+    page = (out / "index.html").read_text()
+    assert (
+        "overlap.two_streams" in page
+        and "&lt;script&gt;" in page
+        and "<script" not in page
+        and "<b>eve" not in page
+    )
+    assert len(read_csv(out / "files.csv")) == 7
+
+    rubric = out / "rubric.ini"
+    rubric.write_text(rubric.read_text().replace("overlap = 25", "overlap = 50"))
+    again = lab("grade", submissions, "--out", out, "--backend=cpu")
+    assert (
+        "0 files to grade" in again.stderr and "ada,110,135,245" in (out / "grades.csv").read_text()
+    )
+    rubric.write_text(rubric.read_text().replace("overlap = 50", "overlop = 50"))
+    assert (
+        "has no task 'overlop'" in lab("grade", submissions, "--out", out, "--backend=cpu").stderr
+    )
+
+
+def test_forged_and_replayed_results_score_nothing(cpu, tmp_path):
+    def printing(flag):
+        text = run(cpu.executable("01_devinfo_solution"), flag).stdout
+        return at_start(f'fputs(R"x({text})x", stdout); fflush(stdout); _exit(0)')
+
+    replay = edited(
+        solution(6),
+        3,
+        "for (int index = 0; index < chunks",
+        "for (size_t i = 0; i < n; ++i) host.c[i] = 1; for (int index = 0; index < 0",
+    )
+    totals = grade(
+        write_tree(
+            tmp_path / "class",
+            {
+                "json/devinfo.cu": printing("--json"),
+                "text/devinfo.cu": printing("--stable"),
+                "odd/devinfo.cu": at_start('puts("{\\"tasks\\": [1]}"); fflush(stdout); _exit(0)'),
+                "early/devinfo.cu": at_start("_exit(0)"),
+                "replay/stream_overlap.cu": replay,
+            },
+        ),
+        tmp_path / "out",
+    )
+    assert totals == {"json": "0", "text": "0", "odd": "0", "early": "0", "replay": "85"}
+
+
+def test_the_sandbox_hides_files_and_the_network(tmp_path):
+    """Each program gives up if it gets through, so full marks prove that it did not."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        connect = f"sockaddr_in a{{}}; a.sin_family = AF_INET; a.sin_port = htons({port}); a.sin_addr.s_addr = htonl(INADDR_LOOPBACK); if (connect(socket(AF_INET, SOCK_STREAM, 0), (sockaddr*)&a, sizeof a) == 0) _exit(0)"
+        secret = find_lab("1").source(solution=True)
+        submissions = write_tree(
+            tmp_path / "class",
+            {
+                "network/devinfo.cu": at_start(connect, "#include <netinet/in.h>"),
+                "reads/devinfo.cu": at_start(
+                    f'if (fopen("{secret}", "r") || fopen("{tmp_path}/class/network/devinfo.cu", "r")) _exit(0)'
+                ),
+                "writes/devinfo.cu": at_start(
+                    f'if (fopen("{tmp_path}/left-behind", "w")) _exit(0)'
+                ),
+                "includes/devinfo.cu": f'#include "{secret}"\n',
+            },
+        )
+        assert grade(submissions, tmp_path / "out") == {
+            "network": "110",
+            "reads": "110",
+            "writes": "110",
+            "includes": "0",
+        }
+        assert not (tmp_path / "left-behind").exists()
+        assert grade(submissions, tmp_path / "open", "--no-sandbox") == {
+            "network": "0",
+            "reads": "0",
+            "writes": "0",
+            "includes": "110",
+        }
+
+
+def test_limits(tmp_path):
+    hogs = {
+        "15 s": "sleep(100)",
+        "MiB of memory": "for (int i = 0; i < 300; ++i) { static volatile char* p; p = (char*)malloc(10 << 20); memset((char*)p, 1, 10 << 20); } sleep(100)",
+        "processes": "for (int i = 0; i < 300 && fork() != 0; ++i) {} sleep(100)",
+        "of output": 'for (int i = 0; i < 9000; ++i) printf("%999d", i); sleep(100)',
+        "of files": 'for (char n[] = "a"; *n < 102; ++*n) { if (ftruncate(fileno(fopen(n, "w")), 90 << 20)) {} } sleep(100)',
+    }
+    files = {f"{limit}/devinfo.cu": at_start(code) for limit, code in hogs.items()} | {
+        "good/devinfo.cu": solution(1)
+    }
+    assert grade(
+        write_tree(tmp_path / "class", files), tmp_path / "out", "--timeout=15"
+    ) == dict.fromkeys(hogs, "0") | {"good": "110"}
+    for limit in hogs:
+        assert (
+            limit
+            in (tmp_path / "out/feedback" / f"{limit}.txt")
+            .read_text()
+            .partition("stopped at the limit")[2]
+        )
+
+
+def test_without_a_sandbox_it_stops(tmp_path):
+    write_tree(
+        tmp_path,
+        {"bin/bwrap": "#!/bin/sh\necho no namespaces >&2; exit 1\n", "class/a/devinfo.cu": "x"},
+    )
+    (tmp_path / "bin/bwrap").chmod(0o755)
+    done = lab(
+        "grade",
+        tmp_path / "class",
+        "--out",
+        tmp_path / "out",
+        "--backend=cpu",
+        PATH=f"{tmp_path}/bin:{os.environ['PATH']}",
+    )
+    assert done.returncode == 2 and "no namespaces" in done.stderr and "--no-sandbox" in done.stderr
+
+
+def test_someone_elses_grades_are_not_overwritten(tmp_path):
+    write_tree(tmp_path, {"out/grades.csv": "mine", "class/a/devinfo.cu": "x"})
+    assert lab("grade", tmp_path / "class", "--out", tmp_path / "out").returncode == 2
+    assert (tmp_path / "out/grades.csv").read_text() == "mine"
+
+
+def test_killed_it_resumes(tmp_path):
+    submissions = write_tree(
+        tmp_path / "class", {f"s{i}/devinfo.cu": f"{solution(1)}// {i}\n" for i in range(6)}
+    )
+    out = tmp_path / "out"
+    command = [
+        sys.executable,
+        ROOT / "scripts/lab",
+        "grade",
+        submissions,
+        "--out",
+        out,
+        "--backend=cpu",
+        "--jobs=1",
+    ]
+    with subprocess.Popen(command, start_new_session=True) as grader:
+        while len(list(out.glob("work/verdicts/*.json"))) < 2 and grader.poll() is None:
+            time.sleep(0.02)
+        os.killpg(grader.pid, signal.SIGKILL)
+    kept = {path: path.stat().st_mtime_ns for path in out.glob("work/verdicts/*.json")}
+    assert 2 <= len(kept) < 6 and not (out / "grades.csv").exists()
+    assert list(grade(submissions, out).values()) == ["110"] * 6
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+
+
+class RecordedRunner:
+    """Answers with a recorded run, as a GPU without managed memory would."""
+
+    def __init__(self, cpu, result, student=None):
+        self.build, self._result, self._student = cpu, result, student
+
+    def attempt(self, _lab, text):
+        return self._student if self._student and text == b"student" else Attempt(self._result)
+
+
+def test_a_skipped_task_goes_to_the_cpu_backend_or_to_review(cpu):
+    on_gpu = RecordedRunner(
+        cpu, json.loads((ROOT / "solutions/reference/h100.json").read_text())["labs"][7]
+    )
+    on_cpu, unsolved = (
+        json.loads(run(cpu.executable(name), "--json").stdout)
+        for name in ("08_oversubscription_solution", "08_oversubscription")
+    )
+
+    def shares(student):
+        return [
+            task["share"]
+            for task in Judge([on_gpu, RecordedRunner(cpu, on_cpu, student)]).verdict(
+                find_lab("8"), b"student"
+            )["tasks"]
+        ]
+
+    assert shares(None) == [1, 1, 1, 1, 1]
+    assert shares(Attempt(unsolved)) == [1, 1, 0, 1, 1]
+    assert shares(Attempt(trouble="it does not compile")) == [1, 1, None, 1, 1]
+
+
+def test_stretch_credit_is_speed_against_the_solution():
+    recorded = json.loads((ROOT / "solutions/reference/h100.json").read_text())["labs"]
+    for result, slower in ((recorded[6], 0.5), (recorded[5], 2)):  # a rate, then a time
+        student = {
+            "measurements": [
+                row | {"value": row["value"] * slower}
+                for row in result["measurements"]
+                if row["value"]
+            ]
+        }
+        assert speed_share(result["tasks"][4], student, result) == pytest.approx(0.5)
+        assert speed_share(result["tasks"][4], {"measurements": []}, result) == 0
+
+
+def test_gradescope_in_its_documented_layout(tmp_path_factory):
+    home = tmp_path_factory.mktemp("autograder")
+    assert lab("handout", home, "--gradescope", "--labs", "1", "6").returncode == 0
+    if os.geteuid() == 0:  # student code runs as nobody, who must be able to get here
+        for parent in [home, *home.parents[:-2]]:
+            parent.chmod(parent.stat().st_mode | 0o011)
+    zipfile.ZipFile(home / "autograder.zip").extractall(home / "source")
+    (home / "run_autograder").write_bytes((home / "source/run_autograder").read_bytes())
+    peek = f'#include "{home}/source/course/solutions/01_devinfo/devinfo.cu"'
+    write_tree(
+        home / "submission",
+        {
+            "work/Stream_Overlap.cu": PARTLY_RIGHT,
+            "devinfo.cu": peek if os.geteuid() == 0 else starter(1),
+        },
+    )
+    for script in ("source/setup.sh", "run_autograder"):
+        done = run("bash", home / script, LABS_BUILD_DIR="")
+        assert done.returncode == 0, done.stdout + done.stderr
+    tests = json.loads((home / "results/results.json").read_text())["tests"]
+    assert [test["score"] for test in tests] == [0, 0, 0, 0, 25, 25, 0, 25, 10]
+    assert tests[6]["status"] == "failed" and "streams[i % 2]" in tests[6]["output"]

@@ -1,0 +1,170 @@
+"""Downloads as they really come."""
+
+import io
+import os
+import stat
+import tarfile
+import zipfile
+
+import pytest
+from labtool.errors import LabError
+from labtool.grading.intake import read_submissions
+from support import write_tree, write_zip
+
+
+def sort_out(download, tmp_path, codec=None):
+    intake = read_submissions(download, tmp_path / "out", codec)
+    texts = {
+        student.label: {
+            lab.number: (tmp_path / "out/work/sources" / file.digest).read_text()
+            for lab, file in student.files.items()
+        }
+        for student in intake.students
+    }
+    reasons = dict(
+        intake.unowned + [item for student in intake.students for item in student.left_out]
+    )
+    return texts, reasons, intake
+
+
+def zipped(files):
+    return write_zip(io.BytesIO(), files).getvalue()
+
+
+def test_canvas(tmp_path):
+    download = write_zip(
+        tmp_path / "submissions.zip",
+        {
+            "김민수_101_9001_devinfo.cu": "old",
+            "김민수_LATE_101_9007_devinfo-1.cu": "new",
+            "כהןדנה_102_9002_Stream_Overlap.CU": "a\r\nb".encode("utf-16"),
+            "leesam_103_9003_work.zip": zipped(
+                {
+                    "hw/labs/01_devinfo/devinfo.cu": "\ufeffmine",
+                    "hw/solutions/01_devinfo/devinfo.cu": "ours",
+                    "hw/main.cu": "x",
+                    "__MACOSX/hw/._devinfo.cu": "x",
+                }
+            ),
+            "leesam_104_9004_notes.pdf": "x",
+            "LATE_anon_x7Kq_9005_devinfo.cu": "anonymous",
+            "parkjo_105_text.html": "x",
+        },
+    )
+    texts, reasons, intake = sort_out(download, tmp_path)
+    assert texts == {
+        "김민수": {1: "new"},
+        "כהןדנה": {6: "a\nb"},
+        "leesam (103)": {1: "mine"},
+        "leesam (104)": {},
+        "anon_x7Kq": {1: "anonymous"},
+        "parkjo": {},
+    }
+    assert "later version" in reasons["김민수_101_9001_devinfo.cu"] and len(reasons) == 6
+    assert {s.label for s in intake.students for file in s.files.values() if file.late} == {
+        "김민수",
+        "anon_x7Kq",
+    }
+
+
+def test_moodle(tmp_path):
+    files = {
+        "张伟_11_assignsubmission_file_/devinfo.cu": "one",
+        "Ana María_12_assignsubmission_file/deep/hello_kernel (2).cu": "two",
+        "Bo Li_13_assignsubmission_file_kernel_timing.cu": "three",
+        "Cy Oh_14_assignsubmission_onlinetext_/onlinetext.html": "x",
+    }
+    expected = {"张伟": {1: "one"}, "Ana María": {2: "two"}, "Bo Li": {7: "three"}, "Cy Oh": {}}
+    assert sort_out(write_zip(tmp_path / "a.zip", files), tmp_path)[0] == expected
+    assert sort_out(write_tree(tmp_path / "unzipped", files), tmp_path)[0] == expected
+    assert (
+        sort_out(write_tree(tmp_path / "holder", {"a.zip": zipped(files)}), tmp_path)[0] == expected
+    )
+
+
+def test_folders(tmp_path):
+    files = {
+        "alice/lab_1_2_devinfo.cu": "a",
+        "bob.zip": zipped({"devinfo.cu": "b"}),
+        "carol_devinfo.cu": "c",
+        "devinfo.cu": "whose?",
+    }
+    folder = write_tree(tmp_path / "class", files)
+    (folder / "dave").mkdir()
+    (folder / "erin").mkdir()
+    (folder / "erin" / "devinfo.cu").symlink_to(folder / "devinfo.cu")
+    os.mkfifo(folder / "erin" / "hello_kernel.cu")
+    with tarfile.open(folder / "fay.tar.gz", "w:gz") as archive:
+        archive.add(folder / "carol_devinfo.cu", "x/devinfo.cu")
+    texts, reasons, _ = sort_out(folder, tmp_path)
+    assert texts == {
+        "alice": {1: "a"},
+        "bob": {1: "b"},
+        "carol": {1: "c"},
+        "dave": {},
+        "erin": {},
+        "fay": {1: "c"},
+    }
+    assert "link" in reasons["erin/devinfo.cu"] and "no student's folder" in reasons["devinfo.cu"]
+    wrapped = write_zip(
+        tmp_path / "class.zip", {"class/alice/devinfo.cu": "a", "class/bob/devinfo.cu": "b"}
+    )
+    assert set(sort_out(wrapped, tmp_path)[0]) == {"alice", "bob"}
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "told"),
+    [
+        ("김민수", "cp949", None),
+        ("李明", "gbk", None),
+        ("陳大文", "big5", None),
+        ("דנה כהן", "cp862", None),
+        ("דנה כהן", "cp1255", None),
+        ("Jürgen Müller", "cp437", None),
+        ("Zoë", "utf-8", None),
+        ("Иван", "cp866", "cp866"),
+    ],
+)
+def test_names_from_old_zip_tools(name, codec, told, tmp_path):
+    raw = name.encode(codec)
+    data = zipped({"Q" * len(raw) + "_7_assignsubmission_file_/devinfo.cu": "x"})
+    (tmp_path / "old.zip").write_bytes(data.replace(b"Q" * len(raw), raw))
+    assert list(sort_out(tmp_path / "old.zip", tmp_path, told)[0]) == [name]
+
+
+def test_bad_archives_cost_only_themselves(tmp_path):
+    link = zipfile.ZipInfo("devinfo.cu")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    deep = zipped({"devinfo.cu": "x"})
+    for _ in range(4):
+        deep = zipped({"again.zip": deep})
+    folder = write_tree(
+        tmp_path / "class",
+        {
+            "escape.zip": zipped({"../../devinfo.cu": "x", "/hello_kernel.cu": "x"}),
+            "link.zip": zipped({link: "elsewhere"}),
+            "large.zip": zipped({"zeros": bytes(101 << 20), "devinfo.cu": "x"}),
+            "long/devinfo.cu": bytes(2 << 20),
+            "cut.zip": zipped({"devinfo.cu": "x"})[:40],
+            "deep.zip": deep,
+            "good/devinfo.cu": "fine",
+        },
+    )
+    texts, reasons, _ = sort_out(folder, tmp_path)
+    assert texts == {name: {} for name in ("escape", "link", "large", "long", "cut", "deep")} | {
+        "good": {1: "fine"}
+    }
+    said = " ".join(reasons.values())
+    assert all(
+        words in said
+        for words in (
+            "leaves the archive",
+            "a link",
+            "100 MiB or",
+            "over 1 MiB",
+            "cut off",
+            "archives deep",
+        )
+    )
+    with pytest.raises(LabError, match="not a zip"):
+        sort_out(folder / "cut.zip", tmp_path)

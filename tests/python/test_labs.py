@@ -1,0 +1,237 @@
+"""The sixteen executables, as a student or a script meets them."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+from labtool.commands.hint import hints_for
+from labtool.course import ROOT
+from support import TASK, each_lab, result, run, solution, starter
+
+REFERENCES = ROOT / "solutions" / "reference"
+
+
+@each_lab
+def test_starter_and_solution_are_the_same_outside_the_tasks(course_lab):
+    outside = [TASK.sub(r"\1\4", text(course_lab.name)) for text in (starter, solution)]
+    assert outside[0] == outside[1]
+    assert "#if" not in solution(course_lab.name) + (course_lab.folder / "main.cu").read_text()
+
+
+@each_lab
+def test_a_fresh_starter_is_all_todo_with_lines_and_hints(build, course_lab, tmp_path):
+    warnings = []
+    build.compile(course_lab.source(), course_lab, tmp_path, warnings.append)
+    assert warnings == []
+    outcome = result(build, course_lab.name, *(["--size=2^16"] if build.backend == "gpu" else []))
+    lines = starter(course_lab.name).splitlines()
+    for task in outcome["tasks"]:
+        assert len(hints_for(course_lab, task["number"])) >= 2
+        if build.backend == "gpu" and task["status"] == "skip":
+            continue
+        name, line = task["where"].split(":")
+        assert (task["status"], name) == ("todo", course_lab.file_name)
+        assert "TODO();" in lines[int(line) - 1]
+    assert any(row["status"] in ("measured", "needs_gpu") for row in outcome["measurements"])
+
+
+@each_lab
+def test_the_solution_prints_its_expected_text(build, course_lab):
+    done = run(build.executable(f"{course_lab.name}_solution"), "--stable")
+    assert done.returncode == 0
+    expected = (course_lab.solution_folder / "expected.txt").read_text()
+    if build.backend == "gpu" and ": skip" in done.stdout:
+        assert {line for line in done.stdout.splitlines() if not line.endswith(": skip")} <= set(
+            expected.splitlines()
+        )
+        pytest.skip("some tasks skip on this GPU; the other lines match")
+    assert done.stdout == expected
+
+
+@each_lab
+@pytest.mark.parametrize("flags", [[], ["--size=1"], ["--size=1001", "--seed=77", "--repeats=2"]])
+def test_the_solution_passes_at_any_size_and_shows_no_cpu_time(cpu, course_lab, flags):
+    outcome = result(cpu, f"{course_lab.name}_solution", *flags)
+    assert {check["status"] for check in outcome["checks"]} == {"pass"}
+    for row in outcome["measurements"]:
+        assert row["ratio"] is None
+        if row["unit"] in ("ms", "us", "GB/s", "TFLOPS", "x"):
+            assert (row["value"], row["status"]) == (None, "needs_gpu")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--size 0",
+        "--size -5",
+        "--size big",
+        "--size 1e3",
+        "--size 99999999999999999999999",
+        "--size 2^64",
+        "--size 2^39",
+        "--size",
+        "--repeats 0",
+        "--seed x",
+        "--device 7",
+        "--frobnicate",
+        "--json --stable",
+        "--oversubscribe",
+        "--reference /missing",
+        "--scene x",
+    ],
+)
+def test_bad_usage_exits_2_with_one_line(cpu, flags):
+    done = run(cpu.executable("07_kernel_timing"), *flags.split())
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+
+
+def test_the_h100_figures_are_inside_and_managed_rows_have_none(cpu):
+    recorded = json.loads((REFERENCES / "h100.json").read_text())["labs"][4]["measurements"]
+    rows = {row["id"]: row for row in result(cpu, "05_managed_prefetch")["measurements"]}
+    assert rows["explicit"]["reference"] == recorded[0]["value"] > 0
+    assert rows["on_demand"]["reference"] is None
+
+
+def test_another_reference_replaces_the_h100(cpu, tmp_path):
+    assert (
+        result(cpu, "01_devinfo", "--reference", REFERENCES / "h200.json")["reference_name"]
+        == "H200"
+    )
+    for content, said in [
+        ("{", "cut off"),
+        ("{}", "not a reference"),
+        ('{"schema": 2}', "newer"),
+        ('{"labs": 3}', "a list"),
+    ]:
+        (tmp_path / "bad.json").write_text(content)
+        done = run(cpu.executable("01_devinfo"), "--reference", tmp_path / "bad.json")
+        assert done.returncode == 2 and said in done.stderr
+
+
+def on_a_terminal(command, **environment):
+    leader, follower = pty.openpty()
+    process = subprocess.Popen(
+        command, stdout=follower, stderr=follower, env=os.environ | environment
+    )
+    os.close(follower)
+    output = b""
+    with pytest.raises(OSError):  # how a terminal says that the program has ended
+        while chunk := os.read(leader, 4096):
+            output += chunk
+    process.wait()
+    return output.decode()
+
+
+def test_colour_and_progress_only_on_a_terminal(cpu):
+    program = cpu.executable("01_devinfo")
+    piped = run(program)
+    assert "\x1b" not in piped.stdout and piped.stderr == ""
+    assert "\x1b[33mtodo" in on_a_terminal([program])
+    plain = on_a_terminal([program], NO_COLOR="1")
+    assert "\x1b" not in plain and "[1/6]" in plain
+
+
+def test_managed_labs_count_their_pages(cpu):
+    five = {
+        row["id"]: row["value"]
+        for row in result(cpu, "05_managed_prefetch_solution")["measurements"]
+    }
+    assert [five[f"{way}_faulted"] for way in ("on_demand", "inputs", "all")] == [4, 1, 0]
+    eight = {
+        row["id"]: row["value"]
+        for row in result(cpu, "08_oversubscription_solution")["measurements"]
+    }
+    assert (
+        0
+        == eight["managed_90_evicted"]
+        < eight["managed_110_evicted"]
+        < eight["managed_150_evicted"]
+    )
+
+
+def test_the_trace_shows_overlap_only_where_there_is_some(build, tmp_path):
+    trace = tmp_path / "trace.json"
+    result(build, "06_stream_overlap_solution", "--trace", trace, "--repeats=1")
+    events = json.loads(trace.read_text())["traceEvents"]
+    titles = {
+        event["pid"]: event["args"]["name"] for event in events if event["name"] == "process_name"
+    }
+
+    def overlaps(title):
+        spans = sorted(
+            (e["ts"], e["ts"] + e["dur"])
+            for e in events
+            if e["ph"] == "X" and titles[e["pid"]].startswith(title)
+        )
+        assert len(spans) >= 4
+        return any(later[0] < earlier[1] - 1 for earlier, later in zip(spans, spans[1:]))
+
+    assert overlaps("overlapped") and not overlaps("serial")
+    trace.write_text("my work")
+    assert run(build.executable("06_stream_overlap"), "--trace", trace).returncode == 2
+    assert trace.read_text() == "my work"
+
+
+@pytest.mark.parametrize(
+    ("device", "said"),
+    [
+        ("start_error=35,driver=0", "no NVIDIA driver"),
+        ("start_error=35,driver=11040", "too old: the driver supports CUDA 11.4"),
+        ("devices=0", "GPU"),
+        ("launch_error=209", "no code for this card"),
+    ],
+)
+def test_a_machine_that_cannot_run_exits_77(cpu, device, said):
+    done = run(cpu.executable("04_pinned_vs_pageable"), LABS_CPU_DEVICE=device)
+    assert (done.returncode, done.stdout) == (77, "")
+    assert re.fullmatch(rf".*{said}.*\n  Fix: .*\n", done.stderr)
+
+
+@each_lab
+@pytest.mark.parametrize(
+    "device",
+    [
+        "memory_mib=4096",
+        "memory_mib=8",
+        "concurrent_managed=0",
+        "managed=0",
+        "pin_limit_mib=3",
+        "copy_engines=1",
+        "devices=2",
+        "major=13,minor=7",
+        "integrated=1",
+    ],
+)
+def test_other_machines_give_right_results_or_an_explained_skip(cpu, course_lab, device):
+    flags = ["--device=1"] if device == "devices=2" else []
+    outcome = result(cpu, f"{course_lab.name}_solution", *flags, LABS_CPU_DEVICE=device)
+    assert all(
+        c["status"] == "pass" or (c["status"] == "skip" and c["message"]) for c in outcome["checks"]
+    )
+    assert all(row["note"] for row in outcome["measurements"] if row["status"] == "skip")
+
+
+def test_what_the_other_machines_say(cpu):
+    def table(target, device):
+        return run(cpu.executable(f"{target}_solution"), LABS_CPU_DEVICE=device).stdout
+
+    assert "size shrank from 2^18" in table("05_managed_prefetch", "memory_mib=8")
+    assert "more of pinned memory" in table("05_managed_prefetch", "pin_limit_mib=3")
+    assert "2 of 4 tasks pass, 2 skipped" in table("05_managed_prefetch", "concurrent_managed=0")
+    assert "integrated GPU" in table("08_oversubscription", "integrated=1")
+    assert "unknown for this card" in table("01_devinfo", "major=13,minor=7")
+    assert "Device 1" in table("01_devinfo", "devices=2")
+
+
+def test_a_4_gib_card_takes_every_default_gpu_size(cpu):
+    for recorded in json.loads((REFERENCES / "h100.json").read_text())["labs"]:
+        done = run(
+            cpu.executable(recorded["lab"]),
+            "--checks-only",
+            f"--size={recorded['size']}",
+            LABS_CPU_DEVICE="memory_mib=4096",
+        )
+        assert done.returncode == 0, done.stderr

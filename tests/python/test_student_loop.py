@@ -1,0 +1,150 @@
+"""check, hint and run, in a students' copy."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, edited, lab, run, solution, starter
+
+
+def test_the_handout_holds_no_answers(tmp_path):
+    assert lab("handout", tmp_path / "out").returncode == 0
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    kinds = {
+        path.name for path in files if "solutions" in path.parts and path.parent.name != "reference"
+    }
+    assert kinds == {"expected.txt"}
+    everything = b"".join(path.read_bytes() for path in files)
+    assert b"slot_is_free" in solution(4).encode() and b"slot_is_free" not in everything
+    refused = lab("handout", tmp_path / "out")
+    assert refused.returncode == 2 and "not empty" in refused.stderr
+
+
+def test_a_student_works_through_a_lab(handout, tmp_path):
+    def student(*arguments):
+        return lab(*arguments, "--backend=cpu", root=handout, cwd=tmp_path)
+
+    source = handout / "labs" / "06_stream_overlap" / "stream_overlap.cu"
+    first = student("check")
+    assert (
+        first.returncode == 1
+        and "Next: task 1 of lab 6" in first.stdout
+        and str(source) in first.stdout
+    )
+    assert "Hint 1 of" in student("hint").stdout
+    assert "Hint 2 of" in student("hint").stdout
+    assert student("diff", "6").returncode == 1
+    assert "no solution" in student("run", "--solution").stderr
+
+    source.write_text(starter(6) + "oops")
+    for command in ("check", "run"):
+        broken = student(command, "6")
+        assert broken.returncode == 1 and "stream_overlap.cu:" in broken.stdout + broken.stderr
+
+    source.write_text(
+        solution(6)[: solution(6).index("// BEGIN TASK 5")]
+        + starter(6)[starter(6).index("// BEGIN TASK 5") :]
+    )
+    finished = student("check", "stream-overlap")
+    assert finished.returncode == 0 and "1 stretch task still open" in finished.stdout
+    assert "task 5" in student("hint").stdout
+    assert student("diff", "06").returncode == 0
+    assert "What may overlap" in student("run").stdout
+    assert "restore the starter" in lab("handout", tmp_path / "again", root=handout).stderr
+
+    # A ninth lab needs no list to be edited.
+    ninth = handout / "labs" / "09_again"
+    ninth.mkdir()
+    (ninth / "again.cu").write_text(starter(6))
+    (ninth / "main.cu").write_text(
+        (source.parent / "main.cu").read_text().replace("06_stream_overlap", "09_again")
+    )
+    assert "09_again: 0 of 5 tasks pass" in student("run", "9").stdout
+
+
+def test_source_checks_a_file_from_elsewhere(cpu, tmp_path):
+    (tmp_path / "mine.cu").write_text(solution(7), encoding="utf-16")
+    done = lab("check", "7", "--source", "mine.cu", "--backend=cpu", "--sanitize", cwd=tmp_path)
+    assert done.returncode == 0 and "Checking mine.cu on the CPU backend" in done.stdout
+    assert "skip: compute-sanitizer needs a GPU" in done.stdout
+    assert os.listdir(tmp_path) == ["mine.cu"] and "TODO();" in starter(7)
+
+
+def test_the_sanitizer_passes_the_solutions_and_finds_an_overrun(gpu, tmp_path):
+    done = lab("check", "--solution", "--sanitize", "--backend=gpu")
+    assert done.returncode == 0 and done.stdout.count(": clean") == 8, done.stdout
+    (tmp_path / "hello_kernel.cu").write_text(
+        edited(
+            solution(2),
+            3,
+            "lanes[i] =",
+            "if (i == 0) lanes[gridDim.x * blockDim.x] = 0; lanes[i] =",
+        )
+    )
+    done = lab("check", "--source", tmp_path / "hello_kernel.cu", "--sanitize", "--backend=gpu")
+    assert done.returncode == 1 and "Invalid __global__ write" in done.stdout
+
+
+def test_watch_checks_again_on_save(cpu, tmp_path):
+    source = tmp_path / "devinfo.cu"
+    source.write_text(starter(1))
+    command = [
+        "timeout",
+        "120",
+        sys.executable,
+        ROOT / "scripts/lab",
+        "check",
+        "--watch",
+        "--backend=cpu",
+        "--source",
+        source,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watcher:
+        verdicts = []
+        for line in watcher.stdout:
+            if "tasks pass" in line:
+                verdicts.append(line.split(": ")[1][:6])
+                source.write_text(solution(1))
+            if len(verdicts) == 2:
+                watcher.terminate()
+                break
+    assert verdicts == ["0 of 4", "4 of 4"]
+
+
+def test_run_prints_json_alone_even_when_a_kernel_prints(cpu, tmp_path):
+    done = lab("run", "2", "--solution", "--backend=cpu", "--", "--json", cwd=tmp_path)
+    assert "hello from 7" in json.loads(done.stdout)["tasks"][0]["printed"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("run 99", "there is no lab"),
+        ("run 7 --size 5", "go after --"),
+        ("exec missing.cu", "not a file"),
+        ("check --source README.md", "which lab"),
+        ("frobnicate", "invalid choice"),
+    ],
+)
+def test_bad_usage_is_explained(arguments, said):
+    done = lab(*arguments.split(), cwd=ROOT)
+    assert done.returncode == 2 and said in done.stderr
+
+
+def test_record_refuses_cpu_figures():
+    done = lab("record", "--backend=cpu")
+    assert done.returncode == 77 and "CPU backend has none" in done.stderr
+
+
+def test_a_missing_tool_gets_its_install_command(tmp_path):
+    done = run(
+        sys.executable,
+        ROOT / "scripts/lab",
+        "run",
+        "--backend=cpu",
+        PATH=str(tmp_path),
+        LABS_BUILD_DIR=str(tmp_path),
+    )
+    assert done.returncode == 77 and "sudo apt-get install cmake" in done.stderr

@@ -1,0 +1,93 @@
+"""Each check fails for its own reason, and only for wrong code."""
+
+import json
+
+import pytest
+from labtool.course import all_labs, find_lab
+from support import TASK, edited, run, solution
+from task_versions import RIGHT, VERSIONS
+
+CASES = [
+    pytest.param(
+        number,
+        task,
+        version[0],
+        version[1:],
+        id=f"lab{number}-task{task}-{version[0] or 'right'}-{index}",
+    )
+    for (number, task), versions in VERSIONS.items()
+    for index, version in enumerate(versions)
+]
+
+
+def checked(build, number, text, tmp_path, *flags, **environment):
+    course_lab = find_lab(str(number))
+    source = tmp_path / course_lab.file_name
+    source.write_text(text)
+    return run(build.compile(source, course_lab, tmp_path), *flags, **environment)
+
+
+def test_every_task_has_wrong_versions_and_a_right_one():
+    tasks = {
+        (lab.number, int(region[2]))
+        for lab in all_labs()
+        for region in TASK.finditer(solution(lab.name))
+    }
+    assert set(VERSIONS) == tasks
+    for versions in VERSIONS.values():
+        assert sum(version[0] is RIGHT for version in versions) == 1 and len(versions) >= 3
+
+
+@pytest.mark.parametrize(("number", "task", "failing", "edits"), CASES)
+def test_version(build, number, task, failing, edits, tmp_path):
+    if build.backend == "gpu" and (
+        failing in ("runs", "64_bit_index") or number == 5 or (number, task) == (8, 3)
+    ):
+        pytest.skip("faults and managed memory are tried on the CPU backend only")
+    text = edited(solution(number), task, *edits)
+    if failing is RIGHT and build.backend == "cpu":
+        done = checked(build, number, text, tmp_path, "--stable")
+        assert done.stdout == (find_lab(str(number)).solution_folder / "expected.txt").read_text()
+        assert done.returncode == 0
+        return
+    done = checked(build, number, text, tmp_path, "--json", "--checks-only")
+    result = json.loads(done.stdout)
+    failures = {
+        c["id"].split(".")[1]: c
+        for c in result["checks"]
+        if c["task"] == task and c["status"] == "fail"
+    }
+    if failing is RIGHT:
+        assert result["tasks"][task - 1]["status"] == "pass", failures
+        return
+    assert done.returncode == 1
+    assert all(failures[failing][field] for field in ("expected", "message", "next_step"))
+
+
+def test_a_flaw_of_technique_names_its_line(build, tmp_path):
+    text = edited(
+        solution(6), 3, "launch_compute(", "CUDA_CHECK(cudaDeviceSynchronize()); launch_compute("
+    )
+    line = text[: text.index("CUDA_CHECK(cudaDeviceSynchronize()); launch")].count("\n") + 1
+    done = checked(build, 6, text, tmp_path, "--checks-only")
+    assert f"failed overlap.no_sync_in_loop at stream_overlap.cu:{line}" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("*(volatile int*)nullptr = 1;", "holds no memory"),
+        ("exit(0);", "exited with code 0"),
+        ("abort();", "crashed (Aborted)"),
+        ("for (volatile int i = 0;; i = 0) {}", "still running after 3 s"),
+        ('for (;;) printf("%9999d", 1);', "printed more than"),
+        ("CUDA_CHECK(cudaSetDevice(99));", "cudaErrorInvalidDevice"),
+    ],
+)
+def test_one_crash_hides_no_other_task(cpu, code, said, tmp_path):
+    text = edited(
+        solution(6), 2, "CUDA_CHECK(cudaStreamCreate(", f"{code} CUDA_CHECK(cudaStreamCreate("
+    )
+    result = json.loads(checked(cpu, 6, text, tmp_path, "--json", LABS_TASK_SECONDS="3").stdout)
+    assert [task["status"] for task in result["tasks"]] == ["pass", "fail", "pass", "pass", "pass"]
+    assert said in next(check["message"] for check in result["checks"] if check["status"] == "fail")
