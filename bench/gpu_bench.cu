@@ -51,7 +51,7 @@ __global__ void fill_on_device(float* values, size_t n, unsigned seed) {
 // Also counts an element after the end that is no longer NaN.
 __global__ void count_wrong_sums(Arrays v, size_t n, int* wrong) {
   const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i <= n && (i < n ? v.c[i] != v.a[i] + v.b[i] : v.c[i] == v.c[i])) atomicAdd(wrong, 1);
+  if (i <= n && (i < n ? v.c[i] != v.a[i] + v.b[i] : !isnan(v.c[i]))) atomicAdd(wrong, 1);
 }
 
 class DeviceAdd {
@@ -93,7 +93,10 @@ void launch_cub(Arrays v, size_t n, cudaStream_t stream) {
                                              cuda::std::plus<float>{}, stream));
 }
 
-void bench_ragged_add(Scores& scores, const DeviceAdd& add, size_t most) {
+void bench_ragged_add(Scores& scores) {
+  size_t most = 1 << 29;
+  while (most > 1 << 22 && 13 * most > free_device_bytes()) most /= 2;
+  const DeviceAdd add(most);
   double worst = INFINITY;
   for (size_t size = 1 << 22; size <= most; size *= 2) {
     for (const AddProblem::Offsets offsets : {AddProblem::Offsets{0, 0, 0}, {1, 1, 1}, {1, 2, 3}}) {
@@ -112,9 +115,7 @@ void bench_ragged_add(Scores& scores, const DeviceAdd& add, size_t most) {
 
 void bench_add(Scores& scores) {
   const size_t n = 1 << 27;
-  size_t most = 1 << 29;
-  while (most > n && 13 * most > free_device_bytes()) most /= 2;
-  const DeviceAdd add(most);
+  const DeviceAdd add(n);
   std::vector<Rival> rivals = {add.rival("the tuned add", lab7::launch_add_tuned, n, {})};
 #ifdef HAS_CUB_TRANSFORM
   rivals.push_back(add.rival("CUB", launch_cub, n, {}));
@@ -125,7 +126,7 @@ void bench_add(Scores& scores) {
   scores.ratios.set("add_vs_peak", to_json(ratio(gb_per_s, peak_gb_per_s_of(0))));
 #ifdef HAS_CUB_TRANSFORM
   scores.ratios.set("add_vs_cub", to_json(ms[1] / ms[0]));
-  bench_ragged_add(scores, add, most);
+  bench_ragged_add(scores);
 #else
   scores.skipped.set("add_vs_cub", to_json(text("this toolkit has no cub::DeviceTransform")));
 #endif
@@ -210,7 +211,8 @@ void bench_out_of_core(Scores& scores) {
   const Arrays host = problem.arrays();
   race_the_floor(scores, "out_of_core", problem, [&] { upload_inputs_through(host, n, workspace); },
                  {[&] { lab8::add_streamed(host, n, workspace.data(), workspace.size()); },
-                  [&] { lab8::add_mapped(host, n); }});
+                  [&] { lab8::add_mapped(host, n); },
+                  [&] { lab8::add_pipelined(host, n, workspace.data(), workspace.size()); }});
 }
 
 }  // namespace

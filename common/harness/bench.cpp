@@ -144,8 +144,10 @@ Row Bench::row(const std::string& id, const std::string& label, const std::strin
   return {worker_, measurement};
 }
 
-Figure Bench::count_mib(const std::string& id, const std::string& label, std::size_t bytes) {
-  return row(id, label, "MiB").count([&] { return static_cast<double>(bytes) / (1 << 20); });
+double Bench::count_mib(const std::string& id, const std::string& label, std::size_t bytes) {
+  const double mib = static_cast<double>(bytes) / (1 << 20);
+  row(id, label, "MiB").count([&] { return mib; });
+  return mib;
 }
 
 void Bench::require(const std::string& mismatch) {

@@ -66,7 +66,7 @@ class Bench {
   Row row(const std::string& id, const std::string& label, const std::string& unit = "");
 
   // A row for one of the CPU backend's page counts.
-  Figure count_mib(const std::string& id, const std::string& label, std::size_t bytes);
+  double count_mib(const std::string& id, const std::string& label, std::size_t bytes);
 
   // Fails the run unless `mismatch` is empty.
   void require(const std::string& mismatch);
@@ -81,11 +81,5 @@ class Bench {
   Worker& worker_;
   std::string section_;
 };
-
-inline Figure ratio(Figure top, Figure bottom, double scale = 1) {
-  return top && bottom && *bottom > 0 ? Figure(scale * *top / *bottom) : std::nullopt;
-}
-
-inline Figure percent(Figure part, Figure whole) { return ratio(part, whole, 100); }
 
 }  // namespace course

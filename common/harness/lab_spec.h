@@ -22,6 +22,9 @@ struct TaskSpec {
 
 constexpr bool stretch = true;
 
+constexpr const char* managed_code_notice =
+    "The course's managed-memory code was not run on a GPU, and has no H100 figure.";
+
 using Section = void (*)(Bench&);
 
 struct LabSpec {
@@ -33,6 +36,7 @@ struct LabSpec {
   std::size_t device_bytes_per_element = 0;  // the most that any section holds at once
   std::size_t host_bytes_per_element = 0;
   bool can_oversubscribe = false;
+  std::string notice;  // shown at the top of every table
 
   std::vector<TaskSpec> tasks;           // numbered from 1
   std::vector<Section> traced_sections;  // may draw timelines, and time nothing

@@ -71,11 +71,8 @@ void compare_with(const Reference& reference, Result& result) {
     row.reference = recorded.value;
     row.reference_text = recorded.text;
     row.reference_size = recorded.size;
-    row.ratio.reset();
-    if (result.backend == "gpu" && row.value && recorded.value && *recorded.value != 0 &&
-        recorded.size == row.size) {
-      row.ratio = *row.value / *recorded.value;
-    }
+    const bool comparable = result.backend == "gpu" && recorded.size == row.size;
+    row.ratio = comparable ? ratio(row.value, recorded.value) : Figure();
   }
 }
 

@@ -18,6 +18,12 @@ constexpr int result_schema = 1;
 // Absent where a task is open, a row was skipped, or the figure needs a GPU.
 using Figure = std::optional<double>;
 
+inline Figure ratio(Figure top, Figure bottom, double scale = 1) {
+  return top && bottom && *bottom > 0 ? Figure(scale * *top / *bottom) : std::nullopt;
+}
+
+inline Figure percent(Figure part, Figure whole) { return ratio(part, whole, 100); }
+
 struct Machine {
   std::string name, compute_capability, driver, runtime;
   int index = 0;

@@ -56,6 +56,7 @@ int run_with(const LabSpec& lab, Probe probe, const Options& options) {
   if (options.oversubscribe && platform::is_gpu()) warn_of_oversubscription();
   Result result =
       options.show.empty() ? supervise(lab, probe, options) : load_result(options.show, lab.name);
+  if (options.show.empty() && !lab.notice.empty()) result.notices.push_back(lab.notice);
   compare_with(reference, result);
   write_trace_file(options.trace, render_perfetto(result), std::ios::trunc);
   if (options.json) {

@@ -22,6 +22,7 @@ SceneOutcome run_scene(const std::string& name, const Options& options) {
   CUDA_CHECK(cudaDeviceReset());
   const std::string command = text("LABS_DELIBERATE_FAULTS=1 exec /proc/", getpid(),
                                    "/exe --device ", options.device, " --scene ", name, " 2>&1");
+  // NOLINTNEXTLINE(bugprone-command-processor): numbers and a driver's own scene name
   FILE* scene = popen(command.c_str(), "r");
   if (scene == nullptr) throw std::runtime_error("cannot start the scene " + name);
   std::string output(1 << 16, '\0');

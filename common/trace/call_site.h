@@ -47,6 +47,7 @@ class CallSite {
       std::snprintf(hex, sizeof hex, " %zx", offset);
       command += hex;
     }
+    // NOLINTNEXTLINE(bugprone-command-processor): only numbers are put into the command
     FILE* answers = popen((command + " 2>/dev/null").c_str(), "r");
     if (answers == nullptr) return "";
     std::string found;

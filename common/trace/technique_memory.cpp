@@ -35,7 +35,8 @@ Verdict judge_prefetch(const Trace& trace, bool to_device, const std::string& na
     if (launched == to_device) {
       flaw = {expected, text("it is queued ", launched ? "after" : "before", " the launch"),
               "a stream runs its work in order: move this call", call.site};
-    } else if ((covered += call.bytes) < bytes) {
+    } else {
+      covered += call.bytes;
       flaw = {expected, text("only ", covered, " bytes are"),
               "the count is in bytes: n * sizeof(float)", call.site};
     }

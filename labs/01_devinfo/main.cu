@@ -188,11 +188,12 @@ void measure_fma(Bench& bench) {
   bench.row("fma_share", "tuned, share of peak", "%").needs({4}).derive(percent(tuned, peak));
 
   const Figure balance = ratio(peak, peak_gb_per_s_of(bench.device()), 1000 * sizeof(float));
-  if (!plain || !balance) return;
+  const Figure share = percent(plain, peak);
+  if (!share || !balance) return;
   bench.explain(text("This GPU can do ", fixed(*balance, 0),
                      " operations in the time it takes to move one float, so a kernel that does "
                      "fewer waits for memory. The plain loop reaches ",
-                     fixed(*percent(plain, peak), 0), "% of the peak."));
+                     fixed(*share, 0), "% of the peak."));
 }
 
 }  // namespace

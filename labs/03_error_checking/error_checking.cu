@@ -14,7 +14,7 @@
 // and exit with code 1. It must work as the one statement of an `if` that has an `else`.
 // BEGIN TASK 1
 inline void task_1_is_open() { TODO(); }
-#define MY_CHECK(call) task_1_is_open()
+#define MY_CHECK(call) (task_1_is_open(), (void)(call))
 // END TASK 1
 
 // Given: two uses of your macro. The driver selects a device that exists, and one that does not.

@@ -98,7 +98,8 @@ void measure_size(Bench& bench, size_t n, const std::string& suffix) {
   std::optional<AddProblem> problem;
   if (bench.works(2) || bench.works(3) || bench.works(4))
     problem.emplace(Memory::managed, n, bench.seed());
-  std::vector<Figure> times, faulted;
+  std::vector<Figure> times;
+  std::vector<double> faulted;
   for (const Way& way : ways) {
     std::optional<platform::PageCounts> counts;
     Row row = bench.row(way.id + suffix, way.label, "ms").at_size(n).needs({way.task});
@@ -121,18 +122,19 @@ void measure_size(Bench& bench, size_t n, const std::string& suffix) {
   }
 
   if (!suffix.empty()) return;
-  if (times[0] && times[2] && explicit_ms) {
-    bench.explain(text("On demand takes ", rounded(*times[0] / *explicit_ms),
-                       "x the time of explicit copies, and ", rounded(*times[2] / *explicit_ms),
+  const Figure on_demand = ratio(times[0], explicit_ms), prefetched = ratio(times[2], explicit_ms);
+  if (on_demand && prefetched) {
+    bench.explain(text("On demand takes ", rounded(*on_demand),
+                       "x the time of explicit copies, and ", rounded(*prefetched),
                        "x with everything prefetched."));
   } else if (explicit_ms) {
     bench.explain(text("Explicit copies take ", rounded(*explicit_ms),
                        " ms. That is the time for managed memory to match."));
   } else if (faulted.size() == 3) {
-    bench.explain(text("On demand, ", rounded(*faulted[0]),
+    bench.explain(text("On demand, ", rounded(faulted[0]),
                        " MiB moved by page faults. Prefetching the inputs and the result left ",
-                       rounded(*faulted[1]), " MiB, and prefetching the output too left ",
-                       rounded(*faulted[2]), "."));
+                       rounded(faulted[1]), " MiB, and prefetching the output too left ",
+                       rounded(faulted[2]), "."));
   }
 }
 
@@ -150,6 +152,7 @@ int main(int argc, char** argv) {
   lab.repeats = 5;
   lab.device_bytes_per_element = 48;  // the larger run has four times the elements
   lab.host_bytes_per_element = 80;
+  lab.notice = managed_code_notice;
   lab.tasks = {{"allocate", "allocate managed arrays", check_allocation},
                {"on_demand", "add with pages moving on demand", check_on_demand},
                {"inputs", "prefetch the inputs and the result", check_inputs},

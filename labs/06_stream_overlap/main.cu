@@ -129,7 +129,7 @@ void check_prediction(Task& task) {
 }
 
 void check_tuned(Task& task) {
-  for (const size_t n : {size_t{1}, awkward_size}) {
+  for (const size_t n : {size_t{1}, size_t{10007}}) {
     Job job(Memory::pinned, n, task.seed());
     task.expect_match("result", job.set_rounds(3));
     task.watch([&] { job.tuned(); });

@@ -13,6 +13,7 @@ void add_managed(Arrays v, size_t n);
 void free_managed(Arrays v);
 void add_streamed(Arrays host, size_t n, float* workspace, size_t workspace_n);
 void add_mapped(Arrays host, size_t n);
+void add_pipelined(Arrays host, size_t n, float* workspace, size_t workspace_n);
 
 namespace {
 using namespace course;
@@ -153,6 +154,17 @@ void check_mapped(Task& task) {
       {launches(0, 0), stays_within(nullptr, 0), makes_no_copy(), waits_for_its_work()});
 }
 
+void check_pipelined(Task& task) {
+  const AddProblem problem(Memory::pinned, awkward_size, task.seed());
+  const Buffer<float> workspace(Memory::device, 40009);
+  workspace.poison();
+  task.watch(
+      [&] { add_pipelined(problem.arrays(), awkward_size, workspace.data(), workspace.size()); });
+  task.expect_solved(problem);
+  task.expect_technique({stays_within(workspace.data(), workspace.bytes()), launches(0, 0),
+                         waits_for_its_work(), destroys_what_it_creates()});
+}
+
 void measure_out_of_core(Bench& bench) {
   const size_t n = bench.size();
   const AddProblem problem(Memory::pinned, n, bench.seed());
@@ -174,8 +186,12 @@ void measure_out_of_core(Bench& bench) {
                                [&] { add_streamed(host, n, workspace.data(), workspace.size()); });
   const Figure mapped = time(bench.row("mapped", "mapped, no device memory", "ms").needs({5}),
                              [&] { add_mapped(host, n); });
-  const double best =
-      std::min({pieces.value_or(INFINITY), streamed.value_or(INFINITY), mapped.value_or(INFINITY)});
+  const Figure pipelined = time(bench.row("pipelined", "pipelined", "ms").needs({6}), [&] {
+    add_pipelined(host, n, workspace.data(), workspace.size());
+  });
+  double best = INFINITY;
+  for (const Figure ms : {pieces, streamed, mapped, pipelined})
+    best = std::min(best, ms.value_or(best));
   const Figure share =
       bench.row("best_share", "best, share of the floor's speed", "%").derive(percent(floor, best));
   if (!share) return;
@@ -215,7 +231,8 @@ void measure_oversubscription(Bench& bench) {
   const size_t free_bytes = free_device_bytes();
 
   bench.heading("Managed add, again and again, by data size over free memory");
-  std::vector<Figure> rates, evicted;
+  std::vector<Figure> rates;
+  std::vector<double> evicted;
   for (const int share : {50, 90, 110, 150}) {
     const size_t n = std::max<size_t>(free_bytes / 100 * share / bytes_an_element, 1);
     const std::string id = text("managed_", share);
@@ -236,7 +253,8 @@ void measure_oversubscription(Bench& bench) {
     job.add();  // the check brought c to the host; count a pass that follows another pass
     platform::take_page_counts();
     job.add();
-    const platform::PageCounts counts = platform::take_page_counts().value();
+    const platform::PageCounts counts =
+        platform::take_page_counts().value_or(platform::PageCounts{});
     bench.count_mib(id + "_faulted", "  faulted in, each pass", counts.faulted);
     evicted.push_back(bench.count_mib(id + "_evicted", "  evicted, each pass", counts.evicted));
   }
@@ -245,8 +263,8 @@ void measure_oversubscription(Bench& bench) {
                        "x slower than at 0.5x."));
   } else if (evicted.size() == 4) {
     bench.explain(text("With ", memory_text(static_cast<double>(free_bytes)),
-                       " free, a pass evicts ", rounded(*evicted[1]), " MiB at 0.9x and ",
-                       rounded(*evicted[2]),
+                       " free, a pass evicts ", rounded(evicted[1]), " MiB at 0.9x and ",
+                       rounded(evicted[2]),
                        " MiB at 1.1x: each page leaves before it is needed again."));
   }
 }
@@ -263,11 +281,13 @@ int main(int argc, char** argv) {
   lab.device_bytes_per_element = 14;
   lab.host_bytes_per_element = 20;
   lab.can_oversubscribe = true;
+  lab.notice = managed_code_notice;
   lab.tasks = {{"wall", "find out what fits", check_wall},
                {"indices", "index with 64 bits", check_wide_indices},
                {"managed", "add managed arrays", check_managed},
                {"streamed", "stream through a fixed budget", check_streamed},
-               {"mapped", "add on mapped pinned memory", check_mapped}};
+               {"mapped", "add on mapped pinned memory", check_mapped},
+               {"pipelined", "keep the uploads going", check_pipelined, stretch}};
   lab.sections = {measure_wall, measure_oversubscription, measure_out_of_core};
   return run(lab, argc, argv);
 }

@@ -90,3 +90,8 @@ void add_mapped(Arrays host, size_t n) {
   TODO();
   // END TASK 5
 }
+
+// Task 6 (stretch): task 4's job again, with uploads that never pause.
+// BEGIN TASK 6
+void add_pipelined(Arrays host, size_t n, float* workspace, size_t workspace_n) { TODO(); }
+// END TASK 6

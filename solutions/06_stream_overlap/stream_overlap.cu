@@ -92,14 +92,63 @@ double predict_ms(size_t n, double up, double down, double both, double kernel_m
 // Task 5 (stretch): the same job, the fastest way you can find. The host arrays are pinned.
 // BEGIN TASK 5
 // Make the chunks as small as they can be. A kernel can use pinned memory directly, so each warp
-// fetches its own 32 elements over the link while others compute and write back. There is no first
-// upload or last download that nothing overlaps, and the device arrays are not needed.
-void run_tuned(Arrays host, Arrays /*device*/, size_t n, int rounds) {
+// fetches its own 32 elements over the link while others compute and write back.
+void run_mapped(Arrays host, Arrays /*device*/, size_t n, int rounds) {
   Arrays mapped{};
   CUDA_CHECK(cudaHostGetDevicePointer(&mapped.a, host.a, 0));
   CUDA_CHECK(cudaHostGetDevicePointer(&mapped.b, host.b, 0));
   CUDA_CHECK(cudaHostGetDevicePointer(&mapped.c, host.c, 0));
   launch_compute(mapped, n, rounds, nullptr);
   CUDA_CHECK(cudaDeviceSynchronize());
+}
+
+// Or never let the uploads pause: they get a stream of their own, and an event hands each chunk on.
+// The chunks shrink, because nothing overlaps the last one's kernel and download.
+void run_pipelined(Arrays host, Arrays device, size_t n, int rounds) {
+  cudaStream_t streams[2];
+  cudaEvent_t uploaded;
+  create_streams(streams);
+  CUDA_CHECK(cudaEventCreateWithFlags(&uploaded, cudaEventDisableTiming));
+
+  for (size_t first = 0, count = 0; first < n; first += count) {
+    count = std::min(n - first, std::max((n - first) / 3, size_t{1} << 17));
+    const Arrays h = host.from(first);
+    const Arrays d = device.from(first);
+    const size_t bytes = count * sizeof(float);
+
+    CUDA_CHECK(cudaMemcpyAsync(d.a, h.a, bytes, cudaMemcpyHostToDevice, streams[0]));
+    CUDA_CHECK(cudaMemcpyAsync(d.b, h.b, bytes, cudaMemcpyHostToDevice, streams[0]));
+    CUDA_CHECK(cudaEventRecord(uploaded, streams[0]));
+    CUDA_CHECK(cudaStreamWaitEvent(streams[1], uploaded));
+    launch_compute(d, count, rounds, streams[1]);
+    CUDA_CHECK(cudaMemcpyAsync(h.c, d.c, bytes, cudaMemcpyDeviceToHost, streams[1]));
+  }
+
+  // These return at once, and take effect when the queued work is done.
+  CUDA_CHECK(cudaEventDestroy(uploaded));
+  destroy_streams(streams);
+  CUDA_CHECK(cudaDeviceSynchronize());
+}
+
+// The pipeline wins with a light kernel on a link that is fast both ways at once, and mapping wins
+// otherwise. So do what libraries do: time both on a new kind of job, and remember the winner.
+void run_tuned(Arrays host, Arrays device, size_t n, int rounds) {
+  static size_t tuned_n = 0;
+  static int tuned_rounds = 0;
+  static auto* winner = run_mapped;
+  if (n == tuned_n && rounds == tuned_rounds) return winner(host, device, n, rounds);
+
+  EventTimer timer;
+  float best_ms = 1e30f;
+  for (int trial = 0; trial < 6; ++trial) {
+    auto* way = trial % 2 == 0 ? run_mapped : run_pipelined;
+    timer.start();
+    way(host, device, n, rounds);
+    const float ms = timer.stop_ms();
+    if (ms < best_ms) winner = way;
+    best_ms = std::min(best_ms, ms);
+  }
+  tuned_n = n;
+  tuned_rounds = rounds;
 }
 // END TASK 5

@@ -101,7 +101,8 @@ __global__ void add_float4(Arrays v, size_t head, size_t n) {
   if (i + 4 <= n) {
     const float4 a = *reinterpret_cast<const float4*>(v.a + i);
     const float4 b = *reinterpret_cast<const float4*>(v.b + i);
-    *reinterpret_cast<float4*>(v.c + i) = make_float4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
+    const float4 sum = make_float4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
+    __stcs(reinterpret_cast<float4*>(v.c + i), sum);  // a store that the cache need not keep
   } else {
     for (size_t tail = i; tail < n; ++tail) add_one(v, tail);
   }

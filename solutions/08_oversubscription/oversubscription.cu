@@ -131,3 +131,45 @@ void add_mapped(Arrays host, size_t n) {
   CUDA_CHECK(cudaDeviceSynchronize());
   // END TASK 5
 }
+
+// Task 6 (stretch): task 4's job again, with uploads that never pause.
+// BEGIN TASK 6
+// In task 4 a stream's next upload waits behind its own download. Here one stream only uploads and
+// the other adds and downloads. They pass a ring of slots back and forth with events.
+void add_pipelined(Arrays host, size_t n, float* workspace, size_t workspace_n) {
+  constexpr size_t slots = 3;
+  const size_t slot_n = workspace_n / (3 * slots) / 64 * 64;  // keeps every array aligned
+  cudaStream_t uploads, work;
+  cudaEvent_t uploaded, slot_is_free[slots];
+  for (cudaStream_t* stream : {&uploads, &work}) CUDA_CHECK(cudaStreamCreate(stream));
+  CUDA_CHECK(cudaEventCreateWithFlags(&uploaded, cudaEventDisableTiming));
+  for (cudaEvent_t& event : slot_is_free)
+    CUDA_CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+
+  for (size_t first = 0, count = 0, slot = 0; first < n;
+       first += count, slot = (slot + 1) % slots) {
+    // The last pieces shrink, because nothing overlaps the last download.
+    count = std::min({slot_n, n - first, std::max((n - first) / 3, size_t{1} << 17)});
+    float* start = workspace + slot * 3 * slot_n;
+    const Arrays d{start, start + slot_n, start + 2 * slot_n};
+    const Arrays h = host.from(first);
+    const size_t bytes = count * sizeof(float);
+
+    CUDA_CHECK(cudaStreamWaitEvent(uploads, slot_is_free[slot]));
+    CUDA_CHECK(cudaMemcpyAsync(d.a, h.a, bytes, cudaMemcpyHostToDevice, uploads));
+    CUDA_CHECK(cudaMemcpyAsync(d.b, h.b, bytes, cudaMemcpyHostToDevice, uploads));
+    CUDA_CHECK(cudaEventRecord(uploaded, uploads));
+
+    CUDA_CHECK(cudaStreamWaitEvent(work, uploaded));
+    launch_add_range(d, 0, count, work);
+    CUDA_CHECK(
+        cudaEventRecord(slot_is_free[slot], work));  // the next upload overwrites only a and b
+    CUDA_CHECK(cudaMemcpyAsync(h.c, d.c, bytes, cudaMemcpyDeviceToHost, work));
+  }
+
+  for (cudaEvent_t event : slot_is_free) CUDA_CHECK(cudaEventDestroy(event));
+  CUDA_CHECK(cudaEventDestroy(uploaded));
+  for (cudaStream_t stream : {uploads, work}) CUDA_CHECK(cudaStreamDestroy(stream));
+  CUDA_CHECK(cudaDeviceSynchronize());
+}
+// END TASK 6

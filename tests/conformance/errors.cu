@@ -85,7 +85,8 @@ TEST_F(Cuda, EachMemoryHasItsOwnFree) {
 }
 
 TEST_F(Cuda, NothingIsAFineSize) {
-  void* pointer = &pointer;
+  int anything = 0;
+  void* pointer = &anything;
   EXPECT_OK(cudaMalloc(&pointer, 0));
   EXPECT_EQ(pointer, nullptr);
   EXPECT_OK(cudaMemcpy(nullptr, nullptr, 0, cudaMemcpyHostToDevice));

@@ -13,6 +13,10 @@ constexpr size_t n = mib / sizeof(int);
 
 __global__ void increment(int* v) { ++v[blockIdx.x * blockDim.x + threadIdx.x]; }
 
+size_t bytes_faulted() {
+  return take_page_counts().value_or(course::platform::PageCounts{}).faulted;
+}
+
 class Managed : public testing::Test {
  protected:
   void SetUp() override {
@@ -24,7 +28,7 @@ class Managed : public testing::Test {
     take_page_counts();
     increment<<<v.size() / 256, 256>>>(v.data());
     EXPECT_OK(cudaDeviceSynchronize());
-    return take_page_counts()->faulted;
+    return bytes_faulted();
   }
 };
 
@@ -43,6 +47,12 @@ TEST_F(Managed, BothFormsOfPrefetchMoveThePages) {
   EXPECT_EQ(bytes_faulted_by_increment(v), 0U);
   EXPECT_OK(cudaMemPrefetchAsync(v.data(), mib / 2, cudaCpuDeviceId));
   EXPECT_EQ(bytes_faulted_by_increment(v), mib / 2);
+}
+
+TEST_F(Managed, AllocationChecksItsArguments) {
+  int* pointer = nullptr;
+  EXPECT_EQ(cudaMallocManaged(&pointer, 0), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaMallocManaged(&pointer, 4, 0), cudaErrorInvalidValue);
 }
 
 TEST_F(Managed, PrefetchChecksItsArguments) {
@@ -78,7 +88,7 @@ TEST_F(Managed, ReadMostlyKeepsACopyOnEachSide) {
   take_page_counts();
   EXPECT_EQ(v.data()[0], 1);
   sum<<<n / 256, 256>>>(v.data(), total.data());
-  EXPECT_EQ(take_page_counts()->faulted, 0U);
+  EXPECT_EQ(bytes_faulted(), 0U);
 }
 
 TEST_F(Managed, PagesThatPreferTheHostStayThere) {

@@ -289,13 +289,20 @@ VERSIONS = {
         ),
     ],
     (6, 5): [
-        ("waits", "CUDA_CHECK(cudaDeviceSynchronize());", ""),
-        ("result", "n, rounds, nullptr", "n - 1, rounds, nullptr"),
+        (
+            "waits",
+            "static size_t tuned_n…tuned_rounds = rounds;",
+            "launch_compute(host, n, rounds, nullptr);",
+        ),
+        ("runs", "CUDA_CHECK(cudaStreamWaitEvent(streams[1], uploaded));", ""),
+        (
+            "result",
+            "static size_t tuned_n…tuned_rounds = rounds;",
+            "run_mapped(host, device, n - 1, rounds);",
+        ),
         (
             RIGHT,
-            "Arrays /*device*/",
-            "Arrays device",
-            "Arrays mapped…nullptr);",
+            "static size_t tuned_n…tuned_rounds = rounds;",
             "cudaStream_t s[2]; create_streams(s); run_overlapped(host, device, n, rounds, 16, s); destroy_streams(s);",
         ),
     ],
@@ -422,5 +429,10 @@ VERSIONS = {
             "float* w; CUDA_CHECK(cudaMalloc(&w, 12 * n)); add_piece_by_piece(host, n, w, 3 * n); CUDA_CHECK(cudaFree(w));",
         ),
         (RIGHT, "Arrays mapped…nullptr);", "launch_add_range(host, 0, n, nullptr);"),
+    ],
+    (8, 6): [
+        ("runs", "CUDA_CHECK(cudaStreamWaitEvent(uploads, slot_is_free[slot]));", ""),
+        ("waits", "CUDA_CHECK(cudaDeviceSynchronize());", ""),
+        (RIGHT, "slots = 3", "slots = 5", "std::min({slot_n…17)})", "std::min(slot_n, n - first)"),
     ],
 }

@@ -237,9 +237,9 @@ def test_a_skipped_task_goes_to_the_cpu_backend_or_to_review(cpu):
             )["tasks"]
         ]
 
-    assert shares(None) == [1, 1, 1, 1, 1]
-    assert shares(Attempt(unsolved)) == [1, 1, 0, 1, 1]
-    assert shares(Attempt(trouble="it does not compile")) == [1, 1, None, 1, 1]
+    assert shares(None) == [1, 1, 1, 1, 1, 1]
+    assert shares(Attempt(unsolved)) == [1, 1, 0, 1, 1, 1]
+    assert shares(Attempt(trouble="it does not compile")) == [1, 1, None, 1, 1, 1]
 
 
 def test_stretch_credit_is_speed_against_the_solution():

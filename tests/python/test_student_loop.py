@@ -34,7 +34,7 @@ def test_a_student_works_through_a_lab(handout, tmp_path):
         and str(source) in first.stdout
     )
     assert "Hint 1 of" in student("hint").stdout
-    assert "Hint 2 of" in student("hint").stdout
+    assert "  2. " in student("hint").stdout
     assert student("diff", "6").returncode == 1
     assert "no solution" in student("run", "--solution").stderr
 

@@ -79,15 +79,13 @@ def test_a_flaw_of_technique_names_its_line(build, tmp_path):
         ("*(volatile int*)nullptr = 1;", "holds no memory"),
         ("exit(0);", "exited with code 0"),
         ("abort();", "crashed (Aborted)"),
-        ("for (volatile int i = 0;; i = 0) {}", "still running after 3 s"),
+        ("for (;;) {}", "still running after 3 s"),
         ('for (;;) printf("%9999d", 1);', "printed more than"),
         ("CUDA_CHECK(cudaSetDevice(99));", "cudaErrorInvalidDevice"),
     ],
 )
 def test_one_crash_hides_no_other_task(cpu, code, said, tmp_path):
-    text = edited(
-        solution(6), 2, "CUDA_CHECK(cudaStreamCreate(", f"{code} CUDA_CHECK(cudaStreamCreate("
-    )
+    text = edited(solution(6), 4, "const double array_mb", f"{code} const double array_mb")
     result = json.loads(checked(cpu, 6, text, tmp_path, "--json", LABS_TASK_SECONDS="3").stdout)
-    assert [task["status"] for task in result["tasks"]] == ["pass", "fail", "pass", "pass", "pass"]
+    assert [task["status"] for task in result["tasks"]] == ["pass", "pass", "pass", "fail", "pass"]
     assert said in next(check["message"] for check in result["checks"] if check["status"] == "fail")

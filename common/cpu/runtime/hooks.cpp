@@ -74,6 +74,7 @@ void __tsan_vptr_read(void** /*slot*/) {}
 void __tsan_vptr_update(void** /*slot*/, void* /*table*/) {}
 
 // The same instrumentation replaces the host's std::atomic operations with calls.
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define ATOMIC_UPDATE(bits, T, name, builtin)               \
   T __tsan_atomic##bits##_##name(volatile T* p, T v, int) { \
     return builtin(p, v, __ATOMIC_SEQ_CST);                 \
@@ -100,6 +101,7 @@ void __tsan_vptr_update(void** /*slot*/, void* /*table*/) {}
   int __tsan_atomic##bits##_compare_exchange_weak(volatile T* p, T* expected, T v, int, int) {     \
     return __tsan_atomic##bits##_compare_exchange_strong(p, expected, v, 0, 0);                    \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 ATOMIC_HOOKS(8, std::uint8_t)
 ATOMIC_HOOKS(16, std::uint16_t)
 ATOMIC_HOOKS(32, std::uint32_t)

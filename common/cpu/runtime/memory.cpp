@@ -224,8 +224,9 @@ cudaError_t cudaHostAlloc(void** pointer, std::size_t bytes, unsigned /*flags*/)
 }
 
 cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags) {
-  if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost) {
-    return call(__func__, [](Operation&) {
+  if (bytes == 0 || (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost)) {
+    return call(__func__, [&](Operation&) {
+      require_argument(bytes > 0, "the size is 0");
       require_argument(false, "flags must be cudaMemAttachGlobal or cudaMemAttachHost");
     });
   }

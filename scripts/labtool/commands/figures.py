@@ -62,7 +62,8 @@ def figures_only(table: str) -> str:
     rows = [
         line[:kept] + line[end:] if line.startswith("    ") else line for line in body.splitlines()
     ]
-    return "\n".join([heading, "", *rows, "", *after.splitlines()[:-1]]).rstrip()
+    notices = rest.partition("\n\n")[0].splitlines() if not rest.startswith("\n") else []
+    return "\n".join([heading, *notices, "", *rows, "", *after.splitlines()[:-1]]).rstrip()
 
 
 def readme_table() -> str:

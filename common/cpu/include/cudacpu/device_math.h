@@ -21,11 +21,11 @@ constexpr double pi = 3.14159265358979323846;
 // As on a GPU, a NaN loses to a number.
 template <class A, class B, class T = cudacpu::Common<A, B>>
 T min(A a, B b) {
-  return T(b) < T(a) || a != a ? T(b) : T(a);
+  return T(b) < T(a) || isnan(static_cast<double>(a)) ? T(b) : T(a);
 }
 template <class A, class B, class T = cudacpu::Common<A, B>>
 T max(A a, B b) {
-  return T(b) > T(a) || a != a ? T(b) : T(a);
+  return T(b) > T(a) || isnan(static_cast<double>(a)) ? T(b) : T(a);
 }
 
 inline float cudacpu_rsqrtf(float x) { return 1.0F / sqrtf(x); }

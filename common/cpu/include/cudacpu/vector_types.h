@@ -27,7 +27,8 @@ CUDACPU_VECTORS(double, double)
 
 struct dim3 {
   unsigned x, y, z;
-  constexpr dim3(unsigned vx = 1, unsigned vy = 1, unsigned vz = 1) : x(vx), y(vy), z(vz) {}
+  constexpr dim3(unsigned vx = 1, unsigned vy = 1, unsigned vz = 1) noexcept
+      : x(vx), y(vy), z(vz) {}
   constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
   constexpr operator uint3() const { return {x, y, z}; }
 };
