@@ -72,13 +72,14 @@ void check_peaks(Task& task) {
     const double gb_per_s = peak_gb_per_s(card.bus_bits, card.memory_mhz * 1000);
     const double true_tflops = 2e-6 * card.sms * cores * card.sm_mhz;
     const double true_gb_per_s = 2e-3 * card.bus_bits / 8 * card.memory_mhz;
-    const bool right =
+    const bool right_tflops =
         task.expect_near("tflops", tflops, true_tflops,
-                         "SMs x cores x 2 x clock: the clock is in kHz, and an int overflows") &
+                         "SMs x cores x 2 x clock: the clock is in kHz, and an int overflows");
+    const bool right_bandwidth =
         task.expect_near("bandwidth", gb_per_s, true_gb_per_s,
                          "bytes a transfer x 2 x clock: the bus width is in bits");
     // Right answers may differ in their last digit, and a fact may not.
-    if (right)
+    if (right_tflops && right_bandwidth)
       task.fact(card.name,
                 text(fixed(true_tflops, 1), " TFLOPS, ", fixed(true_gb_per_s, 0), " GB/s"));
   }

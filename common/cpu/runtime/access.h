@@ -24,7 +24,8 @@ inline Window& window_for(Address address, Access access) {
 void check_access_in_full(Range range, Access access, const void* instruction);
 
 template <std::size_t bytes>
-void check_access(const void* pointer, Access access, const void* instruction) {
+[[gnu::always_inline]] inline void check_access(const void* pointer, Access access,
+                                                const void* instruction) {
   const Address address = address_of(pointer);
   const Window& window = window_for(address, access);
   if (window.epoch != epoch.load(std::memory_order_relaxed) || address < window.begin ||
