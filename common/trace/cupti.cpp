@@ -2,7 +2,7 @@
 // the driver knows: the kind of memory in a copy, and the GPU's timestamps.
 #include "trace/cupti.h"
 
-#if !__has_include(<cupti.h>)
+#if defined(LABS_WITHOUT_CUPTI) || !__has_include(<cupti.h>)
 
 namespace course::cupti {
 std::string why_unavailable() { return "this CUDA toolkit has no CUPTI to trace with"; }

@@ -20,6 +20,10 @@ if(LABS_CUPTI_INCLUDE AND LABS_CUPTI)
   target_include_directories(labs_runtime SYSTEM INTERFACE "${LABS_CUPTI_INCLUDE}")
   set_source_files_properties(common/trace/cupti.cpp PROPERTIES
                               COMPILE_DEFINITIONS "LABS_CUPTI_LIBRARY=\"${LABS_CUPTI}\"")
+else()
+  # Another toolkit's cupti.h may be on the compiler's path, and would not compile with this one.
+  set_source_files_properties(common/trace/cupti.cpp PROPERTIES COMPILE_DEFINITIONS LABS_WITHOUT_CUPTI)
+  message(STATUS "Labs: this toolkit has no CUPTI, so checks on technique will skip")
 endif()
 
 # -g1 and no tail calls let a failed check name the line of a call.
