@@ -38,7 +38,7 @@ inline Diagnosis diagnose(cudaError_t error) {
     case cudaErrorInsufficientDriver:
       if (driver == 0) {
         return {"no_driver", "no NVIDIA driver is installed",
-                "install one, or work without a GPU: scripts/lab run --backend cpu"};
+                "install one, or add --backend cpu to scripts/lab and work without a GPU"};
       }
       return {"old_driver", "the driver is too old: " + versions,
               text("update it to ", CUDART_VERSION >= 13000 ? 580 : 525,

@@ -23,7 +23,7 @@ void launch_add(Arrays v, size_t n, cudaStream_t stream) {
 using Launch = void (*)(Arrays v, size_t n, cudaStream_t stream);
 
 // Task 1: call launch(v, n, stream) once, and return its milliseconds by two events of your own on
-// that stream.
+// that stream. Destroy them before you return.
 float time_once_ms(Launch launch, Arrays v, size_t n, cudaStream_t stream) {
   // BEGIN TASK 1
   TODO();

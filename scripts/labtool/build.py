@@ -155,7 +155,7 @@ class Build:
     def _advice(self, output: str, lab: Lab | None) -> str:
         if lab is not None and "undefined reference" in output:
             return "The driver calls your functions by name: keep their names and parameter types."
-        missing = r"No such file|file not found|[‘'](cuda|__)\w+[’'] (was not declared|has not been)|undeclared identifier '(cuda|__)|[‘']cuda\w+[’'] does not name"
+        missing = r"No such file|file not found|poisoned|[‘'](cuda|__)\w+[’'] (was not declared|has not been)|undeclared identifier '(cuda|__)|[‘']cuda\w+[’'] does not name"
         if self.backend == "cpu" and re.search(missing, output):
             return (
                 "If that name is spelled right and is CUDA's, the CPU backend does not support it."

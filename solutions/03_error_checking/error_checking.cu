@@ -27,6 +27,8 @@
 int line_of_select_device() { return __LINE__ + 1; }
 void select_device(int device) { MY_CHECK(cudaSetDevice(device)); }
 
+// If the compiler complains about this `else`, your macro is a { } block: the `;` after it ends the
+// `if`. The handout says what to wrap it in.
 void check_one_of(bool first, cudaError_t (*one)(), cudaError_t (*other)()) {
   if (first)
     MY_CHECK(one());

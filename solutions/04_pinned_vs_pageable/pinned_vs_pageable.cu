@@ -28,7 +28,8 @@ void free_pinned(float* values) {
   // END TASK 1
 }
 
-// Task 2: copy n floats, and return the milliseconds it took by two events of your own.
+// Task 2: copy n floats, and return the milliseconds it took by two events. Create the events
+// here, and destroy them before you return.
 float time_copy_ms(float* to, const float* from, size_t n, cudaMemcpyKind direction) {
   // BEGIN TASK 2
   cudaEvent_t start, stop;

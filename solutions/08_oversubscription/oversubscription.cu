@@ -93,7 +93,8 @@ void free_managed(Arrays v) {
 }
 
 // Task 4: do the paging yourself. Like add_piece_by_piece, but overlapped as in lab 6: two streams
-// of your own, each with half of the workspace. Allocate no other device memory.
+// of your own, each with half of the workspace. Allocate no other device memory. Before you
+// return, wait for the streams and destroy them.
 void add_streamed(Arrays host, size_t n, float* workspace, size_t workspace_n) {
   // BEGIN TASK 4
   const size_t piece_n = workspace_n / 6;

@@ -18,3 +18,7 @@
 #include "cudacpu/device_math.h"
 #include "cudacpu/language.h"
 #include "cudacpu/launch.h"
+
+// The include guards of NVIDIA's own headers. Where a toolkit is installed, a program that includes
+// cuBLAS or the like stops at once, not after pages of clashes.
+#pragma GCC poison __DRIVER_TYPES_H__ __VECTOR_TYPES_H__
