@@ -17,6 +17,10 @@ from .files import decode_text, locked, read_json_or_empty, write_json
 from .terminal import note, show_progress
 
 Command = list[str]
+UNKNOWN_NAME = re.compile(
+    r"No such file|file not found|undeclared identifier '(cuda|__)"
+    r"|[‘'](cuda|__)\w+[’'] (was not declared|has not been|does not name)"
+)
 
 
 def build_root() -> Path:
@@ -147,17 +151,23 @@ class Build:
             done = subprocess.run(step, capture_output=True, text=True, errors="replace")
             output = done.stdout + done.stderr
             if done.returncode != 0:
-                raise CompileError(shown(source), output + self._advice(output, lab))
+                raise CompileError(shown(source), self._explained(output, lab))
             if output:
                 warn(output.rstrip())
         return scratch / "program"
 
-    def _advice(self, output: str, lab: Lab | None) -> str:
+    def _explained(self, output: str, lab: Lab | None) -> str:
         if lab is not None and "undefined reference" in output:
-            return "The driver calls your functions by name: keep their names and parameter types."
-        missing = r"No such file|file not found|poisoned|[‘'](cuda|__)\w+[’'] (was not declared|has not been)|undeclared identifier '(cuda|__)|[‘']cuda\w+[’'] does not name"
-        if self.backend == "cpu" and re.search(missing, output):
+            return f"{output}The driver calls your functions: keep their names and parameter types."
+        if self.backend == "gpu":
+            return output
+        if "poisoned" in output:  # see the end of common/cpu/include/cuda_runtime.h
+            places = re.findall(r"(?:from |^)(\S+:\d+)[,:]", output.partition("poisoned")[0], re.M)
+            own = next((place for place in places if "/include/" not in place), "")
+            header = re.findall(r"/include/([\w/.]+):", output.partition("poisoned")[0])
+            return f"{own}: error: the CPU backend does not support NVIDIA's {', '.join(header)}"
+        if UNKNOWN_NAME.search(output):
             return (
-                "If that name is spelled right and is CUDA's, the CPU backend does not support it."
+                f"{output}If that is CUDA's and spelled right, the CPU backend does not support it."
             )
-        return ""
+        return output

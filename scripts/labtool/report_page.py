@@ -31,7 +31,8 @@ def failures(checks: list[Json]) -> list[Html]:
     return [
         tag(
             "pre",
-            f"{check['id']} failed {check['where']}\nexpected: {check['expected']}\nhappened: {check['message']}\nnext:     {check['next_step']}",
+            f"{check['id']} failed {check['where']}\nexpected: {check['expected']}\n"
+            f"happened: {check['message']}\nnext:     {check['next_step']}",
         )
         for check in checks
         if check["status"] == "fail"
@@ -148,7 +149,10 @@ def report_page(results: dict[str, Json | str], whose: str, host: str, date: str
         machine = "CPU backend: checks and counts are real, and times need a GPU."
     elif ran:
         device = ran[0]["device"]
-        machine = f"{device['name']}, {device['memory_bytes'] / 2**30:.0f} GiB, CUDA {device['runtime']}, driver for CUDA {device['driver']}."
+        machine = (
+            f"{device['name']}, {device['memory_bytes'] / 2**30:.0f} GiB, CUDA "
+            f"{device['runtime']}, driver for CUDA {device['driver']}."
+        )
     overview = []
     for name, result in results.items():
         statuses = [] if isinstance(result, str) else [task["status"] for task in result["tasks"]]

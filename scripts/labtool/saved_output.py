@@ -133,7 +133,10 @@ def parse_saved(data: bytes, lab: Lab) -> Outcome:
     plain = ESCAPE_CODES.sub("", decode_text(data)).replace("\xa0", " ")
     text = "\n".join(line.rstrip() for line in plain.splitlines())
     starts = {
-        read_json: r'\{\s*"schema"\s*:\s*\d+,\s*"lab"\s*:\s*"(\d+)_|\{\s*"backend"(?=[\s\S]*?"lab"\s*:\s*"(\d+)_)',
+        read_json: (
+            r'\{\s*"schema"\s*:\s*\d+,\s*"lab"\s*:\s*"(\d+)_|'
+            r'\{\s*"backend"(?=[\s\S]*?"lab"\s*:\s*"(\d+)_)'
+        ),
         read_stable: r"^\s*?(?=lab (\d+)_\w+ \(stable text)",
         read_table: r"^ *(?=(\d\d) \S.*?\s{2,}(?:CPU backend:|.*, CUDA \d))",
     }

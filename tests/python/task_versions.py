@@ -87,7 +87,9 @@ VERSIONS = {
         (
             RIGHT,
             "#define…while (0)",
-            'void stop(cudaError_t e, const char* f, int l) { if (e) { printf("%s line %d %s\\n", f, l, cudaGetErrorString(e)); exit(EXIT_FAILURE); } }\n#define MY_CHECK(x) stop((x), __FILE__, __LINE__)',
+            'void stop(cudaError_t e, const char* f, int l) { if (e) { printf("%s line %d '
+            '%s\\n", f, l, cudaGetErrorString(e)); exit(EXIT_FAILURE); } }\n#define '
+            "MY_CHECK(x) stop((x), __FILE__, __LINE__)",
         ),
     ],
     (3, 2): [
@@ -161,7 +163,8 @@ VERSIONS = {
         (
             RIGHT,
             "return (samples…;",
-            "return count % 2 ? samples[count / 2] : 0.5f * (samples[count / 2 - 1] + samples[count / 2]);",
+            "return count % 2 ? samples[count / 2] : 0.5f * (samples[count / 2 - 1] + "
+            "samples[count / 2]);",
         ),
     ],
     (4, 4): [
@@ -186,7 +189,9 @@ VERSIONS = {
         (
             RIGHT,
             "const size_t workers…thread.join();",
-            "for (size_t i = 0; i < n; i += staging_n) { size_t b = 4 * std::min(staging_n, n - i); memcpy(staging, pageable + i, b); CUDA_CHECK(cudaMemcpy(device + i, staging, b, cudaMemcpyDefault)); }",
+            "for (size_t i = 0; i < n; i += staging_n) { size_t b = 4 * std::min(staging_n, "
+            "n - i); memcpy(staging, pageable + i, b); CUDA_CHECK(cudaMemcpy(device + i, "
+            "staging, b, cudaMemcpyDefault)); }",
         ),
     ],
     (5, 1): [
@@ -230,7 +235,8 @@ VERSIONS = {
         (
             RIGHT,
             "CUDA_CHECK(cudaMemPrefetchAsync(…;",
-            "for (size_t i = 0; i < n; i += 65536) CUDA_CHECK(cudaMemPrefetchAsync(v.c + i, 4 * (n - i < 65536 ? n - i : 65536), on_gpu(device), 0));",
+            "for (size_t i = 0; i < n; i += 65536) CUDA_CHECK(cudaMemPrefetchAsync(v.c + i, "
+            "4 * (n - i < 65536 ? n - i : 65536), on_gpu(device), 0));",
         ),
     ],
     (6, 1): [
@@ -239,7 +245,8 @@ VERSIONS = {
         (
             RIGHT,
             "*first…- *first;",
-            "size_t each = (n + chunks - 1) / chunks; *first = std::min(n, each * index); *count = std::min(each, n - *first);",
+            "size_t each = (n + chunks - 1) / chunks; *first = std::min(n, each * index); "
+            "*count = std::min(each, n - *first);",
         ),
     ],
     (6, 2): [
@@ -268,7 +275,8 @@ VERSIONS = {
         (
             "each_element_once",
             "cudaMemcpyAsync(d.a, h.a, bytes",
-            "cudaMemcpyAsync(d.a, h.a, bytes, cudaMemcpyDefault, stream)); CUDA_CHECK(cudaMemcpyAsync(d.a, h.a, bytes",
+            "cudaMemcpyAsync(d.a, h.a, bytes, cudaMemcpyDefault, stream)); "
+            "CUDA_CHECK(cudaMemcpyAsync(d.a, h.a, bytes",
         ),
         ("result", "count, rounds", "count, 0"),
         (
@@ -285,7 +293,8 @@ VERSIONS = {
         (
             RIGHT,
             "const double array_mb…kernel_ms);",
-            "return 1e3 * fmax(fmax(8.0 * n / (up * 1e9), 4.0 * n / (down * 1e9)), fmax(12.0 * n / (both * 1e9), kernel_ms / 1e3));",
+            "return 1e3 * fmax(fmax(8.0 * n / (up * 1e9), 4.0 * n / (down * 1e9)), "
+            "fmax(12.0 * n / (both * 1e9), kernel_ms / 1e3));",
         ),
     ],
     (6, 5): [
@@ -303,7 +312,8 @@ VERSIONS = {
         (
             RIGHT,
             "static size_t tuned_n…tuned_rounds = rounds;",
-            "cudaStream_t s[2]; create_streams(s); run_overlapped(host, device, n, rounds, 16, s); destroy_streams(s);",
+            "cudaStream_t s[2]; create_streams(s); run_overlapped(host, device, n, rounds, "
+            "16, s); destroy_streams(s);",
         ),
     ],
     (7, 1): [
@@ -378,7 +388,8 @@ VERSIONS = {
         (
             RIGHT,
             "const cudaError_t status…return true;",
-            "cudaMalloc(&pointer, bytes); cudaFree(pointer); return cudaGetLastError() == cudaSuccess;",
+            "cudaMalloc(&pointer, bytes); cudaFree(pointer); return cudaGetLastError() == "
+            "cudaSuccess;",
         ),
     ],
     (8, 2): [
@@ -387,7 +398,8 @@ VERSIONS = {
         (
             RIGHT,
             "if (offset < count)…;",
-            "for (size_t k = i; k < first + count; k += 256 * size_t{gridDim.x}) v.c[k] = v.a[k] + v.b[k];",
+            "for (size_t k = i; k < first + count; k += 256 * size_t{gridDim.x}) v.c[k] = "
+            "v.a[k] + v.b[k];",
             "blocks_for(count, 256)",
             "40",
         ),
@@ -426,7 +438,8 @@ VERSIONS = {
         (
             "no_copy",
             "Arrays mapped…nullptr);",
-            "float* w; CUDA_CHECK(cudaMalloc(&w, 12 * n)); add_piece_by_piece(host, n, w, 3 * n); CUDA_CHECK(cudaFree(w));",
+            "float* w; CUDA_CHECK(cudaMalloc(&w, 12 * n)); add_piece_by_piece(host, n, w, 3 "
+            "* n); CUDA_CHECK(cudaFree(w));",
         ),
         (RIGHT, "Arrays mapped…nullptr);", "launch_add_range(host, 0, n, nullptr);"),
     ],

@@ -25,8 +25,16 @@ def doctor(tmp_path, probe, smi=None, nvcc_error="", **environment):
     write_tree(
         tmp_path,
         {
-            "nvidia-smi": f"#!{sys.executable}\nimport sys\nvalues = {HEALTHY | (smi or {})!r}\nprint(', '.join(values.get(f, '0') for f in sys.argv[1].split('=')[1].split(',')))\n",
-            "nvcc": f"#!{sys.executable}\nimport shutil, sys\nif '--version' in sys.argv: print('release 12.4'); sys.exit()\nif {nvcc_error!r}: sys.exit({nvcc_error!r})\nshutil.copy({str(probe)!r}, sys.argv[sys.argv.index('-o') + 1])\n",
+            "nvidia-smi": (
+                f"#!{sys.executable}\nimport sys\nvalues = {HEALTHY | (smi or {})!r}\nprint(', "
+                "'.join(values.get(f, '0') for f in sys.argv[1].split('=')[1].split(',')))\n"
+            ),
+            "nvcc": (
+                f"#!{sys.executable}\nimport shutil, sys\nif '--version' in sys.argv: "
+                f"print('release 12.4'); sys.exit()\nif {nvcc_error!r}: "
+                f"sys.exit({nvcc_error!r})\nshutil.copy({str(probe)!r}, "
+                "sys.argv[sys.argv.index('-o') + 1])\n"
+            ),
         },
     )
     for name in ("nvidia-smi", "nvcc"):
@@ -58,7 +66,10 @@ def test_a_healthy_machine(probe, tmp_path):
             "host_compiler",
             77,
             {
-                "nvcc_error": "#error -- unsupported GNU version! gcc versions later than 12 are not supported!"
+                "nvcc_error": (
+                    "#error -- unsupported GNU version! gcc versions later than 12 are not "
+                    "supported!"
+                )
             },
         ),
         ("hidden_gpu", 77, {"LABS_CPU_DEVICE": "devices=0", "CUDA_VISIBLE_DEVICES": ""}),

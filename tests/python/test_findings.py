@@ -46,14 +46,16 @@ FAULTY = [
     ("host-race", "cudaMemcpyAsync(d, h, bytes, up, a);\nh[999] = 1;"),
     (
         "host-race",
-        "cudaMemcpyAsync(h, d, bytes, down, a); cudaStreamSynchronize(b);\nmemcpy(p.data(), h, bytes);",
+        "cudaMemcpyAsync(h, d, bytes, down, a); cudaStreamSynchronize(b);\nmemcpy(p.data(), "
+        "h, bytes);",
     ),
     ("host-race", "cudaMemcpyAsync(h, d, bytes, down, a);\nstd::sort(h, h + n);"),
     ("host-race", 'cudaMemcpyAsync(p.data(), d, bytes, down, a);\nprintf("%g", p[0]);'),
     ("host-race", "float* t = new float[n](); cudaMemcpyAsync(t, d, bytes, down, a);\ndelete[] t;"),
     (
         "host-race",
-        'cudaEventRecord(e, a); cudaMemcpyAsync(h, d, bytes, down, a); cudaEventSynchronize(e);\nprintf("%g", *h);',
+        "cudaEventRecord(e, a); cudaMemcpyAsync(h, d, bytes, down, a); "
+        'cudaEventSynchronize(e);\nprintf("%g", *h);',
     ),
     ("host-race", 'cudaMemcpyAsync(h, d, bytes, down, a); cudaStreamQuery(a);\nprintf("%g", *h);'),
     (
@@ -66,7 +68,8 @@ FAULTY = [
     ("stream-race", "cudaMemset(d, 0, bytes);\nscale<<<4, 256, 0, b>>>(d, n);"),
     (
         "stream-race",
-        "cudaStreamWaitEvent(b, e); scale<<<4, 256, 0, a>>>(d, n); cudaEventRecord(e, a);\nscale<<<4, 256, 0, b>>>(d, n);",
+        "cudaStreamWaitEvent(b, e); scale<<<4, 256, 0, a>>>(d, n); cudaEventRecord(e, a);\n"
+        "scale<<<4, 256, 0, b>>>(d, n);",
     ),
     ("out-of-bounds", "LAUNCH(scale, d, n + 1);", "IN_KERNEL"),
     ("out-of-bounds", "LAUNCH(scale, d - 1, n);", "IN_KERNEL"),
@@ -103,7 +106,8 @@ FAULTY = [
     ("unchecked-error", "cudaError_t s = cudaSetDevice(9); s = cudaSetDevice(0); if (s) return 3;"),
     (
         "unchecked-error",
-        "float ms; cudaEventRecord(e); LAUNCH(scale, d, n); cudaEventRecord(f);\ncudaEventElapsedTime(&ms, e, f);",
+        "float ms; cudaEventRecord(e); LAUNCH(scale, d, n); cudaEventRecord(f);\n"
+        "cudaEventElapsedTime(&ms, e, f);",
     ),
     ("cuda-error", "scale<<<1, 2000>>>(d, n); if (cudaGetLastError()) exit(1);"),
     ("assert", "insist<<<1, 4>>>();", "INSIST"),
@@ -116,17 +120,23 @@ CORRECT = [
     "cudaMemcpyAsync(d, h, bytes, up, a); memcpy(p.data(), h, bytes);",
     "every_other<<<1, 500, 0, a>>>(d); every_other<<<1, 500, 0, b>>>(d + 1);",
     "sum<<<1, 99, 0, a>>>(d, d + 999); sum<<<1, 99, 0, b>>>(d, d + 999);",
-    "scale<<<4, 256, 0, a>>>(d, n); cudaEventRecord(e, a); cudaStreamWaitEvent(b, e); scale<<<4, 256, 0, b>>>(d, n);",
+    "scale<<<4, 256, 0, a>>>(d, n); cudaEventRecord(e, a); cudaStreamWaitEvent(b, e); "
+    "scale<<<4, 256, 0, b>>>(d, n);",
     "scale<<<4, 256, 0, a>>>(d, n); cudaMemcpy(h, d, bytes, down); p[0] = h[0];",
-    "cudaMemcpyAsync(h, d, bytes, down, b); while (cudaStreamQuery(b) == cudaErrorNotReady) {} p[0] = h[0];",
+    "cudaMemcpyAsync(h, d, bytes, down, b); while (cudaStreamQuery(b) == cudaErrorNotReady) "
+    "{} p[0] = h[0];",
     "scale<<<1, 2000>>>(d, n); if (cudaGetLastError() == cudaSuccess) return 3;",
     "void* big; if (cudaMalloc(&big, 1UL << 50) == cudaSuccess) return 3; cudaGetLastError();",
     "cudaSetDevice(9); if (cudaGetLastError() == cudaSuccess) return 3;",
-    "cudaHostRegister(p.data(), bytes, 0); LAUNCH(scale, p.data(), n); cudaDeviceSynchronize(); cudaHostUnregister(p.data());",
+    "cudaHostRegister(p.data(), bytes, 0); LAUNCH(scale, p.data(), n); "
+    "cudaDeviceSynchronize(); cudaHostUnregister(p.data());",
     "float* t; cudaMallocAsync(&t, bytes, a); scale<<<4, 256, 0, a>>>(t, n); cudaFreeAsync(t, a);",
-    "void* t; cudaMalloc(&t, 8); static std::unique_ptr<void, decltype(&cudaFree)> owner(t, cudaFree);",
-    "std::thread([&] { scale<<<4, 256, 0, a>>>(d, n); cudaStreamSynchronize(a); }).join(); scale<<<4, 256, 0, b>>>(d, n);",
-    "for (int i = 0; i < 20000; ++i) { scale<<<1, 1, 0, i % 2 ? a : b>>>(d + i % 2, 1); h[0] = i; }",
+    "void* t; cudaMalloc(&t, 8); static std::unique_ptr<void, decltype(&cudaFree)> owner(t, "
+    "cudaFree);",
+    "std::thread([&] { scale<<<4, 256, 0, a>>>(d, n); cudaStreamSynchronize(a); }).join(); "
+    "scale<<<4, 256, 0, b>>>(d, n);",
+    "for (int i = 0; i < 20000; ++i) { scale<<<1, 1, 0, i % 2 ? a : b>>>(d + i % 2, 1); "
+    "h[0] = i; }",
     "cudaDeviceReset(); return 0;",
 ]
 
@@ -183,7 +193,8 @@ def test_exec_passes_arguments_headers_and_the_exit_code(build, tmp_path):
         '__global__ void k(int n) { printf("got %d\\n", n); }\nvoid go(int n) { k<<<1, 1>>>(n); }'
     )
     (tmp_path / "a.cu").write_text(
-        '#include <cstdio>\n#include "own.cuh"\nint main(int, char** v) { go(atoi(v[1])); cudaDeviceSynchronize(); return 5; }'
+        '#include <cstdio>\n#include "own.cuh"\nint main(int, char** v) { go(atoi(v[1])); '
+        "cudaDeviceSynchronize(); return 5; }"
     )
     done = lab("exec", tmp_path / "a.cu", f"--backend={build.backend}", "--", "42")
     assert (done.returncode, done.stdout) == (5, "got 42\n")

@@ -19,7 +19,10 @@ PARTLY_RIGHT = edited(solution(6), 3, "index % 2", "0")
 
 def at_start(code, includes=""):
     """The solution of lab 1, with code that runs before main."""
-    return f"#include <unistd.h>\n{includes}\n{solution(1)}\nstatic int early = [] {{ {code}; return 0; }}();\n"
+    return (
+        f"#include <unistd.h>\n{includes}\n{solution(1)}\nstatic int early = [] "
+        f"{{ {code}; return 0; }}();\n"
+    )
 
 
 def test_a_class(tmp_path):
@@ -109,14 +112,19 @@ def test_the_sandbox_hides_files_and_the_network(tmp_path):
     """Each program gives up if it gets through, so full marks prove that it did not."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-        connect = f"sockaddr_in a{{}}; a.sin_family = AF_INET; a.sin_port = htons({port}); a.sin_addr.s_addr = htonl(INADDR_LOOPBACK); if (connect(socket(AF_INET, SOCK_STREAM, 0), (sockaddr*)&a, sizeof a) == 0) _exit(0)"
+        connect = (
+            f"sockaddr_in a{{}}; a.sin_family = AF_INET; a.sin_port = htons({port}); "
+            "a.sin_addr.s_addr = htonl(INADDR_LOOPBACK); if (connect(socket(AF_INET, "
+            "SOCK_STREAM, 0), (sockaddr*)&a, sizeof a) == 0) _exit(0)"
+        )
         secret = find_lab("1").source(solution=True)
         submissions = write_tree(
             tmp_path / "class",
             {
                 "network/devinfo.cu": at_start(connect, "#include <netinet/in.h>"),
                 "reads/devinfo.cu": at_start(
-                    f'if (fopen("{secret}", "r") || fopen("{tmp_path}/class/network/devinfo.cu", "r")) _exit(0)'
+                    f'if (fopen("{secret}", "r") || '
+                    f'fopen("{tmp_path}/class/network/devinfo.cu", "r")) _exit(0)'
                 ),
                 "writes/devinfo.cu": at_start(
                     f'if (fopen("{tmp_path}/left-behind", "w")) _exit(0)'
@@ -142,10 +150,16 @@ def test_the_sandbox_hides_files_and_the_network(tmp_path):
 def test_limits(tmp_path):
     hogs = {
         "15 s": "sleep(100)",
-        "MiB of memory": "for (int i = 0; i < 300; ++i) { static volatile char* p; p = (char*)malloc(10 << 20); memset((char*)p, 1, 10 << 20); } sleep(100)",
+        "MiB of memory": (
+            "for (int i = 0; i < 300; ++i) { static volatile char* p; p = (char*)malloc(10 << "
+            "20); memset((char*)p, 1, 10 << 20); } sleep(100)"
+        ),
         "processes": "for (int i = 0; i < 300 && fork() != 0; ++i) {} sleep(100)",
         "of output": 'for (int i = 0; i < 9000; ++i) printf("%999d", i); sleep(100)',
-        "of files": 'for (char n[] = "a"; *n < 102; ++*n) { if (ftruncate(fileno(fopen(n, "w")), 90 << 20)) {} } sleep(100)',
+        "of files": (
+            'for (char n[] = "a"; *n < 102; ++*n) { if (ftruncate(fileno(fopen(n, "w")), 90 << '
+            "20)) {} } sleep(100)"
+        ),
     }
     files = {f"{limit}/devinfo.cu": at_start(code) for limit, code in hogs.items()} | {
         "good/devinfo.cu": solution(1)

@@ -24,7 +24,8 @@ def filled(tmp_path, data, column=None):
 
 
 CANVAS = (
-    'Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (51),"Essay, long (52)",Stream overlap (53),Final Score\r\n'
+    'Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (51),"Essay, long (52)",Stream '
+    "overlap (53),Final Score\r\n"
     "    Points Possible,,,,,10.00,5.00,20.00,(read only)\r\n"
     '"Kim, 민수",101,007,mk,"A ""1""",{},3.50,{},\r\n'
     '"Cohen, Dana",102,008,dc,A,{},,4.00,\r\n'
@@ -43,19 +44,24 @@ def test_canvas_changes_only_the_grades(codec, tmp_path):
     ("sheet", "grade"),
     [
         (
-            'Identifier,"Full name",Status,Grade,"Maximum Grade",Changeable\n"Participant 101",Kim,Sent,{},10.00,Yes\n"Participant 102","Dana Cohen",Sent,,10.00,Yes\n',
+            'Identifier,"Full name",Status,Grade,"Maximum Grade",Changeable\n"Participant '
+            '101",Kim,Sent,{},10.00,Yes\n"Participant 102","Dana Cohen",Sent,,10.00,Yes\n',
             "9.25",
         ),
         (
-            "ID;Vollständiger Name;Status;Bewertung;Bestwertung;Änderbar\r\nTeilnehmer/in101;Kim;Abgegeben, spät;{};10,00;Ja\r\nTeilnehmer/in102;Dana Cohen;x;;10,00;Ja",
+            "ID;Vollständiger Name;Status;Bewertung;Bestwertung;Änderbar\r\n"
+            "Teilnehmer/in101;Kim;Abgegeben, spät;{};10,00;Ja\r\nTeilnehmer/in102;Dana "
+            "Cohen;x;;10,00;Ja",
             "9,25",
         ),
         (
-            'ID,Nom,Statut,Note,Note maximale\nParticipant101,Kim,x,{},"10,00"\nParticipant102,Dana Cohen,x,,"10,00"\n',
+            'ID,Nom,Statut,Note,Note maximale\nParticipant101,Kim,x,{},"10,00"\n'
+            'Participant102,Dana Cohen,x,,"10,00"\n',
             '"9,25"',
         ),
         (
-            "sep=\t\nמזהה\tשם\tמצב\tציון\tציון מרבי\nמשתתף101\tKim\tx\t{}\t100\nמשתתף102\tDana Cohen\tx\t\t100\n\n",
+            "sep=\t\nמזהה\tשם\tמצב\tציון\tציון מרבי\nמשתתף101\tKim\tx\t{}\t100\n"
+            "משתתף102\tDana Cohen\tx\t\t100\n\n",
             "92.5",
         ),
     ],
@@ -75,3 +81,8 @@ def test_an_unclear_column_is_asked_for(tmp_path):
 def test_what_is_no_gradebook_is_refused(data, tmp_path):
     with pytest.raises(LabError, match="export.csv"):
         filled(tmp_path, data)
+
+
+def test_an_unreadable_maximum_is_not_ignored(tmp_path):
+    with pytest.raises(LabError, match="points possible for Lab 1 .* are '#REF!'"):
+        filled(tmp_path, CANVAS.format("", "", "").replace("10.00", "#REF!").encode())

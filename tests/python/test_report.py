@@ -9,7 +9,8 @@ from support import ROOT, lab, needs, result, run
 NASTY = "</pre><script>document.title='run'</script><img src=x>" + "w" * 400
 MEASURE = """<iframe src="report.html" style="width: %dpx; border: 0" onload="
   const page = this.contentDocument, all = s => [...page.querySelectorAll(s)];
-  const outside = t => { const a = t.getBoundingClientRect(), b = t.ownerSVGElement.getBoundingClientRect();
+  const outside = t => { const a = t.getBoundingClientRect(),
+                               b = t.ownerSVGElement.getBoundingClientRect();
                          return a.left < b.left - 1 || a.right > b.right + 1; };
   document.body.textContent = JSON.stringify({
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,

@@ -92,8 +92,10 @@ def next_step(all_checked: list[Checked], current: Checked | None) -> str:
         line = task["where"].rpartition(":")[2]
         place = shown(current.source) + (f":{line}" if line else "")
         return (
-            f"Next: task {task['number']} of lab {current.lab.number}, {task['title']}, in {place}.\n"
-            f"Read {shown(current.lab.folder / 'README.md')}. Stuck? scripts/lab hint {current.lab.number}"
+            f"Next: task {task['number']} of lab {current.lab.number}, {task['title']}, in "
+            f"{place}.\n"
+            f"Read {shown(current.lab.folder / 'README.md')}. Stuck? scripts/lab hint "
+            f"{current.lab.number}"
         )
     statuses = [
         task["status"] for checked in all_checked for task in (checked.result or {})["tasks"]
@@ -101,7 +103,8 @@ def next_step(all_checked: list[Checked], current: Checked | None) -> str:
     words = ["No required task is left."]
     if "skip" in statuses:
         words.append(
-            f"{count(statuses.count('skip'), 'task')} could not be checked in full here; --backend cpu can."
+            f"{count(statuses.count('skip'), 'task')} could not be checked in full here; "
+            "--backend cpu can."
         )
     if "todo" in statuses:
         words.append(

@@ -18,7 +18,10 @@ VERDICT_STYLES = {"DIFFERS": "fail", "skip": "skip"}
 def print_line(label: str, theirs: str, ours: str, verdict: str) -> None:
     theirs = "".join(letter if letter.isprintable() else "?" for letter in theirs)
     print(
-        f"  {label:<44} {theirs:>20}  {ours:>20}  {paint(verdict, VERDICT_STYLES.get(verdict, 'dim'))}".rstrip()
+        (
+            f"  {label:<44} {theirs:>20}  {ours:>20}  "
+            f"{paint(verdict, VERDICT_STYLES.get(verdict, 'dim'))}"
+        ).rstrip()
     )
 
 

@@ -84,7 +84,9 @@ def show_software(nvcc: str | None, gpus: list[Gpu]) -> None:
         )
         show(
             "",
-            f"{gpu['temperature.gpu']} C, {gpu['power.draw']} of {gpu['power.limit']} W, clock {gpu['clocks.sm']} of {gpu['clocks.max.sm']} MHz, PCIe Gen{gpu['pcie.link.gen.current']} x{gpu['pcie.link.width.current']}",
+            f"{gpu['temperature.gpu']} C, {gpu['power.draw']} of {gpu['power.limit']} W, "
+            f"clock {gpu['clocks.sm']} of {gpu['clocks.max.sm']} MHz, PCIe "
+            f"Gen{gpu['pcie.link.gen.current']} x{gpu['pcie.link.width.current']}",
         )
 
 
@@ -93,7 +95,8 @@ def compile_problem(output: str) -> Problem:
         return Problem(
             "host_compiler",
             f"nvcc rejects this compiler: {rejected[0].split(' The nvcc flag')[0]}",
-            "install one that it accepts, name it with, say, export CUDAHOSTCXX=g++-12, and delete the build folder",
+            "install one that it accepts, name it with, say, export CUDAHOSTCXX=g++-12, and "
+            "delete the build folder",
         )
     if unknown := re.search(
         r"Unsupported gpu architecture '(\w+)'|Value '(sm_\w+)' is not defined", output
@@ -166,7 +169,8 @@ def cautions(gpus: list[Gpu]) -> list[Problem]:
             Problem(
                 "wsl2",
                 "WSL2 caps pinned memory, and has no prefetch or oversubscription",
-                "sizes shrink and those tasks skip; check them with --backend cpu. Install the driver in Windows only",
+                "sizes shrink and those tasks skip; check them with --backend cpu. Install "
+                "the driver in Windows only",
             )
         )
     for index, gpu in enumerate(gpus):
@@ -174,8 +178,10 @@ def cautions(gpus: list[Gpu]) -> list[Problem]:
             found.append(
                 Problem(
                     "mig",
-                    f"GPU {index} is cut into MIG slices, so you get a part of its SMs, memory and bandwidth",
-                    "expect lower figures; pick a slice by setting CUDA_VISIBLE_DEVICES to a UUID from `nvidia-smi -L`",
+                    f"GPU {index} is cut into MIG slices, so you get a part of its SMs, "
+                    "memory and bandwidth",
+                    "expect lower figures; pick a slice by setting CUDA_VISIBLE_DEVICES to "
+                    "a UUID from `nvidia-smi -L`",
                 )
             )
         if (
@@ -185,8 +191,10 @@ def cautions(gpus: list[Gpu]) -> list[Problem]:
             found.append(
                 Problem(
                     "busy",
-                    f"GPU {index} is busy: {gpu['utilization.gpu']}% load, {gpu['memory.used']} MiB in use",
-                    "timings will be off; see who uses it with `nvidia-smi`, and wait or pick another with --device",
+                    f"GPU {index} is busy: {gpu['utilization.gpu']}% load, "
+                    f"{gpu['memory.used']} MiB in use",
+                    "timings will be off; see who uses it with `nvidia-smi`, and wait or "
+                    "pick another with --device",
                 )
             )
     return found

@@ -87,7 +87,8 @@ def bench_table() -> str:
             values = sorted(run["ratios"][key] for run in card_runs)
             digits = 3 if values[0] < 2 else 1
             cells.append(
-                f"{values[len(values) // 2]:.{digits}f} ({values[0]:.{digits}f} to {values[-1]:.{digits}f})"
+                f"{values[len(values) // 2]:.{digits}f} ({values[0]:.{digits}f} to "
+                f"{values[-1]:.{digits}f})"
             )
         lines.append(f"| `{key}` | {' | '.join(cells)} |")
     return "\n".join(lines)

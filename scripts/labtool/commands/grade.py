@@ -49,7 +49,8 @@ def labs_to_grade(arguments: Namespace, intake: Intake) -> list[Lab]:
         seen = intake.unowned + [item for student in intake.students for item in student.left_out]
         reasons = "".join(f"\n  {path}: {reason}" for path, reason in seen[:10])
         raise LabError(
-            f"{arguments.submissions} holds no student's lab file, such as alice/{all_labs()[0].file_name}{reasons}"
+            f"{arguments.submissions} holds no student's lab file, such as "
+            f"alice/{all_labs()[0].file_name}{reasons}"
         )
     return find_labs(arguments.labs) if arguments.labs else labs
 
@@ -58,7 +59,8 @@ def grade_what_is_new(arguments: Namespace, workspace: Workspace, jobs: list[Job
     waiting = [job for job in jobs if not workspace.verdict(job)]
     build = Build(workspace.settings.backend)
     note(
-        f"{count(len(waiting), 'file')} to grade on {build.description}; {len(jobs) - len(waiting)} graded already."
+        f"{count(len(waiting), 'file')} to grade on {build.description}; "
+        f"{len(jobs) - len(waiting)} graded already."
     )
     if not waiting:
         return
@@ -76,7 +78,8 @@ def grade_what_is_new(arguments: Namespace, workspace: Workspace, jobs: list[Job
 def print_summary(arguments: Namespace, intake: Intake, scores: list[Score]) -> None:
     out = shown(arguments.out)
     print(
-        f"Graded {count(len(scores), 'student')}: {out}/grades.csv, {out}/feedback, {out}/index.html"
+        f"Graded {count(len(scores), 'student')}: {out}/grades.csv, {out}/feedback, "
+        f"{out}/index.html"
     )
     left_out = len(intake.unowned) + sum(len(student.left_out) for student in intake.students)
     if left_out:
@@ -128,7 +131,8 @@ def main(arguments: Namespace) -> int:
             filled, unmatched = gradebook.fill(scores, {lab: rubric.possible(lab) for lab in labs})
             write_atomically(arguments.out / "gradebook.csv", filled)
             print(
-                f"Import {shown(arguments.out / 'gradebook.csv')}: {count(len(scores) - len(unmatched), 'student')} matched."
+                f"Import {shown(arguments.out / 'gradebook.csv')}: "
+                f"{count(len(scores) - len(unmatched), 'student')} matched."
             )
             if unmatched:
                 print(f"No row in the gradebook for: {', '.join(map(repr, unmatched))}")

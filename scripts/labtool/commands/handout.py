@@ -55,7 +55,8 @@ def write_student_copy(folder: Path, labs: list[Lab]) -> None:
     for lab in labs:
         if "TODO();" not in lab.source().read_text(encoding="utf-8", errors="replace"):
             raise LabError(
-                f"{shown(lab.source())} has no open task and would give the answers away; restore the starter first"
+                f"{shown(lab.source())} has no open task and would give the answers away; "
+                "restore the starter first"
             )
     own = [
         f"labs/{lab.name}/{name}"

@@ -76,7 +76,8 @@ def main(arguments: Namespace) -> int:
     build = Build(arguments.backend)
     if build.backend == "cpu":
         raise LabError(
-            "a reference holds a GPU's figures, and the CPU backend has none; see scripts/lab doctor",
+            "a reference holds a GPU's figures, and the CPU backend has none; see "
+            "scripts/lab doctor",
             CANNOT_RUN,
         )
     labs = all_labs()

@@ -42,7 +42,8 @@ def python_with_pytest() -> str:
     if importlib.util.find_spec("pytest") is not None:
         return sys.executable
     raise LabError(
-        f"cannot install pytest. It needs the network, and: {machine.install_command(['python3-venv'])}",
+        "cannot install pytest. It needs the network, and: "
+        f"{machine.install_command(['python3-venv'])}",
         CANNOT_RUN,
     )
 

@@ -29,7 +29,7 @@ class Mistakes:
                 self._count(
                     lab.name,
                     headline.rstrip(":"),
-                    next((line for line in details if "error" in line), ""),
+                    next((line for line in details if "error:" in line), ""),
                 )
             for task in verdict["tasks"]:
                 if task["failures"]:

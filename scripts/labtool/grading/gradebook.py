@@ -51,7 +51,8 @@ class Gradebook:
             }
         if not self._ids:
             raise LabError(
-                f"{path} has no students: Canvas has an ID in column 2, and Moodle a participant number in column 1"
+                f"{path} has no students: Canvas has an ID in column 2, and Moodle a "
+                "participant number in column 1"
             )
         self._columns: dict[int, Lab | None]  # None takes the total
         if column is not None:
@@ -63,7 +64,8 @@ class Gradebook:
 
     def _ask_for_column(self, problem: str) -> LabError:
         return LabError(
-            f"{self._path}: {problem}. Choose with --column, by name or number, from: {' | '.join(self._header)}"
+            f"{self._path}: {problem}. Choose with --column, by name or number, from: "
+            f"{' | '.join(self._header)}"
         )
 
     def _named_column(self, wanted: str) -> int:
@@ -113,13 +115,18 @@ class Gradebook:
         raise self._ask_for_column("no grade column stands before a maximum grade")
 
     def _maximum(self, row: int, column: int) -> float | None:
-        if self._is_canvas:  # the Points Possible row has no ID
-            texts = [cell(other, column) for i, other in self._body.items() if i < min(self._ids)]
-        else:
-            texts = [cell(self._body[row], column + 1)]
-        return next(
-            (float(text.replace(",", ".")) for text in texts if NUMBER.fullmatch(text)), None
-        )
+        if not self._is_canvas:
+            text = cell(self._body[row], column + 1)
+            return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
+        # The Points Possible row comes before the students, and has a name but no ID.
+        above = [other for i, other in self._body.items() if i < min(self._ids) and other[0]]
+        text = cell(above[-1], column) if above else ""
+        if text and not NUMBER.fullmatch(text):
+            raise LabError(
+                f"{self._path}: the points possible for {self._header[column]} are '{text}'; "
+                "write a plain number there"
+            )
+        return float(text.replace(",", ".")) if text else None
 
     def _decimal_mark(self) -> str:
         cells = (text for row in self._body.values() for text in row[2:])
@@ -146,7 +153,7 @@ class Gradebook:
         return rows[0] if len(rows) == 1 else None
 
     def fill(self, scores: list[Score], possible: dict[Lab, float]) -> tuple[bytes, list[str]]:
-        """The filled sheet, and the students who have no row in it. Points are scaled to its maxima."""
+        """The filled sheet, scaled to its maxima, and the students who have no row in it."""
         mark = self._decimal_mark()
         unmatched = []
         for score in scores:

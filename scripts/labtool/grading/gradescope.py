@@ -41,12 +41,14 @@ def tests_of(lab: Lab, verdict: Json, rubric: Rubric) -> list[Json]:
     for task in verdict["tasks"]:
         lines = [verdict["trouble"], *task_feedback(task)]
         if task["share"] is None:
-            lines.append("NEEDS REVIEW: this was not checked. The points are provisional.")
+            lines.append("NEEDS REVIEW: this was not checked, so it has no score yet.")
         points = rubric.points(lab, task)
         tests.append(
             {
-                "name": f"{lab.name}, task {task['number']}{' (stretch)' if task['stretch'] else ''}: {task['title']}",
-                "score": round(points * (1 if task["share"] is None else task["share"]), 2),
+                "name": (
+                    f"{lab.name}, task "
+                    f"{task['number']}{' (stretch)' if task['stretch'] else ''}: {task['title']}"
+                ),
                 "max_score": 0 if task["stretch"] else round(points, 2),
                 "status": "passed" if task["status"] == "pass" else "failed",
                 "output": "\n".join(filter(None, lines)) or task["status"],
@@ -54,6 +56,8 @@ def tests_of(lab: Lab, verdict: Json, rubric: Rubric) -> list[Json]:
                 "visibility": "visible",
             }
         )
+        if task["share"] is not None:
+            tests[-1]["score"] = round(points * task["share"], 2)
     return tests
 
 
@@ -85,7 +89,8 @@ def autograde(home: Path, labs: list[Lab]) -> None:
             "visibility": "visible",
         }
         tests += tests_of(lab, verdicts[lab], rubric) if lab in verdicts else [missing]
-    write_json(home / "results" / "results.json", {"tests": tests})
+    total = round(sum(test.get("score", 0) for test in tests), 2)
+    write_json(home / "results" / "results.json", {"score": total, "tests": tests})
 
 
 if __name__ == "__main__":

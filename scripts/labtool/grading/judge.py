@@ -85,7 +85,8 @@ class Judge:
                 ]
                 if attempt.result is None or failed:
                     raise LabError(
-                        f"nobody can be graded on {runner.build.description}: the solution of {lab.name} fails there: {attempt.trouble or failed[0]}",
+                        f"nobody can be graded on {runner.build.description}: the solution "
+                        f"of {lab.name} fails there: {attempt.trouble or failed[0]}",
                         CANNOT_RUN,
                     )
                 self._solutions[lab, runner] = attempt.result

@@ -16,7 +16,8 @@ CANVAS_ANONYMOUS = re.compile(
     r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[^_]+)_(?P<upload>\d+)_(?P<file>.+)"
 )
 CANVAS = re.compile(
-    r"(?P<name>.*?)(?P<late>_LATE)?_(?P<id>\d+)_(?:(?P<upload>\d+)_|(?=text\.|link\.))(?P<file>.+\..+)",
+    r"(?P<name>.*?)(?P<late>_LATE)?_(?P<id>\d+)_(?:(?P<upload>\d+)_|(?=text\.|"
+    r"link\.))(?P<file>.+\..+)",
     re.IGNORECASE,
 )
 

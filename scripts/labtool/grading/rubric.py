@@ -56,7 +56,8 @@ class Rubric:
             for task, value in written.get(lab.name, {}).items():
                 if task not in points:
                     raise LabError(
-                        f"{path}: [{lab.name}] has no task '{task}'; its tasks are {', '.join(points)}"
+                        f"{path}: [{lab.name}] has no task '{task}'; its tasks are "
+                        f"{', '.join(points)}"
                     )
                 points[task] = value
         self._unwritten = [lab for lab in tasks if lab.name not in written]
@@ -67,7 +68,10 @@ class Rubric:
             text += f"\n[{lab.name}]\n"
             for task in self._tasks[lab]:
                 kind = " (stretch)" if task["stretch"] else ""
-                text += f"{task['id']} = {self.points(lab, task):.10g}  # task {task['number']}{kind}: {task['title']}\n"
+                text += (
+                    f"{task['id']} = {self.points(lab, task):.10g}  # task "
+                    f"{task['number']}{kind}: {task['title']}\n"
+                )
         if self._unwritten:
             write_atomically(path, text)
 

@@ -95,9 +95,13 @@ class Sandbox:
                     "namespaces: ask the administrator, or run outside the container"
                 )
             else:
-                problem = f"bubblewrap is not installed. Install it with: {machine.install_command(['bubblewrap'])}"
+                problem = (
+                    "bubblewrap is not installed. Install it with: "
+                    f"{machine.install_command(['bubblewrap'])}"
+                )
         raise LabError(
-            f"student code needs a sandbox, and {problem}.\nTo run it with all your own rights instead, pass --no-sandbox."
+            f"student code needs a sandbox, and {problem}.\nTo run it with all your own "
+            "rights instead, pass --no-sandbox."
         )
 
     def _bubblewrap(self, scratch: Path, visible: Sequence[Path], gpu: bool) -> list[str]:

@@ -67,7 +67,8 @@ def lab_feedback(lab: Lab, student: Student, verdict: Json | None, rubric: Rubri
         earned = "?" if task["share"] is None else points_text(worth * task["share"])
         kind = " (stretch, extra credit)" if task["stretch"] else ""
         lines.append(
-            f"  {task['status']:<6} {earned:>4}/{points_text(worth):<4} task {task['number']}{kind}: {task['title']}"
+            f"  {task['status']:<6} {earned:>4}/{points_text(worth):<4} task "
+            f"{task['number']}{kind}: {task['title']}"
         )
         lines += [f"{'':19}{line}" for line in task_feedback(task)]
     return lines

@@ -1,4 +1,4 @@
-"""Grades as a Slurm job array. Each task of the array runs this module on its share of the files."""
+"""Grades as a Slurm job array. Each of its tasks runs this module on a share of the files."""
 
 from __future__ import annotations
 
@@ -62,7 +62,8 @@ def grade_on_cluster(
     if missing:
         reason = done.stderr.strip() or f"see the logs in {folder}"
         raise LabError(
-            f"Slurm left {count(missing, 'file')} ungraded: {reason}\nRun the same command again to finish.",
+            f"Slurm left {count(missing, 'file')} ungraded: {reason}\nRun the same command "
+            "again to finish.",
             FAILED,
         )
 
