@@ -112,7 +112,8 @@ class Build:
         signature = hashlib.sha256(repr(state).encode()).hexdigest()
         with locked(self.folder):
             stamps = read_json_or_empty(self.folder / "prepared.json")
-            if any(stamps.get(target) != signature for target in targets):
+            cleaned = not all(path.exists() for lab in labs for path in self.archives(lab))
+            if cleaned or any(stamps.get(target) != signature for target in targets):
                 self.configure("-DLABS_BACKEND=" + self.backend)  # finds a lab that was added
                 self._make(targets)
                 write_json(
