@@ -3,9 +3,8 @@
 import json
 
 import pytest
-from support import ROOT, lab, result
-
 from labtool.grading.rubric import read_rubric
+from support import ROOT, lab, result
 
 VERSION_1 = ROOT / "tests/python/stored/1"
 
