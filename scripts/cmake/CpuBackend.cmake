@@ -32,7 +32,8 @@ set(labs_cuda_flags -O1 -gdwarf-4 -g1 -fsanitize=thread,alignment -fno-optimize-
     -fno-strict-aliasing -fno-finite-loops -fno-builtin-printf -fno-builtin-memcpy -fno-builtin-memmove
     -fno-builtin-memset -fno-builtin-memcmp -U_FORTIFY_SOURCE ${labs_warnings})
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-  list(APPEND labs_cuda_flags -fsanitize=array-bounds -gline-tables-only -mllvm -tsan-instrument-func-entry-exit=0
+  list(APPEND labs_cuda_flags -fsanitize=array-bounds -gline-tables-only
+       -mllvm -tsan-instrument-func-entry-exit=0 -mllvm -tsan-instrument-read-before-write
        -Wno-pass-failed -Wno-parentheses-equality -Wno-self-assign -Wno-unused-value -Qunused-arguments)
 else()
   list(APPEND labs_cuda_flags -fsanitize=bounds --param=tsan-instrument-func-entry-exit=0 -Wno-tsan)

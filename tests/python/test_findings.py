@@ -19,7 +19,7 @@ __global__ void every_other(float* v) { v[2 * threadIdx.x] = 1; }
 __global__ void wide(float4* v) { v->x = 1; }  // WIDE
 __global__ void tile(float* v) { __shared__ float t[32]; t[threadIdx.x] = 1; v[0] = t[0]; }  // TILE
 __global__ void dynamic() { extern __shared__ float s[]; s[threadIdx.x] = 1; }  // DYNAMIC
-__global__ void forever(float* v) { while (v != nullptr) {} }  // FOREVER
+__global__ void forever() { for (volatile int i = 0; i < 1;) {} }  // FOREVER
 __global__ void insist() { assert(threadIdx.x < 3); }  // INSIST
 #define LAUNCH(k, ...) k<<<4, 256>>>(__VA_ARGS__)
 float global[1000];
@@ -111,7 +111,7 @@ FAULTY = [
     ),
     ("cuda-error", "scale<<<1, 2000>>>(d, n); if (cudaGetLastError()) exit(1);"),
     ("assert", "insist<<<1, 4>>>();", "INSIST"),
-    ("limit", "forever<<<1, 1>>>(d);", "FOREVER"),
+    ("limit", "forever<<<1, 1>>>();", "FOREVER"),
     ("limit", "scale<<<2000000000, 1024>>>(d, n);"),
 ]
 
