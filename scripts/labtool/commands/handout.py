@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import shutil
 import zipfile
 from argparse import Namespace
@@ -49,13 +50,20 @@ def files_matching(patterns: list[str]) -> list[Path]:
     return sorted(path for path in paths if path.is_file() and "__pycache__" not in path.parts)
 
 
+def has_solved_task(lab: Lab) -> bool:
+    text = lab.source().read_text(encoding="utf-8", errors="replace")
+    regions = re.findall(r"BEGIN TASK (\d+)(.*?)END TASK", text, re.DOTALL)
+    still_open = {number for number, body in regions if "TODO();" in body}
+    return not regions or any(number not in still_open for number, _ in regions)
+
+
 def write_student_copy(folder: Path, labs: list[Lab]) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise LabError(f"{folder} is not empty; choose a new folder")
     for lab in labs:
-        if "TODO();" not in lab.source().read_text(encoding="utf-8", errors="replace"):
+        if has_solved_task(lab):
             raise LabError(
-                f"{shown(lab.source())} has no open task and would give the answers away; "
+                f"{shown(lab.source())} has a solved task and would give the answers away; "
                 "restore the starter first"
             )
     own = [
