@@ -13,12 +13,12 @@ from pathlib import Path
 from . import machine
 from .course import ROOT, Lab, all_labs, shown
 from .errors import CANNOT_RUN, CompileError, LabError
-from .files import decode_text, locked, read_json_or_empty, write_json
+from .files import encode_text, locked, read_json_or_empty, read_text, write_json
 from .terminal import note, show_progress
 
 Command = list[str]
 UNKNOWN_NAME = re.compile(
-    r"No such file|file not found|undeclared identifier '(cuda|__)"
+    r"undeclared identifier '(cuda|__)"
     r"|[‘'](cuda|__)\w+[’'] (was not declared|has not been|does not name)"
 )
 
@@ -34,6 +34,17 @@ def shared_sources() -> list[Path]:
         Path(top, name) for folder in folders for top, _, names in os.walk(folder) for name in names
     )
     return [ROOT / "CMakeLists.txt", *sorted(walked)]
+
+
+def unsupported_library(output: str) -> str:
+    """The error for NVIDIA's own headers. See the end of common/cpu/include/cuda_runtime.h."""
+    includes, poisoned, _ = output.partition("poisoned")
+    if not poisoned:
+        return ""
+    places = re.findall(r"(?:from |^)(\S+:\d+)[,:]", includes, re.MULTILINE)
+    own = next((place for place in places if "/include/" not in place), "")
+    headers = re.findall(r"/include/([\w/.]+):", includes)
+    return f"{own}: error: the CPU backend does not support NVIDIA's {', '.join(headers)}"
 
 
 class Build:
@@ -147,7 +158,7 @@ class Build:
         # A copy may have any encoding or extension. #line keeps the name in every message.
         name = shown(source).replace("\\", "\\\\").replace('"', '\\"')
         copy = scratch / "source.cu"
-        copy.write_text(f'#line 1 "{name}"\n{decode_text(source.read_bytes())}\n', encoding="utf-8")
+        copy.write_bytes(encode_text(f'#line 1 "{name}"\n{read_text(source)}\n'))
         for step in self.steps(str(copy), lab, [f"-I{source.absolute().parent}"]):
             done = subprocess.run(step, capture_output=True, text=True, errors="replace")
             output = done.stdout + done.stderr
@@ -162,12 +173,9 @@ class Build:
             return f"{output}The driver calls your functions: keep their names and parameter types."
         if self.backend == "gpu":
             return output
-        if "poisoned" in output:  # see the end of common/cpu/include/cuda_runtime.h
-            places = re.findall(r"(?:from |^)(\S+:\d+)[,:]", output.partition("poisoned")[0], re.M)
-            own = next((place for place in places if "/include/" not in place), "")
-            header = re.findall(r"/include/([\w/.]+):", output.partition("poisoned")[0])
-            return f"{own}: error: the CPU backend does not support NVIDIA's {', '.join(header)}"
-        if UNKNOWN_NAME.search(output):
+        if library := unsupported_library(output):
+            return library
+        if UNKNOWN_NAME.search(output) or re.search("No such file|file not found", output):
             return (
                 f"{output}If that is CUDA's and spelled right, the CPU backend does not support it."
             )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import fcntl
+import hashlib
 import json
 import os
 import threading
@@ -12,35 +12,34 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from .errors import LabError
+
 Json = dict[str, Any]
 
-BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-]
 
-
-def sniff_encoding(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark and the codec. Latin-1 stands for any other code page: it keeps bytes."""
-    for mark, codec in BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return mark, codec
-    for codec, high_bytes in (("utf-16-le", data[1::2]), ("utf-16-be", data[::2])):
-        if high_bytes.count(0) > len(high_bytes) / 2:
-            return b"", codec
+def decode_text(data: bytes, errors: str = "surrogateescape") -> str:
+    """Bytes of another code page are carried along, and encode_text gives them back."""
     try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return b"", "latin-1"
-    return b"", "utf-8"
-
-
-def decode_text(data: bytes) -> str:
-    mark, codec = sniff_encoding(data)
-    text = data[len(mark) :].decode(codec, errors="replace")
+        text = data.decode(json.detect_encoding(data), errors)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise LabError(f"line {line} is not {error.encoding} text; save it as UTF-8") from None
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encode_text(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def read_text(path: Path, errors: str = "surrogateescape") -> str:
+    try:
+        return decode_text(path.read_bytes(), errors)
+    except LabError as error:
+        raise LabError(f"{path}: {error}") from None
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -62,8 +61,8 @@ def write_json(path: Path, value: object) -> None:
 
 def read_json_or_empty(path: Path) -> Json:
     try:
-        value = json.loads(decode_text(path.read_bytes()))
-    except (OSError, ValueError):
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
 

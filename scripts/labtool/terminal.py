@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import unicodedata
 
 STYLES = {"pass": "32", "fail": "1;31", "todo": "33", "skip": "36", "bold": "1", "dim": "2"}
 
@@ -25,6 +26,11 @@ def show_progress(label: str, done: int, total: int) -> None:
         bar = f"{label} [{'#' * filled}{'-' * (30 - filled)}] {done}/{total}"
         sys.stderr.write(f"\r{bar if done < total else '':<70}\r")
         sys.stderr.flush()
+
+
+def printable(text: str) -> str:
+    """A name or a message must not steer the terminal that shows it."""
+    return "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in text)
 
 
 def count(number: int, noun: str) -> str:

@@ -75,6 +75,31 @@ def test_a_gpus_output_agrees_with_the_cpu_backend_and_skips_stay_skips(cpu, tmp
     assert "1 task could not be compared in full" in done.stdout
 
 
+def test_json_members_may_come_in_any_order(cpu):
+    six, text = find_lab("6"), printed(cpu, "06_stream_overlap_solution", "json")
+    members = list(json.loads(text).items())
+    for first in range(len(members)):
+        turned = json.dumps(dict(members[first:] + members[:first]), indent=first % 3 or None)
+        assert parse_saved(turned.encode(), six) == parse_saved(text.encode(), six)
+
+
+@pytest.mark.parametrize(
+    ("junk", "said"),
+    [
+        ("\n" * 1_000_000, "it is empty"),
+        ("06 a" + " " * 1_000_000 + "b", "holds no lab"),
+        ('{"schema": 1, "lab": "06_x", "tasks": ' + "[" * 100_000, "nested too deeply"),
+        ('{"backend" ' * 100_000, "no lab's result"),
+        ("x" * (5 << 20), "over 4 MiB"),
+    ],
+    ids=["blank lines", "spaces", "nested", "openings", "large"],
+)
+def test_junk_is_refused_with_its_cause(junk, said, tmp_path):
+    (tmp_path / "saved").write_text(junk)
+    done = lab("diff", "6", tmp_path / "saved")
+    assert done.returncode == 2 and said in done.stderr
+
+
 def test_timings_are_ratios(gpu, tmp_path):
     (tmp_path / "saved").write_text(printed(gpu, "02_hello_kernel_solution", "table"))
     done = lab("diff", "2", tmp_path / "saved", "--backend=gpu")

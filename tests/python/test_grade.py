@@ -42,14 +42,15 @@ def test_a_class(tmp_path):
         "Student,ID,Section,CUDA (7)\nPoints Possible,,,20\nAda,1,A,\n"
     )
     out = tmp_path / "out"
-    totals = grade(submissions, out, "--gradebook", tmp_path / "export.csv")
+    both = ["--labs", "1", "6"]
+    totals = grade(submissions, out, *both, "--gradebook", tmp_path / "export.csv")
     assert totals == {
         "ada": "220",
         "김민수": "85",
-        "'=1+1": "0",
+        "'=1+1": "",
         "<b>eve": "0",
-        "warp": "0",
-        "zed": "0",
+        "warp": "",
+        "zed": "",
     }
     rows = {row["student"]: row for row in read_csv(out / "grades.csv")}
     assert list(rows["ada"]) == ["student", "01_devinfo", "06_stream_overlap", "total"]
@@ -71,13 +72,14 @@ def test_a_class(tmp_path):
 
     rubric = out / "rubric.ini"
     rubric.write_text(rubric.read_text().replace("overlap = 25", "overlap = 50"))
-    again = lab("grade", submissions, "--out", out, "--backend=cpu")
+    again = lab("grade", submissions, "--out", out, "--backend=cpu", *both)
     assert (
         "0 files to grade" in again.stderr and "ada,110,135,245" in (out / "grades.csv").read_text()
     )
     rubric.write_text(rubric.read_text().replace("overlap = 50", "overlop = 50"))
     assert (
-        "has no task 'overlop'" in lab("grade", submissions, "--out", out, "--backend=cpu").stderr
+        "has no task 'overlop'"
+        in lab("grade", submissions, "--out", out, "--backend=cpu", *both).stderr
     )
 
 
@@ -104,6 +106,7 @@ def test_forged_and_replayed_results_score_nothing(cpu, tmp_path):
             },
         ),
         tmp_path / "out",
+        *("--labs", "1", "6"),
     )
     assert totals == {"json": "0", "text": "0", "odd": "0", "early": "0", "replay": "85"}
 
@@ -191,6 +194,7 @@ def test_without_a_sandbox_it_stops(tmp_path):
         PATH=f"{tmp_path}/bin:{os.environ['PATH']}",
     )
     assert done.returncode == 2 and "no namespaces" in done.stderr and "--no-sandbox" in done.stderr
+    assert "Ubuntu 24.04" in done.stderr and "scripts/bwrap.apparmor" in done.stderr
 
 
 def test_someone_elses_grades_are_not_overwritten(tmp_path):
@@ -292,3 +296,9 @@ def test_gradescope_in_its_documented_layout(tmp_path_factory):
     tests = json.loads((home / "results/results.json").read_text())["tests"]
     assert [test["score"] for test in tests] == [0, 0, 0, 0, 25, 25, 0, 25, 10]
     assert tests[6]["status"] == "failed" and "streams[i % 2]" in tests[6]["output"]
+
+    write_tree(home / "submission", {"devinfo.cu": solution(1) + "//" + "x" * (1 << 20)})
+    assert run("bash", home / "run_autograder", LABS_BUILD_DIR="").returncode == 0
+    results = json.loads((home / "results/results.json").read_text())
+    assert "score" not in results["tests"][0] and "over 1 MiB" in results["tests"][0]["output"]
+    assert "not final" in results["output"]

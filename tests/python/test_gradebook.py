@@ -1,7 +1,10 @@
+import csv
+import io
+
 import pytest
 from labtool.course import find_lab
 from labtool.errors import LabError
-from labtool.grading.gradebook import Gradebook
+from labtool.grading.gradebook import Gradebook, read_roster
 from labtool.grading.intake import Student
 from labtool.grading.names import Owner
 from labtool.grading.scores import Score
@@ -86,3 +89,117 @@ def test_what_is_no_gradebook_is_refused(data, tmp_path):
 def test_an_unreadable_maximum_is_not_ignored(tmp_path):
     with pytest.raises(LabError, match="points possible for Lab 1 .* are '#REF!'"):
         filled(tmp_path, CANVAS.format("", "", "").replace("10.00", "#REF!").encode())
+
+
+def fill_in(tmp_path, sheet, points, labs=(ONE,), feedback=""):
+    """`points` is by "name:id", for the first lab. Returns the filled rows and the gradebook."""
+    (tmp_path / "export.csv").write_text(sheet)
+    gradebook = Gradebook(tmp_path / "export.csv", list(labs), None)
+    scores = [
+        Score(Student(Owner(*who.split(":")), who), {labs[0]: value}, feedback=feedback)
+        for who, value in points.items()
+    ]
+    data, gradebook.unmatched = gradebook.fill(scores, dict.fromkeys(labs, 100))
+    return list(csv.reader(io.StringIO(data.decode()))), gradebook
+
+
+def test_cells_that_a_person_filled(tmp_path):
+    sheet = (
+        "Student,ID,Section,CUDA (7)\nPoints Possible,,,20\n"
+        "Al,1,A,EX\nBo,2,A,18\nCy,3,A,4\nDi,4,A,10.00\nEd,5,A,N/A\nFi,6,A,17\n"
+    )
+    points = dict.fromkeys(["al:1", "bo:2", "cy:3", "di:4", "ed:5"], 100) | {"fi:6": None}
+    rows, gradebook = fill_in(tmp_path, sheet, points, (ONE, SIX))
+    assert [row[3] for row in rows[2:]] == ["EX", "18", "10", "10.00", "N/A", "17"]
+    assert gradebook.changed == ["Cy, CUDA (7): 4 -> 10"]
+    assert [line.partition("because ")[2] for line in gradebook.spared] == [
+        "it is excused",
+        "a lab is missing from this download",
+        "it is not a number",
+    ]
+
+
+@pytest.mark.parametrize("title", ["Lab 1: devinfo (5)", "lab1 (5)", "Devinfo (5)", "Lab 16 (5)"])
+def test_the_only_column_names_another_lab(title, tmp_path):
+    with pytest.raises(LabError, match="06_stream_overlap.*--column"):
+        fill_in(tmp_path, f"Student,ID,Section,{title}\nAl,1,A,9\n", {"al:1": 100}, (SIX,))
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "LastName,FirstName,ID,SIS Login ID,Section,Lab 1 (5)\n    Points Possible,,,,,10\n"
+        "Lee,Al,1,s77,A,{}\n",
+        "Lab 1 (5),Section,ID,Student\n{},3,1,Al Lee\n10,,,Points Possible\n",
+        "Identifier,ID number,Maximum Grade,Full name,Grade\nParticipant 1,555,10,Al Lee,{}\n",
+    ],
+)
+def test_columns_are_found_wherever_they_stand(sheet, tmp_path):
+    for who in ("Al Lee:1", "al_lee"):
+        rows, _ = fill_in(tmp_path, sheet.format(""), {who: 50})
+        assert rows == list(csv.reader(io.StringIO(sheet.format("5"))))
+
+
+def test_a_sheet_without_a_maximum_says_so(tmp_path):
+    rows, gradebook = fill_in(tmp_path, "Student,ID,Section,Lab 1 (5)\nAl,1,A,\n", {"al:1": 50})
+    assert rows[1][3] == "50" and "no maximum for Lab 1 (5)" in gradebook.advice[0]
+
+
+MOODLE_HEADERS = {
+    "en": "Identifier,Full name,Status,Group,Grade,Maximum Grade,Grade can be changed,"
+    "Last modified (submission),Last modified (grade),Feedback comments\n",
+    "de": "ID,Vollständiger Name,Status,Gruppe,Bewertung,Bestwertung,Bewertung kann geändert "
+    "werden,Zuletzt geändert (Abgabe),Zuletzt geändert (Bewertung),Feedback als Kommentar\n",
+}
+
+
+def worksheet(language, *rows):
+    yes, no = {"en": ("Yes", "No"), "de": ("Ja", "Nein")}[language]
+    return MOODLE_HEADERS[language] + "".join(
+        f"Participant {number},{name},{status},{group},,10.00,{no if locked else yes},-,-,{text}\n"
+        for number, (name, status, group, locked, text) in enumerate(rows, 1)
+    )
+
+
+@pytest.mark.parametrize("language", MOODLE_HEADERS)
+def test_moodle_teams_locks_and_comments(language, tmp_path):
+    sheet = worksheet(
+        language,
+        ("Al", "x", "Owls", False, ""),
+        ("Bo", "x", "Team_1", False, "Typed in"),
+        ("Cy", "x", "Team_1", True, ""),
+        ("Di", "x", "Team_1", False, ""),
+    )
+    points = {"Team 1:1": 50, "Gone:4": 100}
+    rows, gradebook = fill_in(tmp_path, sheet, points, feedback='a <b>, "é"\nnext')
+    assert [row[4] for row in rows[1:]] == ["", "5", "", "5"] and gradebook.unmatched == ["Gone:4"]
+    assert [row[9] for row in rows[1:4]] == ["", "Typed in", ""]
+    assert rows[4][9].startswith("a &lt;b&gt;, &quot;&#233;&quot;<br>next<br>")
+    assert len(gradebook.spared) == 2 and "skips locked grades" in gradebook.advice[0]
+
+    # The grader's own comment is replaced in the next export, unless a person has added to it.
+    for comment, replaced in ((f"<p>{rows[4][9]}</p>", True), (f"Nice! {rows[4][9]}", False)):
+        sheet = worksheet(language, ("Di", "x", "", False, f'"{comment}"'))
+        after = fill_in(tmp_path, sheet, {"Di:1": 50}, feedback="new")[0][1][9]
+        assert after.startswith("new<br>") if replaced else after == comment
+
+
+@pytest.mark.parametrize(
+    ("language", "status", "late"),
+    [
+        ("en", "Submitted for grading - 2 days 3 hours late - Graded", "2 days 3 hours late"),
+        ("en", "Submitted for grading - Extension granted until: 3 May 2027 9:00", ""),
+        ("en", "No submission - Assignment is overdue by: 2 days", ""),
+        ("de", "Zur Bewertung abgegeben - 1 Tag 2 Stunden später", "1 Tag 2 Stunden später"),
+        ("de", "Zur Bewertung abgegeben - Bewertet", ""),
+    ],
+)
+def test_lateness_in_a_worksheet(language, status, late, tmp_path):
+    (tmp_path / "export.csv").write_text(worksheet(language, ("Al", status, "T - 1", False, "")))
+    assert read_roster(tmp_path / "export.csv").lateness(1) == late
+
+
+def test_two_submissions_for_one_row_change_nothing(tmp_path):
+    sheet = "Student,ID,SIS Login ID,Section,Lab 1 (5)\nAl Lee,1,alee,A,7\n"
+    rows, gradebook = fill_in(tmp_path, sheet, {"al_lee": 50, "alee": 100})
+    assert rows[1][4] == "7" and "al_lee and alee both match" in gradebook.cautions[0]

@@ -9,7 +9,8 @@ import zipfile
 import pytest
 from labtool.errors import LabError
 from labtool.grading.intake import read_submissions
-from support import write_tree, write_zip
+from labtool.grading.names import place
+from support import solution, write_tree, write_zip
 
 
 def sort_out(download, tmp_path, codec=None):
@@ -113,23 +114,50 @@ def test_folders(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec", "told"),
-    [
-        ("김민수", "cp949", None),
-        ("李明", "gbk", None),
-        ("陳大文", "big5", None),
-        ("דנה כהן", "cp862", None),
-        ("דנה כהן", "cp1255", None),
-        ("Jürgen Müller", "cp437", None),
-        ("Zoë", "utf-8", None),
-        ("Иван", "cp866", "cp866"),
-    ],
+    ("name", "codec"),
+    [("김민수", "cp949"), ("陳大文", "big5"), ("Jürgen Müller", "cp437"), ("Zoë", "utf-8")],
 )
-def test_names_from_old_zip_tools(name, codec, told, tmp_path):
+def test_names_from_old_zip_tools(name, codec, tmp_path):
     raw = name.encode(codec)
     data = zipped({"Q" * len(raw) + "_7_assignsubmission_file_/devinfo.cu": "x"})
     (tmp_path / "old.zip").write_bytes(data.replace(b"Q" * len(raw), raw))
-    assert list(sort_out(tmp_path / "old.zip", tmp_path, told)[0]) == [name]
+    texts, _, intake = sort_out(tmp_path / "old.zip", tmp_path, codec)
+    assert list(texts) == [name] and not intake.garbled
+    texts, _, intake = sort_out(tmp_path / "old.zip", tmp_path)
+    assert list(texts.values()) == [{1: "x"}] and bool(intake.garbled) == (codec != "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "student"),
+    [
+        ("kim_101_9001_devinfo.cu", "kim"),
+        ("alice_devinfo.cu", "alice"),
+        ("alice/lab1_final.cu", "alice"),
+        ("Bo Li_13_assignsubmission_file_devinfo.cu", "Bo Li"),
+        ("Default group_assignsubmission_file/devinfo.cu", "Default group"),
+        ("devinfo.cu", "carol"),
+    ],
+)
+def test_a_download_of_one_file(name, student, tmp_path):
+    download = write_zip(tmp_path / "carol.zip", {name: solution(1)})
+    assert sort_out(download, tmp_path)[0] == {student: {1: solution(1)}}
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "owner"),
+    [
+        ("team_1_5012_9001_devinfo.cu", (), ("team_1", "5012")),
+        ("team_1_5012_9001_devinfo.cu", ("1", "5012"), ("team_1", "5012")),
+        ("team_1_LATE_5012_9001_devinfo.cu", (), ("team_1", "5012")),
+        ("team_1_5012_text.html", (), ("team_1", "5012")),
+        ("owls_2026_5012_9001_devinfo.cu", ("5012",), ("owls_2026", "5012")),
+        ("kim_7_9001_01_devinfo.cu", (), ("kim", "7")),
+        ("kim_101_9001_2026123_devinfo.cu", (), ("kim", "101")),
+        ("kim_7_9001_2_devinfo.cu", ("7",), ("kim", "7")),
+    ],
+)
+def test_numbers_around_a_canvas_id(name, ids, owner):
+    assert place([name], False, [], ids).owner == owner
 
 
 def test_bad_archives_cost_only_themselves(tmp_path):

@@ -89,6 +89,7 @@ def test_a_job_array_gathers_the_same_grades(cpu, cluster, tmp_path):
             "c/devinfo.cu": "oops",
         },
     )
+    both = ["--labs", "1", "7"]
     refused = lab(
         "grade",
         submissions,
@@ -99,13 +100,13 @@ def test_a_job_array_gathers_the_same_grades(cpu, cluster, tmp_path):
         "--sbatch=-p nowhere",
     )
     assert refused.returncode == 1 and "partition" in refused.stderr
-    assert grade(submissions, tmp_path / "there", "--slurm", "--jobs=2") == {
+    assert grade(submissions, tmp_path / "there", "--slurm", "--jobs=2", *both) == {
         "a": "110",
         "b": "110",
         "c": "0",
     }
     assert len(list(tmp_path.glob("there/work/slurm/task-*.log"))) == 2
-    grade(submissions, tmp_path / "here")
+    grade(submissions, tmp_path / "here", *both)
     assert (tmp_path / "here/grades.csv").read_bytes() == (
         tmp_path / "there/grades.csv"
     ).read_bytes()

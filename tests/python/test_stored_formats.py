@@ -1,10 +1,11 @@
 """Files that an earlier release wrote still open. The samples in stored/ are never rewritten."""
 
 import json
+import shutil
 
 import pytest
 from labtool.grading.rubric import read_rubric
-from support import ROOT, lab, result
+from support import ROOT, grade, lab, needs, result, solution, write_tree
 
 VERSION_1 = ROOT / "tests/python/stored/1"
 
@@ -26,3 +27,21 @@ def test_a_result_opens_whole(cpu):
 
 def test_a_rubric_opens():
     assert read_rubric(VERSION_1 / "rubric.ini")["03_error_checking"]["macro"] == 20
+
+
+@needs("bwrap")
+def test_a_grading_folder_opens_with_its_rubric_and_hand_edits(cpu, tmp_path):
+    out = shutil.copytree(VERSION_1 / "graded", tmp_path / "out")
+    rubric = (out / "rubric.ini").read_text().replace("macro = 20", "macro = 30")
+    (out / "rubric.ini").write_text(rubric)
+    (out / "feedback/bo.txt").write_text("see me")
+    right, faulty = sorted(out.glob("work/verdicts/*.json"))
+    faulty.write_text(faulty.read_text().replace('"pass"', '"fail"'))
+    seed = json.loads((out / "work/state.json").read_text())["seed"]
+
+    submissions = write_tree(tmp_path / "class", {"ada/error_checking.cu": solution(3)})
+    assert grade(submissions, out) == {"ada": "110"}
+    assert json.loads((out / "work/state.json").read_text()) == {"schema": 2, "seed": seed}
+    assert right.exists() and not faulty.exists() and (out / "rubric.ini").read_text() == rubric
+    assert [path.read_text() for path in out.rglob("bo.txt")] == ["see me"]
+    assert not (out / "feedback/bo.txt").exists()

@@ -9,14 +9,14 @@ from ..build import Build
 from ..course import Lab, find_lab, shown
 from ..errors import FAILED, LabError
 from ..results import result_of
-from ..saved_output import Outcome, TaskOutcome, from_result, parse_saved
-from ..terminal import count, paint
+from ..saved_output import MOST_BYTES, Outcome, TaskOutcome, from_result, parse_saved
+from ..terminal import count, paint, printable
 
 VERDICT_STYLES = {"DIFFERS": "fail", "skip": "skip"}
 
 
 def print_line(label: str, theirs: str, ours: str, verdict: str) -> None:
-    theirs = "".join(letter if letter.isprintable() else "?" for letter in theirs)
+    label, theirs = printable(label), printable(theirs)
     print(
         (
             f"  {label:<44} {theirs:>20}  {ours:>20}  "
@@ -62,7 +62,7 @@ def compare_figures(student: Outcome, solution: Outcome) -> None:
             continue
         if key[0] != section:
             section = key[0]
-            print(f"  {section}")
+            print(f"  {printable(section)}")
         comparable = student.backend == solution.backend
         print_line(f"  {key[1]}", theirs, ours, ratio_text(theirs, ours) if comparable else "")
     if "needs a GPU" in student.rows.values():
@@ -108,7 +108,8 @@ def student_outcome(arguments: Namespace, lab: Lab) -> Outcome:
     if arguments.saved is None:
         return from_result(result_of(Build(arguments.backend), lab, lab.source(), arguments.rest))
     try:
-        return parse_saved(arguments.saved.read_bytes(), lab)
+        with arguments.saved.open("rb") as file:
+            return parse_saved(file.read(MOST_BYTES + 1), lab)
     except LabError as error:
         raise LabError(f"{arguments.saved}: {error}") from None
 

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import codecs
 from argparse import Namespace
 
 from .. import machine
 from ..build import Build
-from ..course import Lab, all_labs, find_labs, shown
+from ..course import Lab, find_labs, shown
 from ..errors import LabError
-from ..files import locked, write_atomically
-from ..grading.gradebook import Gradebook
-from ..grading.intake import Intake, read_submissions
-from ..grading.outputs import write_outputs
+from ..files import locked
+from ..grading.agenda import Agenda
+from ..grading.decisions import FILE_NAME
+from ..grading.gradebook import Gradebook, read_roster
+from ..grading.grading_run import GradingRun
+from ..grading.intake import Intake
+from ..grading.output_folder import OutputFolder
 from ..grading.rubric import Rubric, read_rubric
-from ..grading.scores import Score
 from ..grading.slurm import grade_on_cluster
 from ..grading.workspace import Job, Settings, Workspace
-from ..terminal import count, note
+from ..terminal import count, note, printable
 
 
 def check_arguments(arguments: Namespace) -> None:
@@ -36,26 +37,15 @@ def check_arguments(arguments: Namespace) -> None:
     if arguments.column and not arguments.gradebook:
         raise LabError("--column goes with --gradebook")
     try:
-        codecs.lookup(arguments.zip_encoding or "ascii")
+        "a".encode(arguments.zip_encoding or "ascii")
     except LookupError:
         raise LabError(
             f"--zip-encoding {arguments.zip_encoding} is unknown; try cp949, gbk or cp862"
         ) from None
 
 
-def labs_to_grade(arguments: Namespace, intake: Intake) -> list[Lab]:
-    labs = [lab for lab in all_labs() if any(lab in student.files for student in intake.students)]
-    if not labs:
-        seen = intake.unowned + [item for student in intake.students for item in student.left_out]
-        reasons = "".join(f"\n  {path}: {reason}" for path, reason in seen[:10])
-        raise LabError(
-            f"{arguments.submissions} holds no student's lab file, such as "
-            f"alice/{all_labs()[0].file_name}{reasons}"
-        )
-    return find_labs(arguments.labs) if arguments.labs else labs
-
-
 def grade_what_is_new(arguments: Namespace, workspace: Workspace, jobs: list[Job]) -> None:
+    workspace.forget_faults()
     waiting = [job for job in jobs if not workspace.verdict(job)]
     build = Build(workspace.settings.backend)
     note(
@@ -75,24 +65,48 @@ def grade_what_is_new(arguments: Namespace, workspace: Workspace, jobs: list[Job
         workspace.grade(waiting, arguments.jobs or machine.parallel_jobs())
 
 
-def print_summary(arguments: Namespace, intake: Intake, scores: list[Score]) -> None:
-    out = shown(arguments.out)
+def print_list(heading: str, lines: list[str]) -> None:
+    if lines:
+        print(f"\n{heading} ({len(lines)}):")
+        print("\n".join(f"  {printable(line)}" for line in lines))
+
+
+def print_agenda(agenda: Agenda, out: str) -> None:
+    print_list(
+        f"Left for review, to settle in {out}/{FILE_NAME}",
+        [f"{each.heading} {each.reason[:300]}" for each in agenda.questions],
+    )
+    print_list("Not handed in, so left empty", agenda.missing)
+    print_list("To look into", agenda.warnings)
+    print_list(
+        "Equal apart from comments and spacing, which changes no score",
+        [f"{group.lab.name}: {', '.join(group.names)}" for group in agenda.equal_files],
+    )
+    print_list("Filled gradebook cells that changed", agenda.changed_cells)
+    print_list("Gradebook cells that were left as they are", agenda.spared_cells)
+
+
+def print_summary(intake: Intake, folder: OutputFolder, gradebook: Gradebook | None) -> None:
+    out = shown(folder.path)
     print(
-        f"Graded {count(len(scores), 'student')}: {out}/grades.csv, {out}/feedback, "
+        f"\nGraded {count(len(intake.students), 'student')}: {out}/grades.csv, {out}/feedback, "
         f"{out}/index.html"
     )
     left_out = len(intake.unowned) + sum(len(student.left_out) for student in intake.students)
     if left_out:
         print(f"Not graded: {count(left_out, 'file')}. {out}/files.csv says why.")
-    for heading, names in [
-        ("No lab file from", [student.label for student in intake.students if not student.files]),
-        (
-            "Left empty, to review by hand",
-            [score.student.label for score in scores if score.needs_review],
-        ),
-    ]:
-        if names:
-            print(f"{heading}: {', '.join(map(repr, names))}")
+    if folder.keeper.names:
+        print(
+            f"{count(len(folder.keeper.names), 'file')} may have been edited by hand, such as "
+            f"{folder.keeper.names[0]}. Copies are in {shown(folder.keeper.folder)}. Only what is "
+            f"in {FILE_NAME} is applied again."
+        )
+    if "gradebook.csv" in folder.removed:
+        print(
+            "The earlier gradebook.csv was out of date and is removed. --gradebook fills a new one."
+        )
+    if gradebook:
+        print(printable(" ".join([f"Import {out}/gradebook.csv.", *gradebook.advice])))
 
 
 def main(arguments: Namespace) -> int:
@@ -103,37 +117,25 @@ def main(arguments: Namespace) -> int:
         not arguments.no_sandbox,
         str(arguments.submissions.absolute()),
     )
+    # These are read first, so that a slip in one does not wait for the whole class.
+    roster = read_roster(arguments.gradebook) if arguments.gradebook else None
+    rubric_file = arguments.rubric or arguments.out / "rubric.ini"
+    if rubric_file.exists():
+        read_rubric(rubric_file)
+    asked_for = find_labs(arguments.labs) if arguments.labs else []
+
     workspace = Workspace(arguments.out, settings)
     with locked(arguments.out / "work"):
-        intake = read_submissions(arguments.submissions, arguments.out, arguments.zip_encoding)
-        labs = labs_to_grade(arguments, intake)
-        # Both are read first, so that a slip in either does not wait for the whole class.
-        gradebook = arguments.gradebook and Gradebook(arguments.gradebook, labs, arguments.column)
-        rubric_file = arguments.rubric or arguments.out / "rubric.ini"
-        if rubric_file.exists():
-            read_rubric(rubric_file)
-
-        handed_in = (item for student in intake.students for item in student.files.items())
-        jobs = list(
-            dict.fromkeys(workspace.job(lab, file.digest) for lab, file in handed_in if lab in labs)
+        run = GradingRun(
+            workspace, arguments.submissions, arguments.zip_encoding, asked_for, roster
         )
-        grade_what_is_new(arguments, workspace, jobs)
-
-        one_a_lab = {Lab(job.lab): job for job in sorted(jobs)}
-        rubric = Rubric(
-            rubric_file, {lab: workspace.verdict(job)["tasks"] for lab, job in one_a_lab.items()}
-        )
+        print("\n".join(run.agenda.which_labs))
+        gradebook = Gradebook(arguments.gradebook, run.labs, arguments.column) if roster else None
+        grade_what_is_new(arguments, workspace, run.jobs())
+        rubric = Rubric(rubric_file, run.tasks())
         if arguments.rubric is None:
-            rubric.add_missing_labs_to(rubric_file)
-        scores = write_outputs(workspace, intake, labs, rubric)
-        print_summary(arguments, intake, scores)
-        if gradebook:
-            filled, unmatched = gradebook.fill(scores, {lab: rubric.possible(lab) for lab in labs})
-            write_atomically(arguments.out / "gradebook.csv", filled)
-            print(
-                f"Import {shown(arguments.out / 'gradebook.csv')}: "
-                f"{count(len(scores) - len(unmatched), 'student')} matched."
-            )
-            if unmatched:
-                print(f"No row in the gradebook for: {', '.join(map(repr, unmatched))}")
+            rubric.add_missing_labs()
+        folder = run.write_outputs(rubric, gradebook)
+    print_agenda(run.agenda, shown(arguments.out))
+    print_summary(run.intake, folder, gradebook)
     return 0

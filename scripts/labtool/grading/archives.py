@@ -17,13 +17,15 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from .names import ARCHIVE, member_name
+from ..files import encode_text
+from .names import ARCHIVE
 
 MIB = 1 << 20
 DOWNLOAD_BYTES = 4096 * MIB  # unpacked, for a whole class
 ARCHIVE_BYTES = 100 * MIB  # unpacked, for one student, archives within it included
 ARCHIVE_FILES = 10_000
 DEEPEST = 3
+UTF8_NAME = 0x800
 DAMAGE = (
     OSError,
     EOFError,
@@ -75,7 +77,19 @@ def open_binary(path: Path) -> IO[bytes]:
 
 
 def tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+    """Bytes that are no text are spelled out, so that two such names stay apart."""
+    return unicodedata.normalize("NFC", encode_text(name).decode(errors="backslashreplace"))
+
+
+def is_garbled(name: str) -> bool:
+    return re.search(r"\\x[89a-f][0-9a-f]", name) is not None
+
+
+def member_name(member: zipfile.ZipInfo, codec: str | None) -> str:
+    """Old zip tools do not say how names are encoded, and zipfile then reads them as cp437."""
+    if member.flag_bits & UTF8_NAME or member.filename != member.orig_filename:
+        return member.filename
+    return member.filename.encode("cp437").decode(codec or "utf-8", "surrogateescape")
 
 
 def member_entry(prefix: Parts, name: str, is_link: bool, entry: Entry) -> Entry:
@@ -104,6 +118,9 @@ class Walker:
                 yield from self._open_archives(self._folder(path, ()), None, 0)
                 return
             path = inside[0]
+        if path.suffix.lower() == ".cu":
+            yield Entry((tidy(path.name),), partial(open_binary, path))
+            return
         with path.open("rb") as file:
             members = self._members(file, (), Allowance(DOWNLOAD_BYTES, 100 * ARCHIVE_FILES))
             yield from self._open_archives(members, None, 0)

@@ -1,4 +1,4 @@
-"""The instructor's page: how the scores spread, and what the class got wrong most."""
+"""The instructor's page: what needs a decision, the scores, and the commonest mistakes."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from ..course import Lab
 from ..files import Json
 from ..markup import Html, page, table, tag
 from ..terminal import count
+from .agenda import Agenda
+from .decisions import FILE_NAME
 from .rubric import Rubric
 from .scores import Score, points_text
 
@@ -57,62 +59,104 @@ def spread(title: str, points: list[float], possible: float) -> Html:
     )
 
 
+def bullets(lines: list[str]) -> Html:
+    return tag("ul", *(tag("li", line, dir="auto") for line in lines))
+
+
+def listing(title: str, lines: list[str]) -> list[Html]:
+    return [tag("h3", f"{title} ({len(lines)})"), bullets(lines)] if lines else []
+
+
+def decisions_section(agenda: Agenda) -> list[Html]:
+    rows: list[list[str]] = [
+        [tag("code", each.heading), each.reason, tag("code", each.suggestion)]
+        for each in agenda.questions
+    ]
+    parts = [bullets(agenda.warnings)] if agenda.warnings else []
+    if rows:
+        parts += [
+            tag("p", f"To settle one, copy its section into {FILE_NAME}, and grade again."),
+            table(["Section", "Why it is open", "Line to add"], rows),
+        ]
+    parts += listing("Not handed in, so left empty", agenda.missing)
+    return [tag("h2", "Needs a decision"), *(parts or [tag("p", "Nothing.")])]
+
+
+def gradebook_section(agenda: Agenda) -> list[Html]:
+    parts = listing("Filled cells that changed", agenda.changed_cells)
+    parts += listing("Cells that were left as they are", agenda.spared_cells)
+    return [tag("h2", "Before you import"), *parts] if parts else []
+
+
+def copying_section(agenda: Agenda) -> list[Html]:
+    rows = [[group.lab.name, ", ".join(group.names)] for group in agenda.equal_files]
+    return [
+        tag("h2", "Equal files"),
+        tag(
+            "p",
+            "These are the same apart from comments and spacing. Short right answers do "
+            "coincide, so no score depends on this."
+            if rows
+            else "None.",
+        ),
+        *([table(["Lab", "Whose"], rows)] if rows else []),
+    ]
+
+
+def spread_charts(scores: list[Score], labs: list[Lab], rubric: Rubric) -> Html:
+    totals = [score.total for score in scores if score.total is not None]
+    charts = [spread("Total", totals, sum(map(rubric.possible, labs)))]
+    for lab in labs if len(labs) > 1 else []:
+        points = [each for score in scores if (each := score.points.get(lab)) is not None]
+        charts.append(spread(lab.name, points, rubric.possible(lab)))
+    return tag("div", *charts, class_="charts")
+
+
+def student_row(score: Score, file_name: str, labs: list[Lab]) -> list[str]:
+    cells = {
+        lab: "review" if points is None else points_text(points)
+        for lab, points in score.points.items()
+    }
+    return [
+        tag("a", score.student.label, href=f"feedback/{quote(file_name)}.txt"),
+        *(cells.get(lab, "missing") for lab in labs),
+        "" if score.total is None else points_text(score.total),
+        score.late,
+    ]
+
+
 def class_page(
-    scores: list[Score],
-    links: list[str],
+    scores: dict[str, Score],
     labs: list[Lab],
     rubric: Rubric,
     mistakes: Mistakes,
+    agenda: Agenda,
     files: list[list[str]],
 ) -> str:
-    decided = [score for score in scores if not score.needs_review]
-    charts = [spread("Total", [score.total for score in decided], sum(map(rubric.possible, labs)))]
-    for lab in labs if len(labs) > 1 else []:
-        charts.append(
-            spread(
-                lab.name,
-                [points for score in scores if (points := score.points[lab]) is not None],
-                rubric.possible(lab),
-            )
-        )
+    """`scores` is by the name of the student's feedback file."""
     common = [
         [str(students), *key, mistakes.examples[key]]
         for key, students in mistakes.students.most_common(15)
     ]
-    grades: list[list[str]] = [
-        [
-            tag("a", score.student.label, href=f"feedback/{quote(link)}"),
-            *(
-                "review" if points is None else points_text(points)
-                for points in score.points.values()
-            ),
-            points_text(score.total),
-            "late" if any(file.late for file in score.student.files.values()) else "",
-        ]
-        for score, link in zip(scores, links)
-    ]
     left_out = [row for row in files if row[2].startswith("not graded")]
-    undecided = len(scores) - len(decided)
     return page(
         "Class results",
-        tag(
-            "p",
-            f"{count(len(scores), 'student')}, {count(len(labs), 'lab')}."
-            + (f" {undecided} to review by hand: their feedback says why." if undecided else ""),
-            class_="lead",
-        ),
+        tag("p", f"{count(len(scores), 'student')}. {' '.join(agenda.which_labs)}", class_="lead"),
+        *decisions_section(agenda),
+        *gradebook_section(agenda),
         tag("h2", "Spread of scores"),
-        tag("div", *charts, class_="charts"),
+        spread_charts(list(scores.values()), labs, rubric),
         tag("h2", "Commonest mistakes"),
         table(["Students", "Where", "What", "For example"], common, numeric={0})
         if common
         else tag("p", "None."),
         tag("h2", "Students"),
         table(
-            ["Student", *(f"Lab {lab.number}" for lab in labs), "Total", ""],
-            grades,
+            ["Student", *(f"Lab {lab.number}" for lab in labs), "Total", "Late"],
+            [student_row(score, name, labs) for name, score in scores.items()],
             numeric=set(range(1, len(labs) + 2)),
         ),
+        *copying_section(agenda),
         tag("h2", f"Files that were not graded ({len(left_out)})"),
         table(["Student", "File", "Why"], left_out[:500]) if left_out else tag("p", "None."),
         tag("p", "files.csv lists every file.", class_="quiet"),

@@ -1,178 +1,181 @@
-"""Fills in a Canvas gradebook or a Moodle grading worksheet. Headings may be in any language."""
+"""Fills in an exported gradebook, and accounts for every filled cell that it meets."""
 
 from __future__ import annotations
 
+import html
 import re
 from collections import Counter
 from pathlib import Path
 
 from ..course import Lab
 from ..errors import LabError
+from ..files import digest_of, encode_text
+from .canvas import ASSIGNMENT, ID, Canvas
+from .moodle import PARTICIPANT, Moodle
+from .roster import Columns, Roster, Table, number_in
 from .scores import Score, points_text
-from .sheet import Sheet
+from .submission import Student
 
-NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-CANVAS_ASSIGNMENT = re.compile(r".*\(\d+\)")  # Canvas adds the assignment's id to its name
-PARTICIPANT = re.compile(r"\D+?(\d+)\D*")
+SIGNED = re.compile(r"(.*)\(autograder ([0-9a-f]{6})\)\s*", re.DOTALL)
 
 
-def name_key(name: str) -> str:
-    """The same for "Lovelace, Ada", "Ada Lovelace" and "ada_lovelace"."""
-    return " ".join(sorted(re.findall(r"[^\W_]+", name.casefold())))
+def read_roster(path: Path) -> Roster:
+    table = Table(path)
+    for heading, pattern, platform in (("id", ID, Canvas), ("identifier", PARTICIPANT, Moodle)):
+        column = table.headed(heading)
+        if column is not None and table.matches(column, pattern):
+            return platform(table, column)
+    has_assignments = any(map(ASSIGNMENT.fullmatch, table.header))
+    for column in range(len(table.header)):
+        if table.matches(column, ID):
+            return Canvas(table, column)
+        if not has_assignments and 2 * len(table.matches(column, PARTICIPANT)) > len(table.body):
+            return Moodle(table, column)
+    raise LabError(
+        f"{path} has no students: Canvas has a column of IDs, and Moodle one of participant numbers"
+    )
 
 
-def cell(row: list[str], column: int) -> str:
-    return row[column] if column < len(row) else ""
+def rows_of(student: Student, roster: Roster) -> list[int]:
+    decided = [row for number in student.ids for row in roster.rows_with_id(number)]
+    return list(dict.fromkeys(decided)) if student.ids else roster.rows_of(student.owner)
+
+
+def signature(markup: str) -> str:
+    """Of the letters alone, since Moodle changes spacing and markup."""
+    text = html.unescape(re.sub(r"</?(br|p)\b[^<>]*>", "", markup))
+    return digest_of(encode_text("".join(filter(str.isalnum, text))))[:6]
+
+
+def signed_comment(feedback: str) -> str:
+    """The signature tells a later run that no person has written in this cell."""
+    markup = "<br>".join(html.escape(line.strip()) for line in feedback.splitlines())
+    markup = markup.encode("ascii", "xmlcharrefreplace").decode()  # fits any code page
+    return f"{markup}<br>(autograder {signature(markup)})"
+
+
+def is_our_comment(cell: str) -> bool:
+    found = SIGNED.fullmatch(cell.removesuffix("</p>"))
+    return found is not None and signature(found[1]) == found[2]
 
 
 class Gradebook:
     """Finds the places for the grades when it is made, so that a bad file is refused early."""
 
     def __init__(self, path: Path, labs: list[Lab], column: str | None) -> None:
-        try:
-            self._sheet = Sheet(path.read_bytes())
-            rows = self._sheet.rows
-            widest = max(sum(map(bool, row)) for row in rows)
-            top = next(i for i, row in enumerate(rows) if sum(map(bool, row)) >= max(3, widest - 1))
-        except StopIteration:
-            raise LabError(f"{path} is not a Canvas gradebook or a Moodle worksheet") from None
-        except LabError as error:
-            raise LabError(f"{path}: {error}") from None
-        self._path = path
-        self._header = rows[top]
-        self._body = {i: row for i, row in enumerate(rows) if i > top and any(row)}
-        self._ids = {i: cell(row, 1) for i, row in self._body.items() if cell(row, 1).isdecimal()}
-        self._is_canvas = bool(self._ids)
-        if not self._is_canvas:
-            self._ids = {
-                i: found[1]
-                for i, row in self._body.items()
-                if (found := PARTICIPANT.fullmatch(row[0]))
-            }
-        if not self._ids:
-            raise LabError(
-                f"{path} has no students: Canvas has an ID in column 2, and Moodle a "
-                "participant number in column 1"
-            )
-        self._columns: dict[int, Lab | None]  # None takes the total
-        if column is not None:
-            self._columns = {self._named_column(column): None}
-        else:
-            self._columns = (
-                self._canvas_columns(labs) if self._is_canvas else {self._moodle_column(): None}
-            )
-
-    def _ask_for_column(self, problem: str) -> LabError:
-        return LabError(
-            f"{self._path}: {problem}. Choose with --column, by name or number, from: "
-            f"{' | '.join(self._header)}"
+        self._roster = read_roster(path)
+        self._table = self._roster.table
+        self._labs = labs
+        self._columns: Columns = (
+            self._roster.columns_for(labs) if column is None else {self._named(column): None}
         )
+        self._mark = self._decimal_mark()
+        self.changed: list[str] = []
+        self.spared: list[str] = []
+        self.cautions: list[str] = []
+        self.advice = [
+            f"The sheet gives no maximum for {self._table.header[column]}, so the points are not "
+            "scaled."
+            for column in self._columns
+            if not all(self._maximum(row, column) for row in self._roster.ids)
+        ]
 
-    def _named_column(self, wanted: str) -> int:
-        names = [name.casefold() for name in self._header]
+    def _named(self, wanted: str) -> int:
+        names = [name.casefold() for name in self._table.header]
         exact = [i for i, name in enumerate(names) if wanted.casefold() in (name, str(i + 1))]
         matches = exact or [i for i, name in enumerate(names) if wanted.casefold() in name]
         if len(matches) != 1:
-            raise self._ask_for_column(f"{len(matches)} columns match '{wanted}'")
+            raise self._table.ask_for_column(f"{len(matches)} columns match '{wanted}'")
         return matches[0]
 
-    def _canvas_columns(self, labs: list[Lab]) -> dict[int, Lab | None]:
-        columns = [i for i, name in enumerate(self._header) if CANVAS_ASSIGNMENT.fullmatch(name)]
-        section = next(
-            (i for i, name in enumerate(self._header) if name.casefold() == "section"),
-            len(self._header) - 2,
-        )
-        columns = columns or list(range(section + 1, len(self._header)))
-        if len(columns) == 1:
-            return {columns[0]: None}
-        by_lab: dict[int, Lab | None] = {}
-        for lab in labs:
-            pattern = rf"\blab\W*0*{lab.number}\b|{lab.short_name.replace('_', '.{1,3}')}"
-            matches = [
-                i
-                for i in columns
-                if re.search(
-                    pattern, self._header[i].rpartition("(")[0] or self._header[i], re.IGNORECASE
-                )
-            ]
-            if len(matches) != 1 or matches[0] in by_lab:
-                raise self._ask_for_column(f"it is unclear which assignment is {lab.name}")
-            by_lab[matches[0]] = lab
-        return by_lab
-
-    def _moodle_column(self) -> int:
-        """The grade comes just before the maximum grade, which is one number for everybody."""
-        students = [self._body[i] for i in self._ids]
-        for column in range(len(self._header) - 1, 1, -1):
-            maxima = {cell(row, column) for row in students}
-            grades = [cell(row, column - 1) for row in students]
-            if (
-                len(maxima) == 1
-                and NUMBER.fullmatch(maxima.pop())
-                and all(not grade or NUMBER.fullmatch(grade) for grade in grades)
-            ):
-                return column - 1
-        raise self._ask_for_column("no grade column stands before a maximum grade")
-
     def _maximum(self, row: int, column: int) -> float | None:
-        if not self._is_canvas:
-            text = cell(self._body[row], column + 1)
-            return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
-        # The Points Possible row comes before the students, and has a name but no ID.
-        above = [other for i, other in self._body.items() if i < min(self._ids) and other[0]]
-        text = cell(above[-1], column) if above else ""
-        if text and not NUMBER.fullmatch(text):
+        text = self._roster.maximum_text(row, column)
+        if text and number_in(text) is None:
             raise LabError(
-                f"{self._path}: the points possible for {self._header[column]} are '{text}'; "
-                "write a plain number there"
+                f"{self._table.path}: the points possible for {self._table.header[column]} are "
+                f"'{text}'; write a plain number there"
             )
-        return float(text.replace(",", ".")) if text else None
+        return number_in(text)
 
     def _decimal_mark(self) -> str:
-        cells = (text for row in self._body.values() for text in row[2:])
+        sheet = self._table.sheet
+        cells = (text for row in self._table.body for text in sheet.rows[row])
         marks = Counter(
-            found[1] for text in cells if (found := re.fullmatch(r"\d+([.,])\d+", text))
+            found[1] for text in cells if (found := re.fullmatch(r"\d+([.,])\d{1,5}", text))
         )
-        return marks.most_common(1)[0][0] if marks else "," if self._sheet.separator == ";" else "."
+        return marks.most_common(1)[0][0] if marks else "," if sheet.separator == ";" else "."
 
-    def _row_of(self, score: Score) -> int | None:
-        name, platform_id = score.student.owner
-        rows = [i for i, found in self._ids.items() if found == (platform_id or name)]
-        if not platform_id:  # a folder may be named after the student, a login or an address
-            rows = rows or [
-                i
-                for i in self._ids
-                if name_key(name)
-                in {
-                    name_key(text)
-                    for whole in self._body[i][:4]
-                    for text in (whole, whole.split("@")[0])
-                    if text
-                }
-            ]
-        return rows[0] if len(rows) == 1 else None
+    def _scaled(self, points: float, out_of: float, maximum: float | None) -> float:
+        if not (maximum and out_of):
+            return points
+        scaled = round(points * maximum / out_of, 2)
+        return scaled if self._roster.takes_extra_credit else min(scaled, maximum)
+
+    def _fill_cell(self, row: int, column: int, points: float, incomplete: bool) -> bool:
+        """Returns whether the cell now holds the points."""
+        old, new = self._table.cell(row, column), points_text(points).replace(".", self._mark)
+        place = f"{self._roster.name(row)}, {self._table.header[column]}"
+        before = number_in(old)
+        if before == points:
+            return True
+        if self._roster.is_locked(row):
+            why = "it is locked"
+        elif old and before is None:
+            why = "it is excused" if old.upper() == "EX" else "it is not a number"
+        elif before is not None and incomplete and points < before:
+            why = "a lab is missing from this download"
+        else:
+            self._table.sheet.set(row, column, new)
+            self.changed += [f"{place}: {old} -> {new}"] if old else []
+            return True
+        self.spared.append(f"{place}: stays {old or 'empty'}, not {new}, because {why}")
+        return False
+
+    def _fill_row(self, row: int, score: Score, possible: dict[Lab, float]) -> None:
+        filled = False
+        for column, lab in sorted(self._columns.items()):
+            points = score.points.get(lab) if lab else score.total
+            if points is not None:
+                out_of = possible[lab] if lab else sum(possible.values())
+                points = self._scaled(points, out_of, self._maximum(row, column))
+                incomplete = lab is None and len(score.points) < len(self._labs)
+                filled = self._fill_cell(row, column, points, incomplete)
+        comments = self._roster.feedback_column
+        if comments is None or comments in self._columns or not (filled and score.feedback):
+            return
+        old = self._table.cell(row, comments)
+        if self._roster.is_locked(row):
+            return
+        if old and not is_our_comment(old):
+            place = f"{self._roster.name(row)}, {self._table.header[comments]}"
+            self.spared.append(f"{place}: stays, because a person wrote it")
+        else:
+            self._table.sheet.set(row, comments, signed_comment(score.feedback))
 
     def fill(self, scores: list[Score], possible: dict[Lab, float]) -> tuple[bytes, list[str]]:
         """The filled sheet, scaled to its maxima, and the students who have no row in it."""
-        mark = self._decimal_mark()
         unmatched = []
+        claims: dict[int, list[Score]] = {}
         for score in scores:
-            row = self._row_of(score)
-            if row is None:
-                unmatched.append(score.student.label)
-                continue
-            for column, lab in sorted(self._columns.items()):
-                points = score.points[lab] if lab else None if score.needs_review else score.total
-                if points is None:
-                    continue
-                maximum, out_of = (
-                    self._maximum(row, column),
-                    possible[lab] if lab else sum(possible.values()),
+            student = score.student
+            rows = rows_of(student, self._roster)
+            unmatched += [] if rows else [student.label]
+            self.cautions += [
+                f"decisions.ini gives {student.label} the ID {number}, which no row has."
+                for number in student.ids
+                if not self._roster.rows_with_id(number)
+            ]
+            for row in rows if score.points else []:
+                claims.setdefault(row, []).append(score)
+                if not student.ids and (caution := self._roster.caution(student.owner, row)):
+                    self.cautions.append(caution)
+        for row, claimants in claims.items():
+            if len(claimants) == 1:
+                self._fill_row(row, claimants[0], possible)
+            else:
+                self.cautions.append(
+                    f"{' and '.join(score.student.label for score in claimants)} both match the "
+                    f"row of {self._roster.name(row)}, so it stays as it is."
                 )
-                if maximum and out_of:
-                    points *= maximum / out_of
-                    points = (
-                        points if self._is_canvas else min(points, maximum)
-                    )  # Moodle takes no extra credit
-                self._sheet.set(row, column, points_text(points).replace(".", mark))
-        return self._sheet.to_bytes(), unmatched
+        self.advice += filter(None, [self._roster.import_advice])
+        return self._table.sheet.to_bytes(), unmatched

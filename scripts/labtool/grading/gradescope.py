@@ -7,33 +7,60 @@ import secrets
 import sys
 from pathlib import Path
 
-from ..course import ROOT, Lab, find_labs
-from ..files import Json, decode_text, write_json
-from .archives import Walker
-from .intake import SOURCE_BYTES
+from ..course import ROOT, Lab, all_labs, find_labs
+from ..errors import LabError
+from ..files import Json, write_json
+from ..results import scratch_folder
+from .archives import MIB, Walker
+from .faults import TRIES, MachineFault, wait_before_try
 from .judge import Judge
-from .names import lab_of
+from .names import Owner
 from .rubric import Rubric
 from .runner import Runner
 from .sandbox import Sandbox
-from .scores import task_feedback
+from .scores import reason_to_review, task_feedback
+from .submission import Sorter, Student
+from .uploads import Sources
 
 NOBODY = 65534
 SECONDS_A_FILE = 60  # eight labs must fit in Gradescope's ten minutes
+MEMORY_BYTES = 600 * MIB  # so that our limit is met before the container's 768 MB
+NO_SCORE = "NEEDS REVIEW: this was not checked, so it has no score yet."
 
 
-def submitted_files(folder: Path, labs: list[Lab]) -> dict[Lab, bytes]:
-    best: dict[Lab, tuple[bool, int, bytes]] = {}
-    for entry in Walker(None, ROOT).download(folder):
-        match = lab_of(entry.parts[-1], labs)
-        if match and entry.open and not entry.refusal and not entry.parts[-1].startswith("._"):
-            version = (
-                "solutions" not in entry.parts,
-                match[1],
-                decode_text(entry.read(SOURCE_BYTES)).encode(errors="replace"),
-            )
-            best[match[0]] = max(version, best.get(match[0], version))
-    return {lab: version[2] for lab, version in best.items()}
+def read_submission(folder: Path, sources: Sources) -> Student:
+    uploads = [sources.take(entry) for entry in Walker(None, ROOT).download(folder)]
+    files = [
+        upload._replace(inner=upload.parts)
+        for upload in uploads
+        if not (upload.is_folder or upload.is_clutter)
+    ]
+    student = Student(Owner(""))
+    Sorter(student, files, sources, all_labs()).sort({})
+    return student
+
+
+def verdict_or_fault(judge: Judge, lab: Lab, text: bytes) -> Json | str:
+    for number in range(TRIES):
+        wait_before_try(number)
+        try:
+            return judge.verdict(lab, text)
+        except MachineFault as error:
+            fault = f"The grading machine had a fault, so submit again: {error}"
+    return fault
+
+
+def ungraded(lab: Lab, rubric: Rubric, why_unclear: str) -> Json:
+    test = {
+        "name": lab.name,
+        "max_score": rubric.possible(lab) - rubric.for_answers(lab),
+        "status": "failed",
+        "output_format": "text",
+        "visibility": "visible",
+    }
+    if why_unclear:
+        return test | {"output": f"{why_unclear}\n{NO_SCORE}"}
+    return test | {"score": 0, "output": f"No {lab.file_name} with any work in it was handed in."}
 
 
 def tests_of(lab: Lab, verdict: Json, rubric: Rubric) -> list[Json]:
@@ -41,7 +68,7 @@ def tests_of(lab: Lab, verdict: Json, rubric: Rubric) -> list[Json]:
     for task in verdict["tasks"]:
         lines = [verdict["trouble"], *task_feedback(task)]
         if task["share"] is None:
-            lines.append("NEEDS REVIEW: this was not checked, so it has no score yet.")
+            lines.append(NO_SCORE)
         points = rubric.points(lab, task)
         tests.append(
             {
@@ -68,30 +95,39 @@ def autograde(home: Path, labs: list[Lab]) -> None:
     (home / "results").mkdir(exist_ok=True)
     for private in (home / "results", ROOT / "solutions"):
         private.chmod(0o700)
-    judge = Judge(
-        [Runner("cpu", Sandbox(False, user=user), 2 + secrets.randbits(52), SECONDS_A_FILE)]
-    )
-    verdicts = {
-        lab: judge.verdict(lab, text)
-        for lab, text in submitted_files(home / "submission", labs).items()
-    }
+    sandbox, seed = Sandbox(False, user=user), 2 + secrets.randbits(52)
+    judge = Judge([Runner("cpu", sandbox, seed, SECONDS_A_FILE, MEMORY_BYTES)])
+    verdicts: dict[Lab, Json] = {}
+    with scratch_folder() as scratch:
+        sources = Sources(scratch)
+        student = read_submission(home / "submission", sources)
+        unclear = {lab: student.why_unclear(lab) for lab in labs}
+        for lab in filter(student.files.__contains__, labs):
+            verdict = verdict_or_fault(judge, lab, sources.content(student.files[lab].digest))
+            if isinstance(verdict, str):
+                unclear[lab] = verdict
+            elif verdict["trouble"] and (reason := reason_to_review(student, verdict)):
+                unclear[lab] = f"{reason}\n{verdict['trouble']}"
+            else:
+                verdicts[lab] = verdict
     rubric = Rubric(
         home / "source" / "rubric.ini", {lab: verdict["tasks"] for lab, verdict in verdicts.items()}
     )
     tests: list[Json] = []
     for lab in labs:
-        missing = {
-            "name": lab.name,
-            "score": 0,
-            "max_score": rubric.possible(lab),
-            "status": "failed",
-            "output": f"No {lab.file_name} was handed in.",
-            "visibility": "visible",
-        }
-        tests += tests_of(lab, verdicts[lab], rubric) if lab in verdicts else [missing]
-    total = round(sum(test.get("score", 0) for test in tests), 2)
-    write_json(home / "results" / "results.json", {"score": total, "tests": tests})
+        if lab in verdicts:
+            tests += tests_of(lab, verdicts[lab], rubric)
+        else:
+            tests.append(ungraded(lab, rubric, unclear[lab]))
+    # Gradescope needs a total even while a part has no score.
+    results = {"score": round(sum(test.get("score", 0) for test in tests), 2), "tests": tests}
+    if any("score" not in test for test in tests):
+        results["output"] = "This score is not final: a part of your work NEEDS REVIEW."
+    write_json(home / "results" / "results.json", results)
 
 
 if __name__ == "__main__":
-    autograde(Path(sys.argv[1]), find_labs(sys.argv[2:]))
+    try:
+        autograde(Path(sys.argv[1]), find_labs(sys.argv[2:]))
+    except LabError as error:
+        sys.exit(f"lab: {error}")

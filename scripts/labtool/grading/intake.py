@@ -2,146 +2,133 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from ..course import Lab, all_labs
 from ..errors import LabError
-from ..files import decode_text, write_atomically
-from .archives import DAMAGE, MIB, Entry, Parts, Walker
-from .names import Owner, Placement, lab_of, place
+from .archives import DAMAGE, Walker, is_garbled
+from .decisions import FILE_NAME, Decisions
+from .names import ARCHIVE, Owner, place
+from .submission import Sorter, Student
+from .uploads import CODE, Sources, Upload
 
-SOURCE_BYTES = 1 * MIB
-
-
-class LabFile(NamedTuple):
-    rank: tuple[bool, int, int, float]  # the highest one of a student's versions is graded
-    path: str
-    digest: str  # names the stored text
-    late: bool
-
-
-@dataclass
-class Student:
-    owner: Owner
-    label: str = ""  # unique in the class
-    files: dict[Lab, LabFile] = field(default_factory=dict)
-    left_out: list[tuple[str, str]] = field(default_factory=list)  # path and reason
+NO_OWNER = "it is in no student's folder"
 
 
 @dataclass
 class Intake:
     students: list[Student]
-    unowned: list[tuple[str, str]]
+    unowned: list[tuple[str, str]]  # path and reason
+    strays: list[str]  # those among them that may be somebody's work
+    garbled: list[str]  # paths that are not in the encoding that was assumed
+    is_from_moodle: bool
 
 
-class Found(NamedTuple):
-    entry: Entry
-    digest: str = ""
-
-
-def is_clutter(parts: Parts) -> bool:
-    return (
-        "__MACOSX" in parts or parts[-1].startswith("._") or parts[-1] in (".DS_Store", "Thumbs.db")
-    )
-
-
-def store_if_source(entry: Entry, sources: Path) -> Found:
-    """Reads a .cu file now, while its archive is open, and keeps only a digest in memory."""
-    if (
-        entry.refusal
-        or entry.open is None
-        or is_clutter(entry.parts)
-        or not entry.parts[-1].strip().lower().endswith((".cu", ".cu.txt"))
-    ):
-        return Found(entry)
-    try:
-        data = entry.read(SOURCE_BYTES + 1)
-    except DAMAGE as error:
-        return Found(entry._replace(refusal=f"it cannot be read: {error}"))
-    if len(data) > SOURCE_BYTES:
-        return Found(entry._replace(refusal="it is over 1 MiB"))
-    text = decode_text(data).encode(errors="replace")
-    digest = hashlib.sha256(text).hexdigest()
-    if not (sources / digest).exists():
-        write_atomically(sources / digest, text)
-    return Found(entry, digest)
-
-
-def wrapper_depth(found: list[Found], labs: list[Lab]) -> int:
+def wrapper_depth(uploads: list[Upload], labs: list[Lab]) -> int:
     """1 where the class was zipped together with the folder around it."""
-    paths = [item.entry.parts for item in found if not is_clutter(item.entry.parts)]
-    if len({path[0] for path in paths}) != 1 or place(paths[0][:1], True, labs).owner != Owner(
-        paths[0][0]
-    ):
+    own = [upload for upload in uploads if not upload.is_clutter]
+    files = [upload for upload in own if not upload.is_folder]
+    tops = {upload.parts[0] for upload in own}
+    if len(tops) != 1 or any(len(file.parts) == 1 for file in files):
         return 0
-    course_folders = {"labs", *(lab.name for lab in labs), *(lab.file_name for lab in labs)}
-    return 0 if any(path[1:2] and path[1].lower() in course_folders for path in paths) else 1
-
-
-def file_away(student: Student, item: Found, placement: Placement, labs: list[Lab]) -> None:
-    path = "/".join(item.entry.parts)
-    match = lab_of(placement.inner[-1], labs)
-    if item.entry.refusal or match is None or not item.digest:
-        student.left_out.append(
-            (path, item.entry.refusal or "it is not one of the labs' student files")
-        )
-        return
-    lab, copy = match
-    # A student who zips the whole course may include files that are not their work.
-    is_own = "solutions" not in placement.inner
-    version = LabFile(
-        (is_own, placement.upload, copy, item.entry.modified), path, item.digest, placement.late
+    top = tops.pop()
+    if place([top], True, labs).owner != Owner(top):
+        return 0
+    course_folders = {"labs", *(lab.name for lab in labs)}
+    is_one_students = any(
+        file.parts[1].lower() in course_folders
+        or (file.ends_in(CODE) and place(file.parts[1:], False, labs).owner is None)
+        for file in files
     )
-    versions = sorted([version, student.files.get(lab, version)])
-    student.files[lab] = versions[1]
-    if versions[0] != versions[1]:
-        student.left_out.append((versions[0].path, "a later version of this lab is graded instead"))
+    return 0 if is_one_students else 1
 
 
-def read_submissions(download: Path, out: Path, zip_codec: str | None) -> Intake:
-    labs = all_labs()
+def by_owner(
+    uploads: list[Upload], skip: int, labs: list[Lab], ids: Container[str]
+) -> dict[Owner | None, list[Upload]]:
+    owners: dict[str, Owner] = {}
+    owned: dict[Owner | None, list[Upload]] = {None: []}
+    for upload in uploads:
+        parts = upload.parts[skip:]
+        if not parts or upload.is_clutter or parts[0].startswith("."):
+            reason = upload.refusal or "the operating system's own file"
+            owned[None] += [] if upload.is_folder else [upload._replace(refusal=reason)]
+            continue
+        # A link where a student's folder should be still stands for a student.
+        is_folder = upload.is_folder or (bool(upload.refusal) and "." not in parts[-1])
+        owner, inner, late, number = place(parts, is_folder, labs, ids)
+        if owner is not None:
+            owner = owners.setdefault(owner.platform_id or f"/{owner.name}", owner)
+        files = owned.setdefault(owner, [])
+        if not upload.is_folder:
+            files.append(upload._replace(inner=inner, late=late, number=number))
+    return owned
+
+
+def labelled(owners: list[Owner]) -> list[Student]:
+    namesakes = Counter(owner.name for owner in owners)
+    return [
+        Student(owner, f"{name} ({number})" if namesakes[name] > 1 and number else name)
+        for owner in owners
+        for name, number in [owner]
+    ]
+
+
+def find_upload(path: str, own: list[Upload], everyones: list[Upload]) -> Upload | None:
+    """By its whole path in the download, or else within the student's own files."""
+    found = [upload for upload in everyones if upload.path == path and upload.inner] or [
+        upload for upload in own if path in ("/".join(upload.inner), upload.inner[-1])
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def read_submissions(
+    download: Path,
+    out: Path,
+    zip_codec: str | None,
+    decisions: Decisions | None = None,
+    ids: Container[str] = (),
+) -> Intake:
+    labs, sources = all_labs(), Sources(out / "work" / "sources")
+    decisions = decisions or Decisions([])
+    named = tuple(each.file.rpartition("/")[2].lower() for each in decisions.all if each.file)
     try:
-        found = [
-            store_if_source(entry, out / "work" / "sources")
-            for entry in Walker(zip_codec, out).download(download)
+        uploads = [
+            sources.take(entry, named) for entry in Walker(zip_codec, out).download(download)
         ]
     except DAMAGE as error:
         raise LabError(f"cannot read {download}: {error}") from None
-    skip = 0 if download.is_dir() else wrapper_depth(found, labs)
+    owned = by_owner(uploads, 0 if download.is_dir() else wrapper_depth(uploads, labs), labs, ids)
+    everyones = [upload for files in owned.values() for upload in files]
+    unowned = owned.pop(None)
+    if not owned and not any(find_upload(each.file, [], everyones) for each in decisions.all):
+        name = download.resolve().name  # one student's work, which is named after them
+        owner = Owner(ARCHIVE.sub("", name) if download.is_dir() else name.partition(".")[0])
+        owned[owner] = [upload for upload in unowned if upload.inner]
+        unowned = [upload for upload in unowned if not upload.inner]
 
-    students: dict[str, Student] = {}
-    unowned = []
-    for item in found:
-        parts = item.entry.parts[skip:]
-        is_folder = item.entry.open is None and not item.entry.refusal
-        if not parts or is_clutter(item.entry.parts) or parts[0].startswith("."):
-            if not is_folder:
-                unowned.append(
-                    (
-                        "/".join(item.entry.parts),
-                        item.entry.refusal or "the operating system's own file",
-                    )
-                )
-            continue
-        # A link where a student's folder should be still stands for a student.
-        placement = place(
-            parts, item.entry.open is None and "." not in parts[-1] or is_folder, labs
-        )
-        if placement.owner is None:
-            unowned.append(("/".join(parts), item.entry.refusal or "it is in no student's folder"))
-            continue
-        student = students.setdefault(
-            placement.owner.platform_id or "/" + placement.owner.name, Student(placement.owner)
-        )
-        if not is_folder:
-            file_away(student, item, placement, labs)
+    students = labelled([owner for owner in owned if owner is not None])
+    for decision in decisions.about_nobody_in(students):
+        if find_upload(decision.file, [], everyones) and Owner(decision.student) not in owned:
+            owned[Owner(decision.student)] = []
+            students.append(Student(Owner(decision.student), decision.student))
+    for student in students:
+        own, decided = owned[student.owner], {}
+        paths = {lab: path for lab in labs if (path := decisions.of(student, lab).file)}
+        for lab, path in paths.items():
+            problem = f"{FILE_NAME} names it, but no single file in the download has that path"
+            decided[lab] = find_upload(path, own, everyones) or Upload((path,), refusal=problem)
+        Sorter(student, own, sources, labs).sort(decided)
 
-    namesakes = Counter(student.owner.name for student in students.values())
-    for student in students.values():
-        name, platform_id = student.owner
-        student.label = f"{name} ({platform_id})" if namesakes[name] > 1 and platform_id else name
-    return Intake(sorted(students.values(), key=lambda student: student.label), unowned)
+    used = {file.path for student in students for file in student.files.values()}
+    unowned = [upload for upload in unowned if upload.path not in used]
+    return Intake(
+        sorted(students, key=lambda student: student.label),
+        [(upload.path, upload.refusal or NO_OWNER) for upload in unowned],
+        [upload.path for upload in unowned if upload.inner and upload.ends_in(CODE)],
+        [upload.path for upload in everyones if is_garbled(upload.path)],
+        any("_assignsubmission_" in upload.path for upload in everyones),
+    )

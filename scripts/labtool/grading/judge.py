@@ -7,9 +7,10 @@ import threading
 from ..course import Lab
 from ..errors import CANNOT_RUN, LabError
 from ..files import Json
-from .runner import Attempt, Runner
+from .faults import Attempt
+from .runner import UNSUPPORTED, Runner
 
-UNSUPPORTED = "the CPU backend does not support"
+REVIEW = {"share": None, "status": "review"}
 
 
 def speed_share(task: Json, result: Json, solution: Json) -> float:
@@ -41,9 +42,7 @@ def judge_task(task: Json, attempt: Attempt, solution: Json) -> Json:
         "failures": [],
     }
     if attempt.result is None:
-        return verdict | (
-            {"share": None, "status": "review"} if UNSUPPORTED in attempt.trouble else {}
-        )
+        return verdict | (REVIEW if attempt.undecided else {})
     mine = next((other for other in attempt.result["tasks"] if other["id"] == task["id"]), None)
     failures = [
         check
@@ -53,7 +52,10 @@ def judge_task(task: Json, attempt: Attempt, solution: Json) -> Json:
     if mine is not None and mine["status"] == "todo":
         return verdict | {"status": "todo", "note": mine["where"]}
     if failures:
-        return verdict | {"failures": failures[:3]}
+        unsupported = UNSUPPORTED in failures[0]["message"]
+        return verdict | {"failures": failures[:3]} | (REVIEW if unsupported else {})
+    if mine is not None and mine["status"] == "skip" and task["works"] and not mine["works"]:
+        return verdict | REVIEW | {"note": "this machine had no room to check it"}
     # The digest covers the secret seed and every fact, so a replayed result does not match.
     if mine is None or not mine["works"] or mine["digest"] != task["digest"]:
         return verdict | {"note": "its result is not the solution's for the grader's inputs"}
@@ -112,10 +114,9 @@ class Judge:
                     and not judged["failures"]
                 )
                 if skipped or (is_fallback and attempt.result is None):
-                    judged |= {
-                        "measured_share": judged["share"] if task["works"] else 1.0,
-                        "share": None,
-                        "status": "review",
+                    measured = judged["share"] if task["works"] else None
+                    judged |= REVIEW | {
+                        "measured_share": 1.0 if measured is None else measured,
                         "note": "this machine could not check it",
                     }
                 elif earlier is not None and judged["status"] == "pass":
@@ -126,4 +127,4 @@ class Judge:
                 tasks[task["id"]] = judged
             if all(task["status"] != "review" for task in tasks.values()):
                 break
-        return {"tasks": list(tasks.values()), "trouble": "\n".join(troubles)}
+        return {"tasks": list(tasks.values()), "trouble": "\n".join(dict.fromkeys(troubles))}

@@ -1,20 +1,26 @@
-"""Points for each task. Changing them needs no file to be graded again."""
+"""Points for each task, and the penalty for lateness. Changing them runs no file again."""
 
 from __future__ import annotations
 
-import configparser
-import math
 from pathlib import Path
 
 from ..course import Lab, all_labs
 from ..errors import LabError
-from ..files import Json, decode_text, write_atomically
+from ..files import Json, encode_text, read_text, write_atomically
+from .ini import points_in, read_sections
 
+RUBRIC_FORMAT = 2
 LAB_POINTS = 100
 STRETCH_POINTS = 10
-INTRODUCTION = """\
-# Points for each task (rubric format 1). Edit them and grade again: nothing is run twice.
+ANSWERS = "written answers"  # no task's id has a space
+LATE, PENALTY = "late", "penalty_percent"
+INTRODUCTION = f"""\
+# Points for each task (rubric format {RUBRIC_FORMAT}). Edit and grade again: nothing is rerun.
 # Stretch tasks are extra credit, on top of the lab's total.
+# To make the handout's questions count, add "{ANSWERS} = 20" to a lab.
+
+[{LATE}]
+{PENALTY} = 0  # of the points that a late lab has earned
 """
 
 
@@ -26,45 +32,44 @@ def default_points(tasks: list[Json]) -> dict[str, float]:
 
 
 def read_rubric(path: Path) -> dict[str, dict[str, float]]:
-    parser = configparser.ConfigParser(inline_comment_prefixes=("#", ";"), interpolation=None)
-    try:
-        parser.read_string(decode_text(path.read_bytes()), str(path))
-    except configparser.Error as error:
-        raise LabError(f"the rubric is not valid: {error}") from None
     rubric: dict[str, dict[str, float]] = {}
-    for section in parser.sections():
-        if Lab(section) not in all_labs():
-            raise LabError(f"{path}: [{section}] is not a lab's folder name")
-        for task, text in parser[section].items():
-            try:
-                points = float(text.replace(",", "."))
-            except ValueError:
-                points = math.nan
-            if not 0 <= points < math.inf:
-                raise LabError(f"{path}: [{section}] {task} = {text} is not a number of points")
-            rubric.setdefault(section, {})[task] = points
+    for name, lines in read_sections(path, read_text(path), "rubric", RUBRIC_FORMAT, True).items():
+        if name != LATE and Lab(name) not in all_labs():
+            raise LabError(f"{path}: [{name}] is not a lab's folder name, or [{LATE}]")
+        rubric[name] = {
+            key: points_in(text.rstrip("% ") if name == LATE else text, f"{path}: [{name}] {key}")
+            for key, text in lines.items()
+        }
+    if not any(rubric.values()):
+        raise LabError(f"the rubric {path} is empty. Fill it in, or do without it for the default")
+    late = rubric.get(LATE, {})
+    if set(late) - {PENALTY} or late.get(PENALTY, 0) > 100:
+        raise LabError(f"{path}: [{LATE}] takes one line, {PENALTY} = a number from 0 to 100")
     return rubric
 
 
 class Rubric:
     def __init__(self, path: Path, tasks: dict[Lab, list[Json]]) -> None:
         """A lab or task that the file does not name has its default points."""
-        written = read_rubric(path) if path.exists() else {}
+        self._path = path
+        self._written = read_rubric(path) if path.exists() else {}
         self._tasks = tasks
         self._points = {lab: default_points(listed) for lab, listed in tasks.items()}
         for lab, points in self._points.items():
-            for task, value in written.get(lab.name, {}).items():
-                if task not in points:
+            for task, value in self._written.get(lab.name, {}).items():
+                if task not in points and task != ANSWERS:
                     raise LabError(
                         f"{path}: [{lab.name}] has no task '{task}'; its tasks are "
-                        f"{', '.join(points)}"
+                        f"{', '.join(points)}, and '{ANSWERS}'"
                     )
                 points[task] = value
-        self._unwritten = [lab for lab in tasks if lab.name not in written]
+        self.late_percent = self._written.get(LATE, {}).get(PENALTY, 0)
 
-    def add_missing_labs_to(self, path: Path) -> None:
-        text = decode_text(path.read_bytes()) if path.exists() else INTRODUCTION
-        for lab in self._unwritten:
+    def add_missing_labs(self) -> None:
+        missing = [lab for lab in self._tasks if lab.name not in self._written]
+        text = read_text(self._path) if self._path.exists() else INTRODUCTION
+        for lab in missing:
+            self._written[lab.name] = self._points[lab]
             text += f"\n[{lab.name}]\n"
             for task in self._tasks[lab]:
                 kind = " (stretch)" if task["stretch"] else ""
@@ -72,16 +77,36 @@ class Rubric:
                     f"{task['id']} = {self.points(lab, task):.10g}  # task "
                     f"{task['number']}{kind}: {task['title']}\n"
                 )
-        if self._unwritten:
-            write_atomically(path, text)
+        if missing:
+            write_atomically(self._path, encode_text(text))
+
+    def defaults_in_use(self, labs: list[Lab]) -> list[str]:
+        unnamed = {
+            lab: [
+                task
+                for task in self._points.get(lab, {})
+                if task not in self._written.get(lab.name, {})
+            ]
+            for lab in labs
+        }
+        return [
+            f"{self._path} gives no points for {', '.join(tasks)} in {lab.name}, so the default "
+            "holds there."
+            for lab, tasks in unnamed.items()
+            if tasks
+        ]
 
     def points(self, lab: Lab, task: Json) -> float:
         return self._points[lab][task["id"]]
 
+    def for_answers(self, lab: Lab) -> float:
+        return self._written.get(lab.name, {}).get(ANSWERS, 0)
+
     def possible(self, lab: Lab) -> float:
         if lab not in self._tasks:
-            return LAB_POINTS
-        return sum(self.points(lab, task) for task in self._tasks[lab] if not task["stretch"])
+            return LAB_POINTS + self.for_answers(lab)
+        required = (task for task in self._tasks[lab] if not task["stretch"])
+        return sum(self.points(lab, task) for task in required) + self.for_answers(lab)
 
     def earned(self, lab: Lab, verdict: Json) -> float:
         return float(

@@ -9,21 +9,26 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from .. import machine
-from ..build import Build
+from ..build import UNKNOWN_NAME, Build, unsupported_library
 from ..course import ROOT, Lab
 from ..files import Json, read_json_or_empty
 from ..results import scratch_folder
-from .sandbox import MIB, Ended, Limits, Sandbox
+from .faults import Attempt, MachineFault, Trial, confirmed, require_undisturbed
+from .limits import MIB, Limits
+from .sandbox import Ended, Sandbox
 
 MEMORY_BYTES = {"cpu": 2048 * MIB, "gpu": 12288 * MIB}
-
-
-class Attempt(NamedTuple):
-    result: Json | None = None
-    trouble: str = ""  # why there is no result
+UNSUPPORTED = "the CPU backend does not support"
+COMPILE_ERROR = re.compile(
+    r"[:(]\d+\)?: .*error|undefined reference|multiple definition|^error: ", re.M
+)
+# A header named by an absolute path is the student's mistake on every other machine.
+MISSING_PART = re.compile(
+    r"""error: '?(?!/)[^:'\n]+(: No such file|' file not found)|reference to [`']cu"""
+)
+KILLED_TASK = "the program crashed (Killed)"
 
 
 def is_result(value: object) -> bool:
@@ -45,26 +50,64 @@ def is_result(value: object) -> bool:
     )
 
 
-def read_attempt(ended: Ended) -> Attempt:
-    if ended.broken_limit:
-        return Attempt(trouble=f"it was stopped at the limit of {ended.broken_limit}")
+def printed_result(ended: Ended) -> Json | None:
     try:
-        result = json.loads(ended.stdout.rstrip().rpartition("\n")[2])
+        result: Json = json.loads(ended.stdout.rstrip().rpartition("\n")[2])
     except (ValueError, RecursionError):
-        result = None
-    if is_result(result):
-        return Attempt(result)
-    return Attempt(
-        trouble=f"it ended with code {ended.exit_code} and no result\n{ended.stderr[:1000]}".strip()
-    )
+        return None
+    return result if is_result(result) else None
+
+
+def failed_build(ended: Ended, backend: str) -> Attempt:
+    if ended.broken_limit:
+        trouble = f"compiling was stopped at the limit of {ended.broken_limit}"
+        return Attempt(trouble=trouble, undecided=True)
+    output = ended.stdout + ended.stderr
+    errors = re.sub(r"^.*: warning: .*\n(?: .*\n)*", "", output, flags=re.MULTILINE).strip()
+    if not COMPILE_ERROR.search(errors):
+        raise MachineFault(f"the compiler failed and named no mistake: {errors[:300]}")
+    errors = unsupported_library(errors) or errors
+    unsupported = backend == "cpu" and (UNSUPPORTED in errors or UNKNOWN_NAME.search(errors))
+    if unsupported or MISSING_PART.search(errors):
+        return Attempt(None, f"it needs something that the grader lacks:\n{errors[:2000]}", True)
+    return Attempt(trouble=f"it does not compile:\n{errors[:2000]}")
+
+
+def failed_run(ended: Ended) -> Trial:
+    if ended.broken_limit:
+        headline, details = f"it was stopped at the limit of {ended.broken_limit}", ""
+    else:
+        headline = f"it ended with code {ended.exit_code} and no result"
+        details = ended.stderr[:1000]
+    return Trial(Attempt(None, f"{headline}\n{details}".strip(), UNSUPPORTED in details), headline)
+
+
+def judge_run(ended: Ended, scratch: Path) -> Trial:
+    result = printed_result(ended)
+    failures = [check for check in (result or {}).get("checks", []) if check["status"] == "fail"]
+    if result is None or failures:
+        require_undisturbed(ended, scratch, result is not None)
+    if result is None:
+        return failed_run(ended)
+    for check in failures:
+        if check["message"] == KILLED_TASK:
+            if not ended.broken_limit:
+                raise MachineFault("something other than the grader killed one of its tasks")
+            check["message"] = f"it was stopped at the limit of {ended.broken_limit}"
+            check["next_step"] = "look for an allocation or a new thread in a loop without end"
+    # A task that crashed or timed out, as against one that ran and gave a wrong answer.
+    broken_off = [check["id"] for check in failures if check["id"].endswith(".runs")]
+    return Trial(Attempt(result), " ".join(broken_off))
 
 
 class Runner:
-    def __init__(self, backend: str, sandbox: Sandbox, seed: int, seconds: int) -> None:
+    def __init__(
+        self, backend: str, sandbox: Sandbox, seed: int, seconds: int, memory_bytes: int = 0
+    ) -> None:
         self.build = Build(backend)
         self._sandbox = sandbox
         self._seed = seed
-        self._limits = Limits(seconds, MEMORY_BYTES[backend])
+        self._limits = Limits(seconds, memory_bytes or MEMORY_BYTES[backend])
         self._free_gpus: queue.Queue[int] = queue.Queue()
         for device in range(max(1, machine.gpu_count()) if backend == "gpu" else 0):
             self._free_gpus.put(device)
@@ -101,20 +144,17 @@ class Runner:
         finally:
             self._free_gpus.put(device)
 
-    def _execute(self, scratch: Path, flags: list[str]) -> Attempt:
+    def _execute(self, scratch: Path, flags: list[str]) -> Ended:
         with self._device() as device:
-            command = ["./program", "--json", f"--seed={self._seed}", f"--device={device}", *flags]
-            return read_attempt(
-                self._sandbox.run(
-                    command,
-                    scratch,
-                    self._toolchain_folders(),
-                    self._limits,
-                    self.build.backend == "gpu",
-                )
+            return self._sandbox.run(
+                ["./program", "--json", f"--seed={self._seed}", f"--device={device}", *flags],
+                scratch,
+                self._toolchain_folders(),
+                self._limits,
+                self.build.backend == "gpu",
             )
 
-    def attempt(self, lab: Lab, text: bytes) -> Attempt:
+    def _compile(self, lab: Lab, scratch: Path) -> Trial:
         folder = self.build.folder
         visible = [
             *self._toolchain_folders(),
@@ -124,30 +164,46 @@ class Runner:
             folder / "liblabs_runtime.a",
             *self.build.archives(lab),
         ]
-        with scratch_folder() as scratch:
-            (scratch / lab.file_name).write_bytes(text)
-            for step in self.build.steps(lab.file_name, lab):
-                ended = self._sandbox.run(step, scratch, visible, self._limits)
-                if ended.broken_limit:
-                    return Attempt(
-                        trouble=f"compiling was stopped at the limit of {ended.broken_limit}"
-                    )
-                if ended.exit_code != 0:
-                    errors = re.sub(
-                        r"^.*: warning: .*\n(?: .*\n)*",
-                        "",
-                        ended.stdout + ended.stderr,
-                        flags=re.MULTILINE,
-                    )
-                    return Attempt(trouble=f"it does not compile:\n{errors[:2000].strip()}")
-            attempt = self._execute(scratch, ["--checks-only"])
-            tasks = attempt.result["tasks"] if attempt.result else []
-            if (
-                self.build.backend == "gpu"
-                and attempt.result
-                and any(task.get("stretch") and task["works"] for task in tasks)
-            ):
-                # A second run, so that trouble while measuring costs the speed credit alone.
-                timed = self._execute(scratch, []).result
-                attempt.result["measurements"] = timed["measurements"] if timed else []
-            return attempt
+        for step in self.build.steps(lab.file_name, lab):
+            ended = self._sandbox.run(step, scratch, visible, self._limits)
+            if ended.exit_code != 0:
+                require_undisturbed(ended, scratch)
+                return Trial(failed_build(ended, self.build.backend), step[0])
+        return Trial(Attempt())
+
+    def _check(self, scratch: Path) -> Trial:
+        ended = self._execute(scratch, ["--checks-only"])
+        trial = judge_run(ended, scratch)
+        # A program that computed all that time was not held up. On a GPU, waiting burns time too.
+        most_of_a_task = max(5, 0.8 * self._limits.task_seconds)
+        was_busy = self.build.backend == "cpu" and ended.cpu_seconds > most_of_a_task
+        return Trial(trial.attempt) if was_busy else trial
+
+    def _measure(self, scratch: Path) -> list[Json]:
+        """A run of its own, so that trouble while measuring costs the speed credit alone."""
+        ended = self._execute(scratch, [])
+        if ended.was_paused:
+            raise MachineFault("the machine was paused while it measured")
+        return list((judge_run(ended, scratch).attempt.result or {}).get("measurements", []))
+
+    def _attempt_in(self, scratch: Path, lab: Lab) -> Attempt:
+        built = confirmed(lambda: self._compile(lab, scratch))
+        if built.trouble:
+            return built
+        attempt = confirmed(lambda: self._check(scratch))
+        if (
+            self.build.backend == "gpu"
+            and attempt.result
+            and any(task.get("stretch") and task["works"] for task in attempt.result["tasks"])
+        ):
+            attempt.result["measurements"] = self._measure(scratch)
+        return attempt
+
+    def attempt(self, lab: Lab, text: bytes) -> Attempt:
+        """Raises MachineFault where the outcome would say nothing about the file."""
+        try:
+            with scratch_folder() as scratch:
+                (scratch / lab.file_name).write_bytes(text)
+                return self._attempt_in(scratch, lab)
+        except OSError as error:
+            raise MachineFault(str(error)) from None

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import machine
+from ..course import ROOT, shown
 from ..errors import LabError
+from .limits import MIB, MOST_THREADS, OUTPUT_BYTES, SCRATCH_BYTES, Limits, Watch
 
-MIB = 1 << 20
-OUTPUT_BYTES = 4 * MIB
-SCRATCH_BYTES = 256 * MIB
-MOST_THREADS = 256
 SYSTEM_PATHS = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
 PASSED_VARIABLES = [
     "PATH",
@@ -30,43 +28,24 @@ PASSED_VARIABLES = [
 ]
 
 
-class Limits(NamedTuple):
-    seconds: float
-    memory_bytes: int
-
-
 class Ended(NamedTuple):
     exit_code: int
     stdout: str
     stderr: str
-    broken_limit: str
+    broken_limit: str  # the command, or one process of it, was stopped there
+    was_paused: bool
+    cpu_seconds: float
 
 
-def process_tree(root: int) -> dict[int, tuple[int, int]]:
-    """Threads and resident bytes of `root` and all below it."""
-    children: dict[int, list[tuple[int, int, int]]] = {}
-    for name in filter(str.isdecimal, os.listdir("/proc")):
-        fields = machine.system_file(f"/proc/{name}/stat").rpartition(")")[2].split()
-        if len(fields) > 21:
-            parent = -1 if int(name) == root else int(fields[1])
-            children.setdefault(parent, []).append((int(name), int(fields[17]), int(fields[21])))
-    tree, waiting = {}, [-1]
-    while waiting:
-        for pid, threads, pages in children.pop(waiting.pop(), []):
-            tree[pid] = (threads, pages * os.sysconf("SC_PAGESIZE"))
-            waiting.append(pid)
-    return tree
-
-
-def folder_bytes(folder: Path) -> int:
-    total = 0
-    for top, folders, names in os.walk(folder):
-        for name in folders + names:
-            with suppress(OSError):
-                total += max(4096, os.lstat(Path(top, name)).st_size)
-        if total > SCRATCH_BYTES:
-            break
-    return total
+def how_to_allow_bubblewrap() -> str:
+    profile = shlex.quote(shown(ROOT / "scripts" / "bwrap.apparmor"))
+    return (
+        "It needs unprivileged user namespaces. On Ubuntu 24.04 and later, AppArmor withholds them "
+        "until bubblewrap has a profile:\n"
+        f"  sudo install -m 644 {profile} /etc/apparmor.d/bwrap\n"
+        "  sudo apparmor_parser -r /etc/apparmor.d/bwrap\n"
+        "Elsewhere, ask the administrator, or run outside the container"
+    )
 
 
 class Sandbox:
@@ -91,8 +70,8 @@ class Sandbox:
                 if ended.exit_code == 0:
                     return
                 problem = (
-                    f"bubblewrap cannot start ({ended.stderr.strip()}). It needs unprivileged user "
-                    "namespaces: ask the administrator, or run outside the container"
+                    f"bubblewrap cannot start ({ended.stderr.strip()}).\n"
+                    + how_to_allow_bubblewrap()
                 )
             else:
                 problem = (
@@ -156,7 +135,7 @@ class Sandbox:
         environment |= {
             "TMPDIR": ".",
             "LC_ALL": "C",
-            "LABS_TASK_SECONDS": str(max(1, int(limits.seconds / 6))),
+            "LABS_TASK_SECONDS": str(limits.task_seconds),
         }
         if self._user is not None:
             os.chown(scratch, self._user, self._user)
@@ -173,44 +152,22 @@ class Sandbox:
                 group=self._user,
                 extra_groups=None if self._user is None else [],
             )
+            watch = Watch(limits, scratch, [stdout.fileno(), stderr.fileno()])
             try:
-                broken = self._watch(process, scratch, limits, [stdout.fileno(), stderr.fileno()])
+                watch.wait_for(process)
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-            texts = [
+            printed, complaints = (
                 os.pread(file.fileno(), OUTPUT_BYTES, 0).decode(errors="replace")
                 for file in (stdout, stderr)
-            ]
-        return Ended(process.returncode, texts[0], texts[1], broken)
-
-    @staticmethod
-    def _watch(
-        process: subprocess.Popen[bytes], scratch: Path, limits: Limits, outputs: list[int]
-    ) -> str:
-        """Waits for the process. Returns early with the limit that it broke, if any."""
-        deadline = time.monotonic() + limits.seconds
-        while True:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.05)
-                return ""
-            tree = process_tree(process.pid).values()
-            for broken, limit in [
-                (time.monotonic() > deadline, f"{limits.seconds:.0f} s"),
-                (
-                    sum(size for _, size in tree) > limits.memory_bytes,
-                    f"{limits.memory_bytes // MIB} MiB of memory",
-                ),
-                (
-                    sum(threads for threads, _ in tree) > MOST_THREADS,
-                    f"{MOST_THREADS} processes and threads",
-                ),
-                (
-                    sum(os.fstat(file).st_size for file in outputs) > OUTPUT_BYTES,
-                    f"{OUTPUT_BYTES // MIB} MiB of output",
-                ),
-                (folder_bytes(scratch) > SCRATCH_BYTES, f"{SCRATCH_BYTES // MIB} MiB of files"),
-            ]:
-                if broken:
-                    return limit
+            )
+        return Ended(
+            process.returncode,
+            printed,
+            complaints,
+            watch.broken_limit,
+            watch.was_paused,
+            watch.cpu_seconds,
+        )

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import re
 
 from ..errors import LabError
-from ..files import sniff_encoding
 
 
 class Sheet:
     def __init__(self, data: bytes) -> None:
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise LabError("it is a spreadsheet workbook; export it as CSV")
-        self._mark, self._codec = sniff_encoding(data)
+        self._codec = json.detect_encoding(data)
         try:
-            self._text = data[len(self._mark) :].decode(self._codec)
+            self._text = data.decode(self._codec, "surrogateescape")
         except UnicodeDecodeError:
             raise LabError(f"it is not valid {self._codec}; export it again") from None
         self._changes: dict[tuple[int, int], str] = {}
@@ -48,22 +48,20 @@ class Sheet:
         ).strip()
 
     def set(self, row: int, column: int, value: str) -> None:
-        if column >= len(self._spans[row]):  # some programs drop a row's empty last cells
-            end = self._spans[row][-1][1]
-            self._changes[end, end] = (
-                self._changes.get((end, end), "")
-                + self.separator * (column + 1 - len(self._spans[row]))
-                + (f'"{value}"' if self.separator in value else value)
-            )
-            self._spans[row] += [(end, end)] * (column + 1 - len(self._spans[row]))
-            return
-        start, end = self._spans[row][column]
-        quoted = self.separator in value or self._text[start:end].lstrip().startswith('"')
-        self._changes[start, end] = f'"{value}"' if quoted else value
+        """Within a row, cells are set from left to right."""
+        spans = self._spans[row]
+        padding = max(0, column + 1 - len(spans))  # some programs drop a row's empty last cells
+        spans += [(spans[-1][1], spans[-1][1])] * padding
+        start, end = spans[column]
+        was_quoted = self._text[start:end].lstrip().startswith('"')
+        if was_quoted or any(mark in value for mark in (self.separator, '"', " ")):
+            value = '"' + value.replace('"', '""') + '"'
+        before = self._changes.get((start, end), "") + self.separator * padding
+        self._changes[start, end] = before + value
 
     def to_bytes(self) -> bytes:
         pieces, copied = [], 0
         for (start, end), value in sorted(self._changes.items()):
             pieces += [self._text[copied:start], value]
             copied = end
-        return self._mark + "".join([*pieces, self._text[copied:]]).encode(self._codec)
+        return "".join([*pieces, self._text[copied:]]).encode(self._codec, "surrogateescape")

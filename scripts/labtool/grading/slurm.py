@@ -37,6 +37,7 @@ def grade_on_cluster(
         "env",
         f"PYTHONPATH={ROOT / 'scripts'}",
         sys.executable,
+        "-Xutf8",
         "-m",
         __name__,
         str(folder / "plan.json"),
@@ -58,7 +59,7 @@ def grade_on_cluster(
         capture_output=True,
         text=True,
     )
-    missing = sum(not workspace.verdict(job) for job in jobs)
+    missing = sum(not (workspace.verdict(job) or workspace.fault(job)) for job in jobs)
     if missing:
         reason = done.stderr.strip() or f"see the logs in {folder}"
         raise LabError(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import secrets
+import shutil
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
@@ -11,14 +11,17 @@ from typing import NamedTuple
 from ..build import shared_sources
 from ..course import ROOT, Lab
 from ..errors import LabError
-from ..files import Json, read_json_or_empty, write_json
+from ..files import Json, digest_of, read_json_or_empty, write_json
 from ..terminal import show_progress
+from .faults import TRIES, MachineFault, wait_before_try
 from .judge import Judge
+from .output_folder import adopt
 from .runner import Runner
 from .sandbox import Sandbox
+from .uploads import Sources
 
-GRADING_SCHEMA = 1
-OUTPUTS = ["grades.csv", "files.csv", "index.html", "feedback", "gradebook.csv", "work"]
+GRADING_SCHEMA = 2
+OUTPUTS = ["grades.csv", "files.csv", "index.html", "feedback", "gradebook.csv"]
 
 
 class Settings(NamedTuple):
@@ -34,12 +37,22 @@ class Job(NamedTuple):
     key: str  # names the verdict, and changes with anything that could change it
 
 
+def migrate_from_version_1(out: Path) -> None:
+    """That version cached a fault of the machine as a failure, and kept no list of its outputs."""
+    for path in (out / "work" / "verdicts").glob("*.json"):
+        verdict = read_json_or_empty(path)
+        if any(task["status"] not in ("pass", "todo") for task in verdict.get("tasks", [])):
+            path.unlink()
+    paths = [*(out / name for name in OUTPUTS), *(out / "feedback").glob("*.txt")]
+    adopt(out, [str(path.relative_to(out)) for path in paths if path.is_file()])
+
+
 def open_workspace(out: Path) -> int:
     """Returns the seed, which is kept so that a second run can reuse the first one's verdicts."""
     path = out / "work" / "state.json"
     state = read_json_or_empty(path)
     if not state:
-        foreign = [name for name in OUTPUTS[:-1] if (out / name).exists()]
+        foreign = [name for name in OUTPUTS if (out / name).exists()]
         if foreign:
             raise LabError(
                 f"{out / foreign[0]} exists and the grader did not write it; choose another --out"
@@ -49,6 +62,9 @@ def open_workspace(out: Path) -> int:
         write_json(path, state)
     if state["schema"] > GRADING_SCHEMA:
         raise LabError(f"{out} has format version {state['schema']}; update the labs to use it")
+    if state["schema"] == 1:
+        migrate_from_version_1(out)
+        write_json(path, state | {"schema": GRADING_SCHEMA})
     return int(state["seed"])
 
 
@@ -56,15 +72,14 @@ class Workspace:
     def __init__(self, out: Path, settings: Settings) -> None:
         self.out = out
         self.settings = settings
+        self.sources = Sources(out / "work" / "sources")
         self._seed = open_workspace(out)
         self._course_digests: dict[Lab, str] = {}
 
     def job(self, lab: Lab, digest: str) -> Job:
         if lab not in self._course_digests:
             sources = [*shared_sources(), lab.folder / "main.cu", lab.source(solution=True)]
-            self._course_digests[lab] = hashlib.sha256(
-                b"".join(path.read_bytes() for path in sources)
-            ).hexdigest()
+            self._course_digests[lab] = digest_of(b"".join(path.read_bytes() for path in sources))
         identity = (
             self._course_digests[lab],
             digest,
@@ -72,10 +87,20 @@ class Workspace:
             self.settings.backend,
             self.settings.seconds,
         )
-        return Job(lab.name, digest, hashlib.sha256(repr(identity).encode()).hexdigest())
+        return Job(lab.name, digest, digest_of(repr(identity).encode()))
+
+    def _path(self, folder: str, job: Job) -> Path:
+        return self.out / "work" / folder / f"{job.key}.json"
 
     def verdict(self, job: Job) -> Json:
-        return read_json_or_empty(self.out / "work" / "verdicts" / f"{job.key}.json")
+        return read_json_or_empty(self._path("verdicts", job))
+
+    def fault(self, job: Job) -> str:
+        """Why this run has no verdict for the file. The next run tries it again."""
+        return str(read_json_or_empty(self._path("faults", job)).get("fault", ""))
+
+    def forget_faults(self) -> None:
+        shutil.rmtree(self.out / "work" / "faults", ignore_errors=True)
 
     def sandbox(self) -> Sandbox:
         return Sandbox(self.settings.confined, [ROOT, self.out, Path(self.settings.submissions)])
@@ -87,15 +112,26 @@ class Workspace:
         judge = Judge(
             [Runner(backend, sandbox, self._seed, self.settings.seconds) for backend in backends]
         )
+        faults: dict[Job, str] = {}
+        for number in range(TRIES):
+            if jobs:
+                wait_before_try(number)
+                # One at a time after a fault, since the jobs may have crowded each other.
+                faults = self._grade_each(judge, jobs, 1 if number else workers)
+                jobs = list(faults)
+        for job, fault in faults.items():
+            write_json(self._path("faults", job), {"fault": fault})
+
+    def _grade_each(self, judge: Judge, jobs: list[Job], workers: int) -> dict[Job, str]:
+        faults = {}
 
         def grade_one(job: Job) -> None:
-            verdict = judge.verdict(
-                Lab(job.lab), (self.out / "work" / "sources" / job.digest).read_bytes()
-            )
-            write_json(
-                self.out / "work" / "verdicts" / f"{job.key}.json",
-                {"schema": GRADING_SCHEMA} | verdict,
-            )
+            try:
+                verdict = judge.verdict(Lab(job.lab), self.sources.content(job.digest))
+            except MachineFault as fault:
+                faults[job] = str(fault)
+            else:
+                write_json(self._path("verdicts", job), {"schema": GRADING_SCHEMA} | verdict)
 
         pool = ThreadPoolExecutor(workers)
         try:
@@ -107,3 +143,4 @@ class Workspace:
                 show_progress("grading", done, len(jobs))
         finally:
             pool.shutdown(cancel_futures=True)
+        return faults

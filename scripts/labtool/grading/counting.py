@@ -1,0 +1,67 @@
+"""Which labs a download is an assignment for."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..course import Lab, all_labs
+from ..errors import LabError
+from .intake import Intake
+from .submission import STARTER, Student
+
+
+class Assignment(NamedTuple):
+    counted: list[Lab]
+    feedback_only: list[Lab]
+    reasons: list[str]
+
+
+def labs_worked_on(student: Student) -> set[Lab]:
+    touched = {lab for lab, file in student.files.items() if not file.tasks_untouched}
+    return touched | set(student.unclear)
+
+
+def handed_anything_in(student: Student) -> bool:
+    return bool(labs_worked_on(student)) or any(why != STARTER for _, why in student.left_out)
+
+
+def nothing_to_grade(intake: Intake) -> LabError:
+    seen = intake.unowned + [item for student in intake.students for item in student.left_out]
+    reasons = "".join(f"\n  {path}: {reason}" for path, reason in seen[:10])
+    return LabError(
+        f"there is no student's lab file, such as alice/{all_labs()[0].file_name}{reasons}"
+    )
+
+
+def choose_labs(intake: Intake, asked_for: list[Lab]) -> Assignment:
+    present = [
+        lab
+        for lab in all_labs()
+        if any(lab in student.files or lab in student.unclear for student in intake.students)
+    ]
+    if not present and not (asked_for and intake.students):
+        raise nothing_to_grade(intake)
+    active = sum(map(handed_anything_in, intake.students))
+    takers = {
+        lab: sum(lab in labs_worked_on(student) for student in intake.students)
+        for lab in asked_for or present
+    }
+    tallies = {lab: f"{number} of {active} handed it in" for lab, number in takers.items()}
+    if asked_for:
+        reasons = [f"{lab.name} counts: --labs names it, and {tallies[lab]}." for lab in asked_for]
+        return Assignment(asked_for, [], reasons)
+    counted = [lab for lab in present if 2 * takers[lab] > active]
+    if not counted and len(present) == 1:
+        reason = f"{present[0].name} counts: it is the only lab here, and {tallies[present[0]]}."
+        return Assignment(present, [], [reason])
+    if not counted:
+        raise LabError(
+            "no lab was handed in by more than half, so say which count with --labs:"
+            + "".join(f"\n  {lab.name}: {tally}" for lab, tally in tallies.items())
+        )
+    others = [lab for lab in present if lab not in counted]
+    reasons = [f"{lab.name} counts: {tallies[lab]}, which is more than half." for lab in counted]
+    reasons += [
+        f"{lab.name} gets feedback only: {tallies[lab]}. To count it, use --labs." for lab in others
+    ]
+    return Assignment(counted, others, reasons)

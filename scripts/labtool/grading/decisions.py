@@ -1,0 +1,147 @@
+"""DIR/decisions.ini: what the instructor has decided. The grader reads it and never changes it."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+from ..course import Lab, find_lab
+from ..errors import LabError
+from ..files import read_text, write_atomically
+from .ini import points_in, read_sections
+from .submission import Student
+
+FILE_NAME = "decisions.ini"
+DECISIONS_FORMAT = 1
+FOR_A_LAB = ["score", "answers", "file"]
+FOR_A_STUDENT = ["comment", "extension", "ids"]
+TEMPLATE = f"""\
+# Your decisions (decisions format {DECISIONS_FORMAT}). Add to this file and grade again.
+# The grader applies them every time, and never changes this file.
+#
+# A section names a student, as grades.csv does, and a lab. Each line below it is optional.
+#
+#   [alice / 02_hello_kernel]
+#   score = 95                     the lab's final points, in place of all else
+#   answers = 8                    points for the written answers
+#   extension = yes                no penalty for lateness
+#   file = alice/second_try.cu     the file to grade, as files.csv names it
+#   comment = Well explained.      goes into the feedback; indent any further lines
+#
+# Without a lab, a comment or an extension holds for all labs.
+#
+#   [team_1]
+#   ids = 5012, 5013               the gradebook's rows that get this grade
+
+"""
+
+
+class Decision(NamedTuple):
+    student: str = ""
+    lab: Lab | None = None
+    score: float | None = None
+    answers: float | None = None
+    extension: bool | None = None
+    file: str = ""
+    comment: str = ""
+    ids: tuple[str, ...] = ()
+
+    @property
+    def heading(self) -> str:
+        return section_heading(self.student, self.lab)
+
+
+def plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def section_heading(student: str, lab: Lab | None) -> str:
+    return f"[{plain(student)} / {lab.name}]" if lab else f"[{plain(student)}]"
+
+
+def names_of(student: Student) -> set[str]:
+    """The one with the ID still holds when a namesake joins or leaves the class."""
+    name, number = student.owner
+    return {plain(student.label), *([number, plain(f"{name} ({number})")] if number else [])}
+
+
+def read_decision(section: str, lines: dict[str, str]) -> Decision:
+    student, slash, lab_name = section.partition("/")
+    lab = find_lab(re.sub(r"(?i)^lab\s*", "", lab_name.strip())) if slash else None
+    for key, text in lines.items():
+        if key not in FOR_A_LAB + FOR_A_STUDENT:
+            raise LabError(f"'{key}' is none of {', '.join(FOR_A_LAB + FOR_A_STUDENT)}")
+        if text and key in FOR_A_LAB and lab is None:
+            raise LabError(f"{key} needs a lab, as in [{student.strip()} / 2]")
+    # Only a comment or a path can have a # of its own.
+    values = {key: text.partition("#")[0].strip() for key, text in lines.items()}
+    extension = values.get("extension", "").lower()
+    if extension not in ("", "yes", "no"):
+        raise LabError(f"extension = {extension} must be yes or no")
+    if values.get("ids") and lab is not None:
+        raise LabError(f"ids holds for all labs, so it goes under [{student.strip()}]")
+    score, answers = (
+        points_in(values[key], key) if values.get(key) else None for key in ("score", "answers")
+    )
+    return Decision(
+        plain(student),
+        lab,
+        score,
+        answers,
+        extension == "yes" if extension else None,
+        unicodedata.normalize("NFC", lines.get("file", "")),
+        lines.get("comment", "").strip(),
+        tuple(re.findall(r"[^\s,;]+", values.get("ids", ""))),
+    )
+
+
+class Decisions:
+    def __init__(self, decisions: list[Decision]) -> None:
+        self.all = decisions
+
+    def of(self, student: Student, lab: Lab | None) -> Decision:
+        names = names_of(student)
+        found = [each for each in self.all if each.lab == lab and each.student in names]
+        if len(found) > 1:
+            raise LabError(
+                f"{FILE_NAME}: {found[0].heading} and {found[1].heading} mean the same; join them"
+            )
+        return found[0] if found else Decision()
+
+    def has_extension(self, student: Student, lab: Lab) -> bool:
+        for_lab = self.of(student, lab).extension
+        return bool(self.of(student, None).extension if for_lab is None else for_lab)
+
+    def about_nobody_in(self, students: list[Student]) -> list[Decision]:
+        names = {name for student in students for name in names_of(student)}
+        return [each for each in self.all if each.student not in names]
+
+    def not_applied(self, students: list[Student], labs: list[Lab]) -> list[str]:
+        """Decisions on other labs are no slip: they wait for those labs' downloads."""
+        labels = {student.label.casefold(): student.label for student in students}
+        warnings = []
+        for each in self.about_nobody_in(students):
+            if each.lab is None or each.lab in labs:
+                close = difflib.get_close_matches(each.student.casefold(), labels, 1)
+                warnings.append(
+                    f"{FILE_NAME}: {each.heading} names nobody in this download, so it is not "
+                    "applied." + (f" Did you mean {labels[close[0]]}?" if close else "")
+                )
+        return warnings
+
+
+def read_decisions(out: Path) -> Decisions:
+    path = out / FILE_NAME
+    if not path.exists():
+        write_atomically(path, TEMPLATE)
+    text = read_text(path, errors="strict")
+    decisions = []
+    for section, lines in read_sections(path, text, "decisions", DECISIONS_FORMAT, False).items():
+        try:
+            decisions.append(read_decision(section, lines))
+        except LabError as error:
+            raise LabError(f"{path}: [{section}]: {error}") from None
+    return Decisions(decisions)

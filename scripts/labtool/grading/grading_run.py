@@ -1,0 +1,122 @@
+"""One run of the grader, from the download to the outputs."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..course import Lab
+from ..files import Json
+from .agenda import Agenda
+from .class_page import Mistakes, class_page
+from .copying import equal_files, write_for_compare50
+from .counting import choose_labs
+from .decisions import read_decisions
+from .gradebook import Gradebook, rows_of
+from .intake import read_submissions
+from .names import Owner
+from .output_folder import OutputFolder
+from .outputs import by_file_name, csv_text, file_rows, grade_rows, write_feedback
+from .roster import Roster
+from .rubric import Rubric
+from .scores import Marker, Score
+from .submission import Student
+from .workspace import Job, Workspace
+
+
+class GradingRun:
+    def __init__(
+        self,
+        workspace: Workspace,
+        download: Path,
+        zip_codec: str | None,
+        asked_for: list[Lab],
+        roster: Roster | None,
+    ) -> None:
+        self._workspace, self._roster = workspace, roster
+        self._decisions = read_decisions(workspace.out)
+        ids = set(roster.ids.values()) if roster else set()
+        self.intake = read_submissions(download, workspace.out, zip_codec, self._decisions, ids)
+        self._assignment = choose_labs(self.intake, asked_for)
+        self.labs = self._assignment.counted
+        self.agenda = Agenda(self._assignment.reasons)
+        self.agenda.add_intake(self.intake, zip_codec)
+        if roster:
+            self._join_with(roster)
+        self.agenda.warnings += self._decisions.not_applied(self.intake.students, self.labs)
+
+    def _join_with(self, roster: Roster) -> None:
+        students = self.intake.students
+        # Work that came by another way is not in the download, and gets its score by a decision.
+        absent = {
+            each.student
+            for each in self._decisions.about_nobody_in(students)
+            if each.lab in self.labs and each.score is not None
+        }
+        newcomers = [Student(Owner(name), name) for name in sorted(absent)]
+        for student in students + newcomers:
+            student.ids = self._decisions.of(student, None).ids
+            lateness = map(roster.lateness, rows_of(student, roster))
+            student.late = next(filter(None, lateness), "")
+        students += [student for student in newcomers if rows_of(student, roster)]
+
+    def _jobs_of(self, student: Student) -> dict[Lab, Job]:
+        return {
+            lab: self._workspace.job(lab, file.digest)
+            for lab, file in student.files.items()
+            if lab in self.labs + self._assignment.feedback_only
+        }
+
+    def jobs(self) -> list[Job]:
+        each = (job for student in self.intake.students for job in self._jobs_of(student).values())
+        return list(dict.fromkeys(each))
+
+    def tasks(self) -> dict[Lab, list[Json]]:
+        tasks: dict[Lab, list[Json]] = {}
+        for job in sorted(self.jobs()):
+            if Lab(job.lab) not in tasks and (verdict := self._workspace.verdict(job)):
+                tasks[Lab(job.lab)] = verdict["tasks"]
+        return tasks
+
+    def _score(self, student: Student, rubric: Rubric, mistakes: Mistakes) -> Score:
+        jobs = self._jobs_of(student)
+        verdicts = {
+            lab: each for lab, job in jobs.items() if (each := self._workspace.verdict(job))
+        }
+        faults = {lab: self._workspace.fault(jobs[lab]) for lab in jobs if lab not in verdicts}
+        marker = Marker(student, verdicts, faults, rubric, self._decisions)
+        mistakes.add({lab: each for lab, each in marker.verdicts.items() if lab in self.labs})
+        return marker.score(self.labs)
+
+    def _fill(self, gradebook: Gradebook, scores: list[Score], rubric: Rubric) -> bytes:
+        filled, unmatched = gradebook.fill(scores, {lab: rubric.possible(lab) for lab in self.labs})
+        self.agenda.add_unmatched(unmatched)
+        self.agenda.warnings += gradebook.cautions
+        self.agenda.changed_cells, self.agenda.spared_cells = gradebook.changed, gradebook.spared
+        return filled
+
+    def write_outputs(self, rubric: Rubric, gradebook: Gradebook | None) -> OutputFolder:
+        students, mistakes = by_file_name(self.intake.students), Mistakes()
+        scores = [self._score(student, rubric, mistakes) for student in students.values()]
+        self.agenda.add_scores(scores, self.labs)
+        self.agenda.equal_files = equal_files(self.intake.students, self.labs)
+        self.agenda.warnings += rubric.defaults_in_use(self.labs)
+        if rubric.late_percent and not self._roster and self.intake.is_from_moodle:
+            self.agenda.warnings.append(
+                "No penalty for lateness was applied: only Moodle's grading worksheet says who was "
+                "late. Pass it with --gradebook."
+            )
+
+        folder = OutputFolder(self._workspace.out)
+        if gradebook:
+            folder.write("gradebook.csv", self._fill(gradebook, scores, rubric))
+        write_feedback(folder, scores, students, sum(map(rubric.possible, self.labs)))
+        write_for_compare50(folder, students, self.labs, self._workspace.sources)
+        files = file_rows(self.intake, self._assignment)
+        folder.write("files.csv", csv_text([["student", "file", "outcome"], *files]))
+        named = dict(zip(students, scores))
+        folder.write(
+            "index.html", class_page(named, self.labs, rubric, mistakes, self.agenda, files)
+        )
+        folder.write("grades.csv", csv_text(grade_rows(scores, self.labs)))
+        folder.finish()
+        return folder

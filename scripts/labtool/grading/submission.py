@@ -1,0 +1,206 @@
+"""Sorts one student's files into labs. A lab is known by the functions that a file defines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from ..course import Lab
+from ..errors import LabError
+from ..files import read_text
+from ..source_text import defined_functions, fingerprint, same_tasks, tokens
+from .includes import Assembly
+from .names import Owner, lab_in_name
+from .uploads import CODE, CUDA, Sources, Upload
+from .versions import Version, contenders
+
+# Students zip the whole course, and its own code raises no question.
+COURSE_FOLDERS = {"common", "scripts", "build", "tests", "bench", "notebooks"}
+MAY_HOLD_CODE = (".rar", ".7z", ".gz", ".xz", ".bz2", ".ipynb")
+STARTER = "it is the untouched starter"
+
+
+class LabFile(NamedTuple):
+    path: str
+    digest: str  # names the stored text, with the student's own headers in it
+    late: bool
+    fingerprint: str
+    tasks_untouched: bool  # such as the starter of an earlier handout
+
+
+@dataclass
+class Student:
+    owner: Owner
+    label: str = ""  # unique in the class
+    files: dict[Lab, LabFile] = field(default_factory=dict)
+    unclear: dict[Lab, str] = field(default_factory=dict)  # why no file could be chosen
+    doubts: list[str] = field(default_factory=list)  # files that may belong to any lab, and why
+    helpers: dict[str, Lab] = field(default_factory=dict)
+    left_out: list[tuple[str, str]] = field(default_factory=list)  # path and reason
+    late: str = ""  # in the words of Moodle's worksheet
+    ids: tuple[str, ...] = ()  # of their gradebook rows, if the instructor has said which
+
+    def why_unclear(self, lab: Lab) -> str:
+        """Why the lab has no file to grade, if that is not simply that none was handed in."""
+        return "" if lab in self.files else self.unclear.get(lab) or "; ".join(self.doubts[:5])
+
+
+class Traits(NamedTuple):
+    starter: str
+    starter_print: str
+    solution_print: str
+    functions: set[str]  # those that the driver calls
+
+
+@cache
+def traits(lab: Lab) -> Traits:
+    starter = read_text(lab.source())
+    solution = lab.solution_folder / lab.file_name
+    called = set(tokens(read_text(lab.folder / "main.cu"))) - {"if", "for", "while", "switch"}
+    return Traits(
+        starter,
+        fingerprint(starter),
+        fingerprint(read_text(solution)) if solution.exists() else "",
+        defined_functions(starter) & called,
+    )
+
+
+def labs_defined_by(functions: set[str], labs: list[Lab]) -> list[Lab]:
+    return [
+        lab
+        for lab in labs
+        if 2 * len(functions & traits(lab).functions) > len(traits(lab).functions)
+    ]
+
+
+class Sorter:
+    def __init__(
+        self, student: Student, uploads: list[Upload], sources: Sources, labs: list[Lab]
+    ) -> None:
+        self._student, self._uploads, self._sources, self._labs = student, uploads, sources, labs
+        self._versions: dict[Lab, list[Version]] = {}
+        self._has_starter: set[Lab] = set()
+        self._reasons: dict[Upload, str] = {}
+        self._doubtful: list[Upload] = []
+
+    def sort(self, decided: dict[Lab, Upload]) -> None:
+        for upload in self._uploads:
+            if upload not in decided.values():
+                self._look_at(upload)
+        for lab in self._labs:
+            self._choose(lab, decided.get(lab))
+        used = {file.path for file in self._student.files.values()} | set(self._student.helpers)
+        self._student.left_out = [
+            (upload.path, reason)
+            for upload, reason in self._reasons.items()
+            if upload.path not in used
+        ]
+        self._student.doubts = [
+            f"{upload.path}: {self._reasons[upload]}"
+            for upload in self._doubtful
+            if upload.path not in used and not COURSE_FOLDERS & set(upload.inner[:-1])
+        ]
+
+    def _assemble(self, upload: Upload, name: str) -> Assembly:
+        return Assembly(self._uploads, self._sources, upload, name)
+
+    def _functions(self, upload: Upload) -> set[str]:
+        """A test program that includes the lab's .cu file is not itself the lab's file."""
+        helpers = self._assemble(upload, "").helpers if upload.ends_in(CUDA) else []
+        headers = [helper for helper in helpers if not helper.ends_in(CUDA)]
+        return set().union(*(self._sources.functions(each.digest) for each in [upload, *headers]))
+
+    def _set_aside(self, upload: Upload, reason: str, doubtful: bool = False) -> None:
+        self._reasons[upload] = reason
+        self._doubtful += [upload] if doubtful else []
+
+    def _look_at(self, upload: Upload) -> None:
+        named = lab_in_name(upload.inner[-1], self._labs) if upload.ends_in(CUDA) else None
+        try:
+            if upload.refusal:
+                raise LabError(upload.refusal)
+            functions = self._functions(upload) if upload.digest else set()
+        except LabError as error:
+            self._set_aside(upload, str(error), not named and not upload.ends_in((".txt",)))
+            if named:
+                self._versions.setdefault(named, []).append(Version(upload, ""))
+            return
+        defined = labs_defined_by(functions, self._labs)
+        lab = defined[0] if len(defined) == 1 else None
+        if lab is None and (not defined or named in defined):
+            lab = named
+        if "main" in functions and not defined and "LabSpec" in self._sources.text(upload.digest):
+            self._set_aside(upload, "it is a lab's driver, and the course's own is used")
+        elif lab:
+            self._add_version(lab, upload, bool(defined))
+        elif defined:
+            self._set_aside(upload, f"it may be {' or '.join(lab.name for lab in defined)}", True)
+        elif upload.ends_in(CODE):
+            self._set_aside(upload, "it does not define the functions of any lab", True)
+        elif upload.ends_in(MAY_HOLD_CODE):
+            self._set_aside(upload, "only zip and tar archives are opened", True)
+        else:
+            self._set_aside(upload, "it is not one of the labs' student files")
+
+    def _version(self, lab: Lab, upload: Upload, has_the_functions: bool) -> Version:
+        text = self._assemble(upload, lab.file_name).text
+        untouched = "TODO" in text and same_tasks(text, traits(lab).starter)
+        return Version(upload, fingerprint(text), has_the_functions, untouched)
+
+    def _add_version(self, lab: Lab, upload: Upload, has_the_functions: bool) -> None:
+        try:
+            version = self._version(lab, upload, has_the_functions)
+        except LabError as error:
+            self._set_aside(upload, str(error), True)
+            return
+        is_open = "TODO" in traits(lab).starter  # an instructor may have solved the one in labs/
+        if is_open and version.fingerprint == traits(lab).starter_print:
+            self._has_starter.add(lab)
+            self._set_aside(upload, STARTER)
+        else:
+            self._versions.setdefault(lab, []).append(version)
+
+    def _is_the_courses_solution(self, lab: Lab, version: Version) -> bool:
+        return (
+            lab in self._has_starter
+            and "solutions" in version.upload.inner
+            and version.fingerprint == traits(lab).solution_print
+        )
+
+    def _choose(self, lab: Lab, decided: Upload | None) -> None:
+        versions = []
+        for version in self._versions.get(lab, []):
+            if self._is_the_courses_solution(lab, version):
+                self._set_aside(version.upload, "it is the course's solution")
+            else:
+                versions.append(version)
+        best = [decided] if decided else [v.upload for v in versions and contenders(versions)]
+        if len(best) > 1:
+            paths = ", ".join(upload.path for upload in best)
+            self._student.unclear[lab] = f"it is unclear which file to grade: {paths}"
+            reason = "it is unclear which version to grade"
+        elif best:
+            self._accept(lab, best[0])
+            reason = f"a later version, or a likelier one, is taken instead: {best[0].path}"
+        for version in versions:
+            self._reasons.setdefault(version.upload, reason)
+
+    def _accept(self, lab: Lab, upload: Upload) -> None:
+        try:
+            if upload.refusal:
+                raise LabError(upload.refusal)
+            assembly = self._assemble(upload, lab.file_name)
+        except LabError as error:
+            self._set_aside(upload, str(error))
+            self._student.unclear[lab] = f"{upload.path}: {error}"
+            return
+        version = self._version(lab, upload, True)
+        self._student.files[lab] = LabFile(
+            upload.path,
+            self._sources.store(assembly.text),
+            upload.late,
+            version.fingerprint,
+            version.tasks_untouched,
+        )
+        self._student.helpers |= {helper.path: lab for helper in assembly.helpers}
