@@ -62,6 +62,17 @@ def add_student_commands(commands: Commands) -> None:
     source.add_argument("--recording", type=Path, metavar="FILE", help="report on a reference file")
     report.add_argument("--out", type=Path, default=Path("report.html"), metavar="FILE")
 
+    report.add_argument("--name", default="", help="yours, for the top of the page")
+    report.add_argument(
+        "--answers",
+        type=Path,
+        metavar="FILE",
+        help="to the handouts' questions; default: answers.md",
+    )
+
+    update = commands.add("update", "take in a newer handout, and keep your work", builds=False)
+    update.add_argument("handout", type=Path, metavar="NEW_HANDOUT", help="a folder or a zip")
+
     commands.add("doctor", "find out why the GPU does not work", builds=False)
 
 
@@ -73,23 +84,25 @@ def add_instructor_commands(commands: Commands) -> None:
     grade = commands.add("grade", "grade a folder of students, or a Canvas or Moodle download")
     grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS")
     grade.add_argument("--out", type=Path, required=True, metavar="DIR")
-    grade.add_argument("--labs", nargs="+", metavar="LAB", help="default: all that were handed in")
+    grade.add_argument(
+        "--labs", nargs="+", metavar="LAB", help="default: those that most handed in"
+    )
     grade.add_argument("--rubric", type=Path, metavar="FILE", help="default: DIR/rubric.ini")
     grade.add_argument("--gradebook", type=Path, metavar="FILE", help="an export to fill in")
     grade.add_argument("--column", metavar="NAME", help="the gradebook's column for the total")
-    grade.add_argument("--zip-encoding", metavar="CODEC", help="of old zip names, such as cp949")
+    grade.add_argument("--zip-encoding", metavar="CODEC", help="of zip names that are not UTF-8")
     grade.add_argument("--jobs", type=positive, metavar="N", help="files graded at once")
     grade.add_argument("--timeout", type=positive, default=180, metavar="S", help="for each file")
     grade.add_argument("--no-sandbox", action="store_true", help="run student code unconfined")
     grade.add_argument("--slurm", action="store_true", help="grade as a Slurm job array")
     grade.add_argument("--sbatch", default="", metavar="FLAGS", help="as --sbatch='-p gpu'")
 
-    handout = commands.add("handout", "write the students' copy, without answers", builds=False)
+    handout = commands.add("handout", "write or refresh the students' copy", builds=False)
     handout.add_argument("folder", type=Path, metavar="DIR")
     handout.add_argument(
         "--gradescope", action="store_true", help="write DIR/autograder.zip instead"
     )
-    handout.add_argument("--labs", nargs="+", metavar="LAB", help="default: all")
+    handout.add_argument("--labs", nargs="+", metavar="LAB", help="default: all, or those in DIR")
 
     record = commands.add("record", "record the solutions' figures on this GPU as a reference")
     record.add_argument("--out", type=Path, metavar="FILE", help="default: solutions/reference/")

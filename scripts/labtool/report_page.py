@@ -8,6 +8,7 @@ from .charts import Line, colour, line_chart, timeline_chart
 from .files import Json
 from .markup import Html, page, table, tag
 from .results import figure_text, row_text
+from .written_answers import Answers
 
 
 def task_item(task: Json, checks: list[Json]) -> Html:
@@ -125,9 +126,23 @@ def pictures(result: Json) -> Html:
     return tag("div", *figures, *filter(None, charts), class_="charts")
 
 
-def lab_section(name: str, result: Json | str) -> Html:
+def answers_section(answers: Answers) -> list[Html]:
+    parts = [tag("h3", "Questions")] if answers else []
+    for question, answer in answers:
+        parts += [tag("p", tag("b", question))] if question else []
+        parts.append(
+            tag("p", answer, class_="answer", dir="auto")
+            if answer
+            else tag("p", "Not answered.", class_="quiet")
+        )
+    return parts
+
+
+def lab_section(name: str, result: Json | str, answers: Answers) -> Html:
     if isinstance(result, str):
-        return tag("section", tag("h2", name), tag("pre", result), id=name)
+        return tag(
+            "section", tag("h2", name), tag("pre", result), *answers_section(answers), id=name
+        )
     return tag(
         "section",
         tag("h2", f"Lab {int(name[:2])}: {result['title']}"),
@@ -137,11 +152,19 @@ def lab_section(name: str, result: Json | str) -> Html:
         tag("p", " ".join(result["meanings"]), class_="meaning") if result["meanings"] else "",
         pictures(result),
         *figures_table(result),
+        *answers_section(answers),
         id=name,
     )
 
 
-def report_page(results: dict[str, Json | str], whose: str, host: str, date: str) -> str:
+def report_page(
+    results: dict[str, Json | str],
+    whose: str,
+    host: str,
+    date: str,
+    author: str = "",
+    answers: dict[str, Answers] | None = None,
+) -> str:
     """A string in place of a result says why the lab did not run."""
     ran = [result for result in results.values() if not isinstance(result, str)]
     machine = "No lab ran."
@@ -166,10 +189,13 @@ def report_page(results: dict[str, Json | str], whose: str, host: str, date: str
             ]
         )
     return page(
-        "CUDA labs report",
+        f"CUDA labs report: {author}" if author else "CUDA labs report",
         tag("p", f"{machine} Host: {host}. {whose}, {date}.", class_="lead"),
         table(["Lab", "Pass", "Fail", "To do", "Skipped"], overview, numeric={1, 2, 3, 4})
         if len(results) > 1
         else "",
-        *(lab_section(name, result) for name, result in results.items()),
+        *(
+            lab_section(name, result, (answers or {}).get(name, []))
+            for name, result in results.items()
+        ),
     )

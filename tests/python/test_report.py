@@ -3,7 +3,10 @@ import json
 import re
 
 import pytest
+from labtool.course import find_labs
+from labtool.errors import LabError
 from labtool.report_page import report_page
+from labtool.written_answers import read_answers
 from support import ROOT, lab, needs, result, run
 
 NASTY = "</pre><script>document.title='run'</script><img src=x>" + "w" * 400
@@ -60,3 +63,35 @@ def test_the_command_writes_one_page_and_spares_other_files(cpu, tmp_path):
     (tmp_path / "mine.cu").write_text("my work")
     assert lab("report", "6", "--out", tmp_path / "mine.cu").returncode == 2
     assert (tmp_path / "mine.cu").read_text() == "my work"
+
+
+def test_the_page_takes_a_name_and_written_answers(cpu, tmp_path):
+    (tmp_path / "answers.md").write_text("# Lab 2\n1. No <b>order</b>.\n\n3. 31 idle lanes\n")
+    assert lab("report", "2", "--backend=cpu", "--name", "민수 <i>", cwd=tmp_path).returncode == 0
+    page = (tmp_path / "report.html").read_text()
+    assert "<h1>CUDA labs report: 민수 &lt;i&gt;</h1>" in page and page.count("Not answered.") == 2
+    assert re.search(r"rely on that\?.*No &lt;b&gt;order.*so much slower\?.*31 idle lanes", page)
+
+
+def test_no_word_of_the_answers_is_lost(tmp_path):
+    path = tmp_path / "answers.md"
+    text = (
+        "Lab 2: hello\nWith help.\n2) Two:\n1. first\n9. ninth\nLab 3 says why.\nLAB 3\nQ1: Third"
+    )
+    path.write_text(text.replace("\n", "\r\n"), encoding="utf-16")
+    answers = read_answers(path, find_labs(["2", "3"]))
+    assert [answer for _, answer in answers["02_hello_kernel"]] == [
+        "With help.",
+        "",
+        "Two:\n1. first\n9. ninth\nLab 3 says why.",
+        "",
+        "",
+    ]
+    assert answers["03_error_checking"][0][1] == "Third"
+    for content, said in (
+        ("1. which lab?", "such as 'Lab 2'"),
+        ("Lab 2\n1. café", "line 2 is not"),
+    ):
+        path.write_text(content, encoding="cp1252")
+        with pytest.raises(LabError, match=said):
+            read_answers(path, find_labs(["2", "3"]))

@@ -18,7 +18,7 @@ def test_the_handout_holds_no_answers(tmp_path):
     assert kinds == {"expected.txt"}
     everything = b"".join(path.read_bytes() for path in files)
     assert b"slot_is_free" in solution(4).encode() and b"slot_is_free" not in everything
-    refused = lab("handout", tmp_path / "out")
+    refused = lab("handout", tmp_path)
     assert refused.returncode == 2 and "not empty" in refused.stderr
 
 

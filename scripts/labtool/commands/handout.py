@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import io
-import re
-import shutil
+import subprocess
 import zipfile
 from argparse import Namespace
 from pathlib import Path
 
-from ..course import ROOT, Lab, find_labs, shown
-from ..errors import LabError
-from ..files import write_atomically
+from ..build import Build
+from ..course import ROOT, Lab, all_labs, find_labs, shown
+from ..errors import FAILED, LabError
+from ..files import read_text, write_atomically
+from ..source_text import has_solved_task
+from ..student_copy import StudentCopy, is_student_copy
 
 # A list of what goes in, not of what stays out, so that a new file of answers cannot slip through.
 SHARED = [
@@ -41,7 +43,7 @@ RUN = """\
 #!/bin/bash
 set -eu
 home=$(cd "$(dirname "$0")" && pwd)
-PYTHONPATH="$home/source/course/scripts" python3 -m labtool.grading.gradescope "$home"
+PYTHONPATH="$home/source/course/scripts" python3 -Xutf8 -m labtool.grading.gradescope "$home"
 """
 
 
@@ -50,18 +52,27 @@ def files_matching(patterns: list[str]) -> list[Path]:
     return sorted(path for path in paths if path.is_file() and "__pycache__" not in path.parts)
 
 
-def has_solved_task(lab: Lab) -> bool:
-    text = lab.source().read_text(encoding="utf-8", errors="replace")
-    regions = re.findall(r"BEGIN TASK (\d+)(.*?)END TASK", text, re.DOTALL)
-    still_open = {number for number, body in regions if "TODO();" in body}
-    return not regions or any(number not in still_open for number, _ in regions)
+def expected_text(lab: Lab) -> bytes:
+    """Made afresh, since a driver or a solution may have changed."""
+    if not (lab.solution_folder / lab.file_name).exists():
+        return (lab.solution_folder / "expected.txt").read_bytes()
+    build = Build("cpu")
+    build.prepare([lab])
+    build.make([f"{lab.name}_solution"])
+    done = subprocess.run(
+        [build.executable(f"{lab.name}_solution"), "--stable"], capture_output=True
+    )
+    if done.returncode != 0:
+        raise LabError(
+            f"the solution of {lab.name} fails; see scripts/lab check {lab.number} --solution",
+            FAILED,
+        )
+    return done.stdout
 
 
-def write_student_copy(folder: Path, labs: list[Lab]) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise LabError(f"{folder} is not empty; choose a new folder")
+def student_files(labs: list[Lab]) -> dict[str, bytes]:
     for lab in labs:
-        if has_solved_task(lab):
+        if has_solved_task(read_text(lab.source())):
             raise LabError(
                 f"{shown(lab.source())} has a solved task and would give the answers away; "
                 "restore the starter first"
@@ -71,13 +82,29 @@ def write_student_copy(folder: Path, labs: list[Lab]) -> None:
         for lab in labs
         for name in ("README.md", "hints.md", "main.cu", lab.file_name)
     ]
-    expected = [f"solutions/{lab.name}/expected.txt" for lab in labs]
-    for path in files_matching([*SHARED, *FOR_STUDENTS, *own, *expected]):
-        target = folder / path.relative_to(ROOT)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(path, target)
-    shutil.copy(ROOT / "docs" / "students.md", folder / "README.md")
-    print(f"Wrote the students' copy to {folder}")
+    paths = files_matching([*SHARED, *FOR_STUDENTS, *own])
+    files = {str(path.relative_to(ROOT)): path.read_bytes() for path in paths}
+    files |= {f"solutions/{lab.name}/expected.txt": expected_text(lab) for lab in labs}
+    guide = ROOT / "docs" / "students.md"
+    return files | {"README.md": (guide if guide.exists() else ROOT / "README.md").read_bytes()}
+
+
+def write_student_copy(folder: Path, words: list[str] | None) -> None:
+    if not is_student_copy(folder):
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise LabError(f"{folder} is not empty, and is no students' copy; choose a new folder")
+        StudentCopy(folder).take_in(student_files(find_labs(words)))
+        print(f"Wrote the students' copy to {folder}")
+        return
+    # A refresh hands out no lab early, and takes none back.
+    added = find_labs(words) if words else []
+    labs = [lab for lab in all_labs() if lab in added or (folder / "labs" / lab.name).is_dir()]
+    copy = StudentCopy(folder)
+    copy.take_in(student_files(labs))
+    numbers = ", ".join(str(lab.number) for lab in labs)
+    more = "; --labs adds more" if labs != all_labs() else ""
+    print(f"Refreshed the students' copy in {folder} (labs {numbers}{more}).")
+    print("\n".join(copy.summary()))
 
 
 def write_autograder(path: Path, labs: list[Lab]) -> None:
@@ -101,10 +128,10 @@ def write_autograder(path: Path, labs: list[Lab]) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    labs = find_labs(arguments.labs)
     if not arguments.gradescope:
-        write_student_copy(arguments.folder, labs)
+        write_student_copy(arguments.folder, arguments.labs)
         return 0
+    labs = find_labs(arguments.labs)
     for lab in labs:
         lab.source(solution=True)
     write_autograder(

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import datetime
 from argparse import Namespace
+from pathlib import Path
 
 from .. import machine
 from ..build import Build
-from ..course import Lab, find_labs
+from ..course import ROOT, Lab, find_labs
 from ..errors import FAILED, LabError
 from ..files import Json, read_json_or_empty, write_atomically
 from ..report_page import report_page
 from ..results import result_of
 from ..terminal import note
+from ..written_answers import Answers, read_answers
 
 
 def result_or_reason(build: Build, lab: Lab, arguments: Namespace) -> Json | str:
@@ -29,6 +31,19 @@ def result_or_reason(build: Build, lab: Lab, arguments: Namespace) -> Json | str
         return str(error)
 
 
+def answers_for(labs: list[Lab], arguments: Namespace) -> dict[str, Answers]:
+    if arguments.answers:
+        return read_answers(arguments.answers, labs)
+    if arguments.solution or arguments.recording:
+        return {}
+    for path in (Path("answers.md"), ROOT / "answers.md"):
+        if path.is_file():
+            return read_answers(path, labs)
+    note("To add your answers to the handouts' questions, write answers.md: a line 'Lab 2', then")
+    note("'1. your answer', '2. ...', and so on for each lab.")
+    return {}
+
+
 def main(arguments: Namespace) -> int:
     out = arguments.out
     if (
@@ -38,15 +53,14 @@ def main(arguments: Namespace) -> int:
     ):
         raise LabError(f"{out} exists and is not a report; choose another --out")
     labs = find_labs(arguments.labs)
+    answers = answers_for(labs, arguments)
     build = Build(arguments.backend)
     build.prepare(labs)
     results = {lab.name: result_or_reason(build, lab, arguments) for lab in labs}
     origin = read_json_or_empty(arguments.recording) if arguments.recording else {}
     whose = "The solutions" if arguments.solution or "labs" in origin else "The files in labs/"
     host = origin.get("host", "unknown") if origin else machine.describe_host()
-    write_atomically(
-        out,
-        report_page(results, whose, host, origin.get("date", datetime.date.today().isoformat())),
-    )
+    date = origin.get("date", datetime.date.today().isoformat())
+    write_atomically(out, report_page(results, whose, host, date, arguments.name, answers))
     print(f"Wrote {out}")
     return 0

@@ -1,0 +1,65 @@
+"""A student's answers.md, set beside the questions at the end of each handout."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from .course import Lab, all_labs
+from .errors import LabError
+from .files import read_text
+
+MOST_BYTES = 1 << 20
+LAB_HEADING = re.compile(r"^(?:#+ *|\*\*)?lab *(\d{1,4})(?: *[:*(-].{0,60}| *)$", re.I | re.M)
+NUMBERED = re.compile(r"^(?:#+ *|\*\*)?(?:q(?:uestion)? *)?(\d{1,3})[.):]\**(?:\s|$)", re.I | re.M)
+
+Answers = list[tuple[str, str]]  # question and answer; text before the first has no question
+
+
+def numbered_items(text: str, most: int) -> dict[int, str]:
+    """Item 0 is what comes first. A number that does not go on counting is part of an item."""
+    items, number, start = {}, 0, 0
+    for found in NUMBERED.finditer(text):
+        if number < int(found[1]) <= most:
+            items[number] = text[start : found.start()].strip()
+            number, start = int(found[1]), found.end()
+    return items | {number: text[start:].strip()}
+
+
+def questions_of(lab: Lab) -> dict[int, str]:
+    handout = lab.folder / "README.md"
+    text = read_text(handout) if handout.exists() else ""
+    items = numbered_items(text.partition("\n## Questions")[2].partition("\n## ")[0], 99)
+    return {
+        number: f"{number}. {' '.join(item.replace('`', '').split())}"
+        for number, item in items.items()
+        if number
+    }
+
+
+def text_by_lab(path: Path, labs: list[Lab]) -> dict[int, str]:
+    if path.stat().st_size > MOST_BYTES:
+        raise LabError(f"{path} is over {MOST_BYTES >> 20} MiB")
+    preface, *rest = LAB_HEADING.split(read_text(path, errors="strict"))
+    if not rest and preface.strip() and len(labs) > 1:
+        raise LabError(
+            f"{path}: put a line such as 'Lab {labs[0].number}' above each lab's answers"
+        )
+    texts = {labs[0].number: preface} if preface.strip() else {}
+    for number, text in zip(map(int, rest[::2]), rest[1::2]):
+        if number not in (lab.number for lab in all_labs()):
+            raise LabError(f"{path} has answers for lab {number}, and there is no such lab")
+        texts[number] = texts.get(number, "") + text
+    return texts
+
+
+def read_answers(path: Path, labs: list[Lab]) -> dict[str, Answers]:
+    texts = text_by_lab(path, labs)
+    answers = {}
+    for lab in labs:
+        if lab.number in texts:
+            questions = questions_of(lab)
+            items = numbered_items(texts[lab.number], len(questions))
+            answers[lab.name] = [("", items[0])] if items[0] else []
+            answers[lab.name] += [(text, items.get(n, "")) for n, text in questions.items()]
+    return answers
