@@ -12,9 +12,9 @@
 #define HAS_CUB_TRANSFORM
 #endif
 
+#include "base/stop.h"
 #include "copy_around_cache.h"
 #include "driver.h"
-#include "harness/stop.h"
 #include "race.h"
 
 // The solutions reuse names, so each gets a namespace. Their headers are included above.

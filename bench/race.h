@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/json_fields.h"
-#include "harness/timing.h"
+#include "base/json_fields.h"
+#include "harness/lab/timing.h"
 
 namespace course {
 

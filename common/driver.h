@@ -1,22 +1,23 @@
 // The one header that a lab's main.cu includes. See docs/adding-a-lab.md.
 #pragma once
 
-#include "harness/add_problem.h"
-#include "harness/bench.h"
-#include "harness/buffer.h"
-#include "harness/lab_spec.h"
-#include "harness/peaks.h"
-#include "harness/probe_kernel.h"
-#include "harness/scene.h"
-#include "harness/task.h"
-#include "harness/text.h"
-#include "harness/timing.h"
+#include "base/text.h"
+#include "harness/lab/add_problem.h"
+#include "harness/lab/bench.h"
+#include "harness/lab/buffer.h"
+#include "harness/lab/lab_spec.h"
+#include "harness/lab/peaks.h"
+#include "harness/lab/scene.h"
+#include "harness/lab/task.h"
+#include "harness/lab/timing.h"
+#include "harness/platform/probe_kernel.h"
+#include "harness/run/run_lab.h"
 #include "lab.h"
-#include "trace/technique.h"
+#include "technique/technique.h"
 
 // CMake compiles the harness once for all labs. A plain nvcc line gets it from here instead.
 #ifndef LABS_HARNESS_IS_LINKED
-#include "harness/all_sources.h"
+#include "harness/run/all_sources.h"
 #endif
 
 namespace course {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/call_site.h"
+#include "base/call_site.h"
 
 namespace course {
 

@@ -40,7 +40,7 @@ else()
 endif()
 list(APPEND labs_cuda_flags -include cuda_runtime.h)
 
-set(labs_platform_sources common/harness/platform_cpu.cpp)
+set(labs_platform_sources common/harness/platform/cpu.cpp)
 set(labs_runtime_archive "$<TARGET_FILE:labs_runtime>")
 set(labs_object_guard "")
 set(labs_compile_command "${cudacpu_compile}" "${CMAKE_CXX_COMPILER}" -std=gnu++17 ${labs_cuda_flags}

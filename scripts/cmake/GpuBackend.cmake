@@ -18,11 +18,11 @@ find_path(LABS_CUPTI_INCLUDE cupti.h HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTOR
 find_library(LABS_CUPTI cupti HINTS ${toolkit_roots} PATH_SUFFIXES ${toolkit_folders} NO_DEFAULT_PATH)
 if(LABS_CUPTI_INCLUDE AND LABS_CUPTI)
   target_include_directories(labs_runtime SYSTEM INTERFACE "${LABS_CUPTI_INCLUDE}")
-  set_source_files_properties(common/trace/cupti.cpp PROPERTIES
+  set_source_files_properties(common/gpu/cupti.cpp PROPERTIES
                               COMPILE_DEFINITIONS "LABS_CUPTI_LIBRARY=\"${LABS_CUPTI}\"")
 else()
   # Another toolkit's cupti.h may be on the compiler's path, and would not compile with this one.
-  set_source_files_properties(common/trace/cupti.cpp PROPERTIES COMPILE_DEFINITIONS LABS_WITHOUT_CUPTI)
+  set_source_files_properties(common/gpu/cupti.cpp PROPERTIES COMPILE_DEFINITIONS LABS_WITHOUT_CUPTI)
   message(STATUS "Labs: this toolkit has no CUPTI, so checks on technique will skip")
 endif()
 
@@ -40,7 +40,7 @@ if(NOT LABS_MANAGED_MEMORY)
   set(labs_object_guard sh "${CMAKE_CURRENT_LIST_DIR}/refuse-managed" "${CMAKE_NM}")
 endif()
 
-set(labs_platform_sources common/harness/platform_gpu.cpp common/trace/cupti.cpp)
+set(labs_platform_sources common/harness/platform/gpu.cpp common/gpu/cupti.cpp)
 set(labs_runtime_archive "")
 set(labs_compile_command "${CMAKE_CUDA_COMPILER}" -std=c++17 ${labs_cuda_flags})
 if(CMAKE_CUDA_HOST_COMPILER)

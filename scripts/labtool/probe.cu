@@ -1,6 +1,6 @@
 // scripts/lab doctor builds and runs this. It prints the diagnosis that a lab would give.
-#include "harness/diagnosis.h"
-#include "harness/probe_kernel.h"
+#include "harness/platform/diagnosis.h"
+#include "harness/platform/probe_kernel.h"
 
 int main() {
   int count = 0;

@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
-#include "harness/buffer.h"
-#include "harness/platform.h"
+#include "harness/lab/buffer.h"
+#include "harness/platform/platform.h"
 #include "lab.h"
 
 #define EXPECT_OK(...) EXPECT_EQ((__VA_ARGS__), cudaSuccess)

@@ -69,7 +69,7 @@ def test_an_untouched_starter_is_no_submission(tmp_path):
     files = {
         "labs/hello_kernel.cu": "// Al Lee\r\n" + starter(2).replace("  ", "\t"),
         "solutions/hello_kernel.cu": RIGHT,
-        "common/harness/json.cpp": "int x;",
+        "common/base/json.cpp": "int x;",
     }
     student = student_with(tmp_path, files)
     assert not student.files and not student.why_unclear(TWO)

@@ -5,15 +5,15 @@
 #include <filesystem>
 #include <fstream>
 
-#include "harness/machine.h"
-#include "harness/peaks.h"
-#include "harness/reference.h"
-#include "harness/render.h"
-#include "harness/text.h"
-#include "harness/timeline.h"
-#include "harness/timing.h"
-#include "harness/verify.h"
-#include "trace/runtime_calls.h"
+#include "base/text.h"
+#include "gpu/runtime_calls.h"
+#include "harness/lab/machine.h"
+#include "harness/lab/peaks.h"
+#include "harness/lab/timeline.h"
+#include "harness/lab/timing.h"
+#include "harness/lab/verify.h"
+#include "harness/result/reference.h"
+#include "harness/result/render.h"
 
 namespace {
 using namespace course;

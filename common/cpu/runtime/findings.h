@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "trace/call_site.h"
+#include "base/call_site.h"
 
 namespace cudacpu {
 

@@ -15,7 +15,7 @@ from ..files import Json, read_json_or_empty, write_atomically
 from ..results import figure_text
 
 RECORDING = ROOT / "solutions" / "reference" / "h100.json"
-EMBEDDED = ROOT / "common" / "harness" / "h100_figures.inc"
+EMBEDDED = ROOT / "common" / "harness" / "result" / "h100_figures.inc"
 BLOCK = re.compile(r"(<!-- figures: ([\w ]+) -->\n).*?(<!-- end figures -->)", re.DOTALL)
 
 

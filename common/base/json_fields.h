@@ -1,0 +1,67 @@
+// Converts records to and from JSON. A record lists its members once, in `fields`.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "base/json.h"
+
+namespace course {
+
+template <class T>
+constexpr bool is_list = false;
+template <class T>
+constexpr bool is_list<std::vector<T>> = true;
+
+template <class T>
+Json to_json(const T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return {Json::Type::string, 0, value};
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return {std::is_same_v<T, bool> ? Json::Type::boolean : Json::Type::number,
+            static_cast<double>(value)};
+  } else if constexpr (std::is_same_v<T, std::optional<double>>) {
+    return value ? to_json(*value) : Json{};
+  } else if constexpr (is_list<T>) {
+    Json list{Json::Type::array};
+    for (const auto& item : value) list.items.push_back(to_json(item));
+    return list;
+  } else {
+    Json object{Json::Type::object};
+    T::fields(value,
+              [&](const char* key, const auto& member) { object.set(key, to_json(member)); });
+    return object;
+  }
+}
+
+// A member that the JSON lacks keeps its default, so a file from an older release still opens.
+template <class T>
+void from_json(const Json& json, T& value, const std::string& name = "the file") {
+  const auto demand = [&](bool right_type, const char* wanted) {
+    if (!right_type) throw std::runtime_error(name + " should be " + wanted);
+  };
+  if (json.type == Json::Type::null) return;
+  if constexpr (std::is_same_v<T, std::string>) {
+    demand(json.type == Json::Type::string, "text");
+    value = json.string;
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::optional<double>>) {
+    demand(json.type == Json::Type::number || json.type == Json::Type::boolean, "a number");
+    value = static_cast<T>(json.number);
+  } else if constexpr (is_list<T>) {
+    demand(json.type == Json::Type::array, "a list");
+    value.assign(json.items.size(), {});
+    for (std::size_t i = 0; i < value.size(); ++i) from_json(json.items[i], value[i], name);
+  } else {
+    demand(json.type == Json::Type::object, "an object");
+    T::fields(value, [&](const char* key, auto& member) {
+      if (const Json* item = json.find(key)) from_json(*item, member, '"' + std::string(key) + '"');
+    });
+  }
+}
+
+}  // namespace course
+
+#define LABS_FIELD(name) visit(#name, self.name)

@@ -1,0 +1,170 @@
+#include "harness/lab/bench.h"
+
+#include <utility>
+
+#include "base/text.h"
+#include "harness/lab/timeline.h"
+#include "harness/lab/timing.h"
+
+namespace course {
+
+Row::Row(Worker& worker, Measurement measurement)
+    : worker_(worker), row_(std::move(measurement)), repeats_(worker.repeats) {}
+
+Row& Row::needs(std::initializer_list<int> tasks) {
+  for (const int number : tasks) {
+    if (blocked()) break;
+    const TaskResult& task = worker_.result.tasks.at(number - 1);
+    row_.task = number;
+    if (task.works) continue;
+    row_.status = task.status;
+    row_.note = text("task ", number, task.where.empty() ? "" : ", ", task.where);
+    for (const Check& check : worker_.result.checks) {
+      if (check.task == number && task.status == "skip") row_.note = check.message;
+    }
+  }
+  return *this;
+}
+
+Row& Row::skip_if(const std::string& reason) {
+  if (!blocked() && !reason.empty()) {
+    row_.status = "skip";
+    row_.note = reason;
+  }
+  return *this;
+}
+
+Row& Row::only_on_gpu(bool too_heavy) {
+  if (too_heavy && !blocked() && !platform::is_gpu()) row_.status = "needs_gpu";
+  return *this;
+}
+
+Row& Row::only_if_fits(std::size_t n) {
+  const bool too_large = n > worker_.result.size;
+  return only_on_gpu(too_large).skip_if(too_large ? "larger than this run's size" : "");
+}
+
+Row& Row::at_size(std::size_t n) {
+  row_.size = n;
+  return *this;
+}
+
+Row& Row::verify(const Verifier& verifier) {
+  verifier_ = verifier;
+  return *this;
+}
+
+Row& Row::at_most(int samples) {
+  if (worker_.options.repeats == 0) repeats_ = std::min(repeats_, samples);
+  return *this;
+}
+
+Row& Row::once() {
+  once_ = true;
+  return *this;
+}
+
+Row& Row::on_chart(const std::string& series, const std::string& x_label, double x) {
+  row_.series = series;
+  row_.x_label = x_label;
+  row_.x = x;
+  return *this;
+}
+
+bool Row::verified() {
+  const std::string mismatch = verifier_.mismatch();
+  if (mismatch.empty()) return true;
+  row_.status = "fail";
+  row_.note = "wrong result";
+  worker_.result.checks.push_back({"measure." + row_.id, 0, "fail", mismatch,
+                                   "every element right in \"" + row_.label + "\"", "",
+                                   "it passed at a small size: look for a race or an overflow"});
+  return false;
+}
+
+Figure Row::time(const Sample& sample, const std::function<double(double)>& convert) {
+  if (blocked()) return finish({});
+  worker_.show_progress(row_.label);
+  platform::push_range(row_.label);
+  // Run 0 is verified and warms up. One more run, picked by the seed, is verified as well, so
+  // that code cannot do the work once and then skip it.
+  const int last = once_ || !platform::is_gpu() ? 0 : repeats_;
+  const auto spot_check =
+      static_cast<int>(1 + mix(worker_.options.seed, row_.id.size()) % repeats_);
+  std::vector<double> samples;
+  for (int run = 0; run <= last; ++run) {
+    const bool checked = verifier_.poison && (run == 0 || run == spot_check);
+    if (checked) verifier_.poison();
+    const double ms = sample();
+    if (checked && !verified()) break;
+    if (run > 0 || once_) samples.push_back(ms);
+  }
+  platform::pop_range();
+  if (blocked() || !platform::is_gpu()) return derive({});
+  const Summary summary = summarize(samples);
+  row_.spread = summary.spread;
+  row_.samples = static_cast<int>(samples.size());
+  return finish(convert ? convert(summary.median) : summary.median);
+}
+
+Figure Row::gb_per_s(double bytes, const Sample& sample) {
+  return time(sample, [=](double ms) { return bytes / ms / 1e6; });
+}
+
+Figure Row::derive(Figure figure) {
+  if (!blocked() && !platform::is_gpu()) row_.status = "needs_gpu";
+  return skip_if(figure ? "" : "a figure that it rests on is missing").finish(figure);
+}
+
+Figure Row::count(const std::function<double()>& find) {
+  return finish(blocked() ? Figure() : find());
+}
+
+void Row::name(const std::function<std::string()>& find) {
+  if (!blocked()) row_.text = find();
+  finish({});
+}
+
+Figure Row::finish(Figure figure) {
+  if (!blocked()) {
+    row_.status = "measured";
+    row_.value = figure;
+  }
+  worker_.result.measurements.push_back(row_);
+  return row_.value;
+}
+
+Row Bench::row(const std::string& id, const std::string& label, const std::string& unit) {
+  Measurement measurement;
+  measurement.id = id;
+  measurement.label = label;
+  measurement.unit = unit;
+  measurement.section = section_;
+  measurement.size = size();
+  return {worker_, measurement};
+}
+
+double Bench::count_mib(const std::string& id, const std::string& label, std::size_t bytes) {
+  const double mib = static_cast<double>(bytes) / (1 << 20);
+  row(id, label, "MiB").count([&] { return mib; });
+  return mib;
+}
+
+void Bench::require(const std::string& mismatch) {
+  if (mismatch.empty()) return;
+  worker_.result.checks.push_back({"measure.baseline", 0, "fail", mismatch,
+                                   "the given code to give the right result", "",
+                                   "undo your changes outside the tasks"});
+}
+
+void Bench::draw_timeline(const std::string& title, const std::function<void()>& work) {
+  work();  // so that loading the kernel is not in the picture
+  if (const std::optional<Trace> trace = worker_.traced(work)) {
+    worker_.result.timelines.push_back(timeline_of(title, *trace));
+  } else {
+    worker_.result.notices.push_back(
+        text("No timeline of \"", title, "\": ", worker_.why_no_tracing(), "."));
+  }
+}
+
+}  // namespace course

@@ -1,0 +1,85 @@
+// Measuring, one way for every lab: verify, warm up, sample, take the median.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+
+#include "harness/lab/findings.h"
+#include "harness/lab/machine.h"
+#include "harness/lab/verify.h"
+#include "harness/lab/worker.h"
+
+namespace course {
+
+// Returns the milliseconds of one run. It resets any state before it starts its timer.
+using Sample = std::function<double()>;
+
+// One line of the table. Describe it, then give it a figure with one of the last group of calls.
+class Row {
+ public:
+  Row(Worker& worker, Measurement measurement);
+
+  Row& needs(std::initializer_list<int> tasks);
+  Row& skip_if(const std::string& reason);  // does nothing when `reason` is empty
+  Row& only_on_gpu(bool too_heavy);         // keeps the CPU backend from running the work
+  Row& only_if_fits(std::size_t n);         // for a sweep's points beyond this run's size
+  Row& at_size(std::size_t n);              // 0: the figure does not depend on the lab's size
+  Row& verify(const Verifier& verifier);
+  Row& at_most(int samples);  // for slow work, unless --repeats says otherwise
+  Row& once();                // no warm-up and one sample, for what happens only once
+  Row& on_chart(const std::string& series, const std::string& x_label, double x);
+
+  // These are GPU figures. The CPU backend runs and verifies the work, and shows no figure.
+  Figure time(const Sample& sample, const std::function<double(double ms)>& convert = {});
+  Figure gb_per_s(double bytes, const Sample& sample);
+  Figure derive(Figure figure);
+
+  // These hold on either backend. `find` is called only if the row's tasks work.
+  Figure count(const std::function<double()>& find);
+  void name(const std::function<std::string()>& find);
+
+ private:
+  bool blocked() const { return !row_.status.empty(); }
+  bool verified();
+  Figure finish(Figure figure);
+
+  Worker& worker_;
+  Measurement row_;
+  Verifier verifier_;
+  int repeats_;
+  bool once_ = false;
+};
+
+class Bench {
+ public:
+  explicit Bench(Worker& worker) : worker_(worker) {}
+
+  std::size_t size() const { return worker_.result.size; }
+  int device() const { return worker_.options.device; }
+  int repeats() const { return worker_.repeats; }
+  std::uint64_t seed() const { return worker_.options.seed; }
+  const Options& options() const { return worker_.options; }
+  bool works(int task) const { return worker_.result.tasks.at(task - 1).works; }
+
+  void heading(const std::string& title) { section_ = title; }
+  Row row(const std::string& id, const std::string& label, const std::string& unit = "");
+
+  // A row for one of the CPU backend's page counts.
+  double count_mib(const std::string& id, const std::string& label, std::size_t bytes);
+
+  // Fails the run unless `mismatch` is empty.
+  void require(const std::string& mismatch);
+
+  // A sentence on what this run's figures mean.
+  void explain(const std::string& sentence) { worker_.result.meanings.push_back(sentence); }
+
+  // For a traced section only.
+  void draw_timeline(const std::string& title, const std::function<void()>& work);
+
+ private:
+  Worker& worker_;
+  std::string section_;
+};
+
+}  // namespace course

@@ -1,0 +1,49 @@
+// What a lab's main.cu declares about itself.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace course {
+
+class Bench;
+class Task;
+
+struct TaskSpec {
+  std::string id;
+  std::string title;
+  void (*check)(Task&);
+  bool stretch = false;
+};
+
+constexpr bool stretch = true;
+
+constexpr const char* managed_code_notice =
+    "The course's managed-memory code was not run on a GPU, and has no H100 figure.";
+
+using Section = void (*)(Bench&);
+
+struct LabSpec {
+  std::string name;  // the folder
+  std::string title;
+  std::size_t gpu_size = 1;
+  std::size_t cpu_size = 1;
+  int repeats = 10;
+  std::size_t device_bytes_per_element = 0;  // the most that any section holds at once
+  std::size_t host_bytes_per_element = 0;
+  bool can_oversubscribe = false;
+  std::string notice;  // shown at the top of every table
+
+  std::vector<TaskSpec> tasks;           // numbered from 1
+  std::vector<Section> traced_sections;  // may draw timelines, and time nothing
+  std::vector<Section> sections;         // run in a process that was never traced
+  std::map<std::string, void (*)()> scenes;
+};
+
+using Probe = cudaError_t (*)();
+
+}  // namespace course

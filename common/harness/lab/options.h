@@ -1,0 +1,25 @@
+// What the command line asked for.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace course {
+
+struct Options {
+  int device = 0;
+  std::size_t size = 0;  // 0: the lab's default
+  int repeats = 0;       // 0: the lab's default
+  std::uint64_t seed = 1;
+  std::size_t leave_mib = 0;
+  std::string reference, trace, scene, show;
+  bool help = false;
+  bool json = false;
+  bool stable = false;
+  bool checks_only = false;
+  bool under_sanitizer = false;
+  bool oversubscribe = false;
+};
+
+}  // namespace course

@@ -1,0 +1,157 @@
+#include "harness/lab/task.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/lab/findings.h"
+#include "harness/lab/timeline.h"
+
+namespace course {
+namespace {
+
+struct Skipped {
+  std::string reason;
+};
+struct StoppedEarly {};
+
+bool any_is(const std::vector<Check>& checks, const std::string& status) {
+  return std::any_of(checks.begin(), checks.end(),
+                     [&](const Check& check) { return check.status == status; });
+}
+
+}  // namespace
+
+void Task::run(Worker& worker, const TaskSpec& spec, TaskResult& outcome) {
+  Task task(worker, outcome);
+  try {
+    spec.check(task);
+    outcome.works = true;
+  } catch (const OpenTask& open) {
+    outcome.where = text(file_name(open.file), ":", open.line);
+    task.checks_ = {{spec.id, outcome.number, "todo", spec.title, "", outcome.where}};
+    outcome.facts.clear();
+  } catch (const Skipped& skipped) {
+    task.checks_ = {{spec.id, outcome.number, "skip", skipped.reason}};
+  } catch (const OutOfMemory& lack) {
+    task.checks_ = {
+        {spec.id, outcome.number, "skip",
+         text("no room for ", lack.bytes, " bytes of ", name_of(lack.memory), " memory")}};
+  } catch (const StoppedEarly&) {
+    outcome.works = false;
+  } catch (const std::exception& error) {
+    task.expect("runs", false,
+                {"no exception", text("it threw: ", error.what()), "find the cause"});
+  }
+  task.check_clean_finish();
+  task.conclude();
+}
+
+void Task::check_clean_finish() {
+  const cudaError_t waited = cudaDeviceSynchronize();
+  const cudaError_t left = cudaGetLastError();
+  const std::vector<Check> findings = platform::take_findings();
+  if (!findings.empty()) {
+    Check finding = findings.front();
+    finding.id = "runs";
+    file(finding);
+    // It names a line and a cause, and the other failures mostly follow from it.
+    std::stable_partition(checks_.begin(), checks_.end(),
+                          [&](const Check& check) { return check.id == outcome_.id + ".runs"; });
+  }
+  const cudaError_t error = waited != cudaSuccess ? waited : left;
+  if (!outcome_.works && error == cudaSuccess) return;
+  expect("runs", error == cudaSuccess,
+         {"no CUDA error left behind",
+          text(cudaGetErrorName(error), " (", cudaGetErrorString(error), ")"),
+          "check every call with CUDA_CHECK, and every launch with CUDA_CHECK_LAUNCH"});
+}
+
+void Task::conclude() {
+  outcome_.status = "pass";
+  for (const char* status : {"skip", "todo", "fail"}) {
+    if (any_is(checks_, status)) outcome_.status = status;
+  }
+  outcome_.works = outcome_.works && outcome_.status != "fail";
+  peek_output();
+  std::string summary = text(seed(), worker_.result.lab, outcome_.id, outcome_.works);
+  for (const Fact& fact : outcome_.facts) summary += fact.name + fact.value;
+  outcome_.digest = checksum(summary.data(), summary.size());
+  worker_.result.checks.insert(worker_.result.checks.end(), checks_.begin(), checks_.end());
+}
+
+void Task::file(Check check) {
+  check.id = outcome_.id + "." + check.id;
+  check.task = outcome_.number;
+  check.where = file_name(check.where);
+  const auto same = std::find_if(checks_.begin(), checks_.end(),
+                                 [&](const Check& other) { return other.id == check.id; });
+  if (same == checks_.end()) {
+    checks_.push_back(check);
+  } else if (same->status == "pass") {
+    *same = check;
+  }
+}
+
+int Task::random(int which, int least, int most) const {
+  return least + static_cast<int>(mix(seed(), outcome_.number * 1000 + which) % (most - least + 1));
+}
+
+bool Task::expect(const std::string& id, bool holds, const Flaw& flaw) {
+  file(holds
+           ? Check{id, 0, "pass"}
+           : Check{id, 0, "fail", flaw.observed, flaw.expected, flaw.site.line(), flaw.next_step});
+  return holds;
+}
+
+bool Task::expect_near(const std::string& id, double got, double want,
+                       const std::string& next_step) {
+  return expect(id, std::fabs(got - want) <= 1e-5 * std::fabs(want),
+                {text(want), text("got ", got), next_step});
+}
+
+bool Task::expect_match(const std::string& id, const std::string& mismatch) {
+  return expect(
+      id, mismatch.empty(),
+      {"every element right", mismatch, "work out which thread or copy handles that element"});
+}
+
+bool Task::expect_solved(const AddProblem& problem) {
+  if (!expect_match("result", problem.mismatch())) return false;
+  if (problem.tolerance == 0)
+    fact(text("checksum of ", problem.size(), " sums"), problem.checksum());
+  return true;
+}
+
+void Task::watch(const std::function<void()>& work) {
+  trace_ = worker_.traced(work);
+  if (trace_ && !options().trace.empty()) {
+    const Timeline timeline =
+        timeline_of(text("task ", outcome_.number, ": ", outcome_.title), *trace_);
+    if (!timeline.spans.empty()) worker_.result.timelines.push_back(timeline);
+  }
+}
+
+void Task::expect_technique(std::initializer_list<Technique> techniques) {
+  for (const Technique& technique : techniques) {
+    if (trace_) {
+      const Verdict flaw = technique.judge(*trace_);
+      expect(technique.id, !flaw, flaw.value_or(Flaw{}));
+    } else {
+      file({technique.id, 0, "skip", worker_.why_no_tracing()});
+    }
+  }
+}
+
+void Task::fact(const std::string& name, const std::string& value) {
+  outcome_.facts.push_back({name, value});
+}
+
+void Task::skip_if(const std::string& reason) const {
+  if (!reason.empty()) throw Skipped{reason};
+}
+
+void Task::stop_if_failed() const {
+  if (any_is(checks_, "fail")) throw StoppedEarly{};
+}
+
+}  // namespace course

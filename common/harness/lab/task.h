@@ -1,0 +1,72 @@
+// Checks one task, at a fixed size, so that its verdicts and facts are the same everywhere.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+
+#include "base/text.h"
+#include "harness/lab/add_problem.h"
+#include "harness/lab/lab_spec.h"
+#include "harness/lab/worker.h"
+#include "technique/technique.h"
+
+namespace course {
+
+class Task {
+ public:
+  // Runs the check and files its verdicts, also when the task is open or throws.
+  static void run(Worker& worker, const TaskSpec& spec, TaskResult& outcome);
+
+  int device() const { return worker_.options.device; }
+  std::uint64_t seed() const { return worker_.options.seed; }
+  const Options& options() const { return worker_.options; }
+
+  // A seeded whole number from `least` to `most`; `which` tells a task's numbers apart.
+  int random(int which, int least, int most) const;
+
+  // Checks may share an id. The first failure stands.
+  bool expect(const std::string& id, bool holds, const Flaw& flaw);
+  bool expect_near(const std::string& id, double got, double want, const std::string& next_step);
+  bool expect_match(const std::string& id, const std::string& mismatch);
+
+  template <class T>
+  bool expect_equal(const std::string& id, const T& got, const T& want,
+                    const std::string& next_step) {
+    return expect(id, got == want, {text(want), text("got ", got), next_step});
+  }
+
+  // Compares every element, and notes the checksum as a fact.
+  bool expect_solved(const AddProblem& problem);
+
+  // Runs the student's code under the tracer. expect_technique then judges what it did.
+  void watch(const std::function<void()>& work);
+  void expect_technique(std::initializer_list<Technique> techniques);
+
+  // Something that every right program computes alike, on every machine.
+  void fact(const std::string& name, const std::string& value);
+
+  // All that the task has printed so far.
+  const std::string& peek_output() { return outcome_.printed += worker_.take_output(); }
+
+  // Does nothing when `reason` is empty.
+  void skip_if(const std::string& reason) const;
+
+  // Ends a task whose further checks would crash on what has failed already.
+  void stop_if_failed() const;
+
+ private:
+  Task(Worker& worker, TaskResult& outcome) : worker_(worker), outcome_(outcome) {}
+
+  void file(Check check);
+  void check_clean_finish();
+  void conclude();
+
+  Worker& worker_;
+  TaskResult& outcome_;
+  std::vector<Check> checks_;
+  std::optional<Trace> trace_;
+};
+
+}  // namespace course

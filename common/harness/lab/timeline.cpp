@@ -1,0 +1,63 @@
+#include "harness/lab/timeline.h"
+
+#include <algorithm>
+#include <map>
+
+#include "trace/replay.h"
+
+namespace course {
+namespace {
+
+std::string lane_of(const Operation& call) {
+  if (call.op == Op::kernel) return "kernel";
+  if (call.op == Op::prefetch) return call.memory == Memory::device ? "upload" : "download";
+  return call.is_upload() ? "upload" : call.is_download() ? "download" : "other";
+}
+
+Trace with_modelled_times(Trace trace) {
+  StreamOrder order;
+  std::vector<std::pair<StreamOrder::Ticket, double>> ends;
+  std::map<std::string, double> lane_free;
+  for (Operation& call : trace) {
+    // The wait of a blocking copy comes after the copy, so it must not count as before it.
+    Operation queued = call;
+    queued.blocks_host = false;
+    const StreamOrder::Ticket ticket = replay(queued, order);
+    if (!call.is_work() || !call.succeeded) continue;
+    double& free_at = lane_free[lane_of(call)];
+    call.start_ms = free_at;
+    for (const auto& [earlier, end] : ends) {
+      if (order.precedes(earlier, call.stream)) call.start_ms = std::max(call.start_ms, end);
+    }
+    const std::size_t size =
+        call.op == Op::kernel ? call.blocks * call.threads * sizeof(float) : call.bytes;
+    free_at = call.end_ms = call.start_ms + static_cast<double>(size) / 1e6;
+    ends.emplace_back(ticket, call.end_ms);
+    const bool pageable = call.op == Op::copy && (call.memory == Memory::pageable ||
+                                                  call.source_memory == Memory::pageable);
+    if (call.blocks_host || pageable) order.host_waits_for_stream(call.stream);
+  }
+  return trace;
+}
+
+}  // namespace
+
+Timeline timeline_of(const std::string& title, const Trace& trace) {
+  const auto is_timed = [](const Operation& call) { return call.end_ms > call.start_ms; };
+  Timeline timeline{title, std::none_of(trace.begin(), trace.end(), is_timed), {}};
+  std::map<Handle, int> numbers = {{default_stream, 0}};
+  for (const Operation& call : timeline.modelled ? with_modelled_times(trace) : trace) {
+    if (!is_timed(call)) continue;
+    const int stream = numbers.emplace(call.stream, static_cast<int>(numbers.size())).first->second;
+    timeline.spans.push_back({lane_of(call), stream, call.start_ms, call.end_ms, call.bytes});
+  }
+  double origin = timeline.spans.empty() ? 0 : timeline.spans[0].start;
+  for (const Span& span : timeline.spans) origin = std::min(origin, span.start);
+  for (Span& span : timeline.spans) {
+    span.start -= origin;
+    span.end -= origin;
+  }
+  return timeline;
+}
+
+}  // namespace course

@@ -1,0 +1,27 @@
+// What a task's check or a measuring section can reach while it runs in a worker process.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "harness/lab/options.h"
+#include "harness/result/result.h"
+#include "trace/trace.h"
+
+namespace course {
+
+struct Worker {
+  const Options& options;
+  Result& result;
+  int repeats;
+  std::function<void(const std::string&)> show_progress;
+  std::function<std::string()> take_output;  // what was printed since the last call
+
+  std::string why_no_tracing() const;
+
+  // Runs `work`, and returns its trace where tracing is possible.
+  std::optional<Trace> traced(const std::function<void()>& work) const;
+};
+
+}  // namespace course

@@ -1,0 +1,29 @@
+#include "gpu/cupti.h"
+#include "harness/platform/platform.h"
+
+#if __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define LABS_NVTX(call) call
+#else
+#define LABS_NVTX(call)
+#endif
+
+namespace course::platform {
+
+bool is_gpu() { return true; }
+
+std::string why_no_tracing() { return cupti::why_unavailable(); }
+void start_trace() { cupti::start(); }
+Trace stop_trace() { return cupti::stop(); }
+
+void hold_findings() {}
+void ignore_findings() {}
+std::vector<Finding> take_held_findings() { return {}; }
+std::optional<PageCounts> take_page_counts() { return std::nullopt; }
+
+void push_range([[maybe_unused]] const std::string& name) {
+  LABS_NVTX(nvtxRangePushA(name.c_str()));
+}
+void pop_range() { LABS_NVTX(nvtxRangePop()); }
+
+}  // namespace course::platform

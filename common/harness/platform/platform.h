@@ -1,0 +1,40 @@
+// What the harness needs from a backend. One of two files implements it.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "trace/trace.h"
+
+namespace course::platform {
+
+bool is_gpu();
+
+// Why work cannot be traced here, or "".
+std::string why_no_tracing();
+void start_trace();
+Trace stop_trace();
+
+struct Finding {
+  std::string kind, where, what, fix;
+};
+
+// The CPU backend's findings. A GPU has none.
+void hold_findings();
+void ignore_findings();
+std::vector<Finding> take_held_findings();
+
+struct PageCounts {
+  std::size_t faulted, prefetched, evicted;  // bytes
+};
+
+// Since the last call. Only the CPU backend counts pages.
+std::optional<PageCounts> take_page_counts();
+
+// Names a phase for Nsight.
+void push_range(const std::string& name);
+void pop_range();
+
+}  // namespace course::platform

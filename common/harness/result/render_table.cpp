@@ -1,0 +1,220 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "harness/result/render.h"
+
+namespace course {
+namespace {
+
+constexpr std::size_t page_width = 100;
+constexpr std::size_t failures_shown = 2;
+constexpr std::size_t printed_lines_shown = 10;
+constexpr double bar_columns = 20;
+
+std::string gap(const std::string& cell, std::size_t width) {
+  return std::string(width - std::min(width, cell.size()), ' ');
+}
+
+std::string wrapped(const std::string& lead, const std::string& prose) {
+  std::string out;
+  std::string line = lead;
+  std::istringstream words(prose);
+  for (std::string word; words >> word;) {
+    if (line.size() > lead.size() && line.size() + 1 + word.size() > page_width) {
+      out += line + "\n";
+      line = std::string(lead.size(), ' ');
+    }
+    line += (line.size() > lead.size() ? " " : "") + word;
+  }
+  return out + line + "\n";
+}
+
+// A program's own output must not move the cursor or change colours.
+std::string harmless(std::string line) {
+  std::replace_if(
+      line.begin(), line.end(), [](char c) { return c >= 0 && c < ' ' && c != '\t'; }, '?');
+  return line;
+}
+
+class Table {
+ public:
+  Table(const Result& result, bool colour) : result_(result), colour_(colour) {}
+
+  std::string render() {
+    heading();
+    for (const TaskResult& task : result_.tasks) task_lines(task);
+    failures(0);
+    figures();
+    out_ += render_timelines(result_) + "\n";
+    for (const std::string& meaning : result_.meanings) out_ += wrapped("  ", meaning);
+    summary();
+    return out_;
+  }
+
+ private:
+  std::string paint(const std::string& words, const std::string& style) const {
+    static const std::map<std::string, const char*> codes = {
+        {"pass", "32"}, {"fail", "1;31"}, {"todo", "33"},    {"skip", "36"},
+        {"bold", "1"},  {"dim", "2"},     {"needs_gpu", "2"}};
+    const auto code = codes.find(style);
+    if (!colour_ || words.empty() || code == codes.end()) return words;
+    return text("\033[", code->second, "m", words, "\033[0m");
+  }
+
+  void heading() {
+    const bool gpu = result_.backend == "gpu";
+    out_ += paint(result_.lab.substr(0, 2) + " " + result_.title, "bold") + "    " +
+            (gpu ? result_.device.name + ", CUDA " + result_.device.runtime
+                 : "CPU backend: checks and counts are real, and times need a GPU") +
+            (result_.seed == 1 ? "" : text(", seed ", result_.seed)) + "\n";
+    for (const std::string& notice : result_.notices) out_ += wrapped("  ", notice);
+    out_ += "\n";
+  }
+
+  void task_lines(const TaskResult& task) {
+    std::string aside = task.where;
+    for (const Check& check : result_.checks) {
+      if (check.task != task.number || check.status != "skip") continue;
+      aside = (task.works ? "right result; technique not checked: " : "") + check.message;
+    }
+    out_ += text("  ", paint(task.status, task.status), "  task ", task.number,
+                 task.stretch ? " (stretch)" : "", ": ", task.title, aside.empty() ? "" : "    ",
+                 paint(aside, "dim"), "\n");
+    for (const Fact& fact : task.facts) {
+      out_ += paint(text("          ", fact.name, " = ", harmless(fact.value)), "dim") + "\n";
+    }
+    const std::vector<std::string> printed = lines_of(task.printed);
+    for (std::size_t i = 0; i < std::min(printed.size(), printed_lines_shown); ++i) {
+      out_ += "          > " + harmless(printed[i]) + "\n";
+    }
+    if (printed.size() > printed_lines_shown) out_ += "          > [more in --json]\n";
+    failures(task.number);
+  }
+
+  void failures(int task) {
+    std::size_t shown = 0;
+    for (const Check& check : result_.checks) {
+      if (check.task != task || check.status != "fail" || shown++ >= failures_shown) continue;
+      out_ += "        " + paint("failed " + check.id, "fail") +
+              (check.where.empty() ? "" : " at " + check.where) + "\n";
+      out_ += wrapped("          expected: ", check.expected);
+      out_ += wrapped("          happened: ", harmless(check.message));
+      out_ += wrapped("          next:     ", check.next_step);
+    }
+  }
+
+  void columns(const std::string& label, const std::string& mine, const std::string& style,
+               const std::string& theirs, const std::string& ratio, const std::string& note) {
+    std::string line = "  " + label + gap(label, label_width_) + "  ";
+    line += gap(mine, value_width_) + paint(mine, style) + "  " + gap(theirs, value_width_) +
+            theirs + "  " + gap(ratio, 6) + ratio + "  " + note;
+    out_ += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+
+  // This run's figure where there is one; otherwise the recorded one, in a lighter shade.
+  std::string bar(const Measurement& row) const {
+    double longest = 0;
+    for (const Measurement& other : result_.measurements) {
+      if (other.section != row.section || other.series.empty()) continue;
+      longest = std::max(longest, (row.value ? other.value : other.reference).value_or(0));
+    }
+    const Figure figure = row.value ? row.value : row.reference;
+    if (!figure || longest <= 0) return "";
+    std::string drawn;
+    for (long i = std::max(1L, std::lround(bar_columns * *figure / longest)); i > 0; --i) {
+      drawn += row.value ? "█" : "░";
+    }
+    return drawn;
+  }
+
+  std::string note_of(const Measurement& row) const {
+    if (!row.note.empty()) return paint(row.note, "dim");
+    if (!row.series.empty()) return bar(row);
+    if (row.samples < 2) return "";
+    return paint(
+        text("median of ", row.samples, ", spread ", fixed(100 * row.spread.value_or(0), 1), "%"),
+        "dim");
+  }
+
+  void figure_line(const Measurement& row) {
+    std::string mine = row.status == "needs_gpu" ? "needs a GPU" : row.status;
+    if (row.status == "measured") {
+      mine = row.value ? rounded(*row.value) + (row.unit.empty() ? "" : " " + row.unit)
+                       : harmless(row.text);
+    }
+    std::string theirs = row.reference_text.empty() ? "not recorded" : row.reference_text;
+    if (row.reference) {
+      theirs = rounded(*row.reference) + (row.value || row.unit.empty() ? "" : " " + row.unit);
+      if (row.reference_size != row.size) {
+        theirs += "*";
+        other_sizes_.insert(row.reference_size);
+      }
+    }
+    drew_recorded_bars_ = drew_recorded_bars_ || contains(note_of(row), "░");
+    columns("  " + row.label, mine, row.status, theirs, row.ratio ? fixed(*row.ratio, 2) + "x" : "",
+            note_of(row));
+  }
+
+  void figures() {
+    for (const Measurement& row : result_.measurements) {
+      label_width_ = std::max(label_width_, row.label.size() + 2);
+      value_width_ = std::max({value_width_, row.text.size(), row.reference_text.size()});
+    }
+    const std::string* section = nullptr;
+    for (const Measurement& row : result_.measurements) {
+      if (section == nullptr) {
+        out_ += "\n";
+        columns("", result_.backend == "gpu" ? "this GPU" : "CPU backend", "",
+                result_.reference_name, "ratio", "");
+      }
+      if (section == nullptr || *section != row.section)
+        out_ += "  " + paint(row.section, "bold") + "\n";
+      section = &row.section;
+      figure_line(row);
+    }
+    std::string sizes;
+    for (const std::size_t size : other_sizes_)
+      sizes += (sizes.empty() ? "" : ", ") + size_text(size);
+    if (!sizes.empty())
+      out_ += "  * recorded at another size (" + sizes + "), so there is no ratio\n";
+    if (drew_recorded_bars_) out_ += "  ░ bars are the " + result_.reference_name + "'s\n";
+  }
+
+  void summary() {
+    std::map<std::string, int> counts;
+    for (const TaskResult& task : result_.tasks) ++counts[task.status];
+    out_ +=
+        text("  ", result_.lab, ": ", counts["pass"], " of ", result_.tasks.size(), " tasks pass");
+    if (counts["fail"] > 0) out_ += text(", ", counts["fail"], " failed");
+    if (counts["todo"] > 0) out_ += text(", ", counts["todo"], " to do");
+    if (counts["skip"] > 0) out_ += text(", ", counts["skip"], " skipped");
+    if (counts["fail"] == 0 && result_.failed()) out_ += ", but a check failed while measuring";
+    out_ += ".\n";
+  }
+
+  const Result& result_;
+  bool colour_;
+  std::string out_;
+  std::size_t label_width_ = 0;
+  std::size_t value_width_ = 12;
+  std::set<std::size_t> other_sizes_;
+  bool drew_recorded_bars_ = false;
+};
+
+}  // namespace
+
+bool colour_wanted() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
+}
+
+std::string render_table(const Result& result, bool colour) {
+  return Table(result, colour).render();
+}
+
+}  // namespace course

@@ -1,0 +1,110 @@
+#include "harness/run/command_line.h"
+
+#include <charconv>
+#include <map>
+
+#include "base/stop.h"
+#include "base/text.h"
+
+namespace course {
+namespace {
+
+std::uint64_t parse_number(const std::string& flag, const std::string& word, std::uint64_t least,
+                           std::uint64_t most) {
+  const bool power = word.rfind("2^", 0) == 0;
+  const char* end = word.c_str() + word.size();
+  std::uint64_t number = 0;
+  const auto [stop, error] = std::from_chars(word.c_str() + (power ? 2 : 0), end, number);
+  const bool whole = error == std::errc{} && stop == end && (!power || number < 64);
+  if (whole && power) number = std::uint64_t{1} << number;
+  if (!whole || number < least || number > most) {
+    throw Stop{exit_bad_usage, text(flag, " takes a whole number from ", least, " to ",
+                                    size_text(most), ", not '", word, "'")};
+  }
+  return number;
+}
+
+}  // namespace
+
+Options parse_options(const LabSpec& lab, const std::vector<std::string>& arguments) {
+  Options options;
+  std::map<std::string, bool*> switches = {{"--help", &options.help},
+                                           {"-h", &options.help},
+                                           {"--json", &options.json},
+                                           {"--stable", &options.stable},
+                                           {"--checks-only", &options.checks_only},
+                                           {"--under-sanitizer", &options.under_sanitizer}};
+  if (lab.can_oversubscribe) switches["--oversubscribe"] = &options.oversubscribe;
+  const std::map<std::string, std::string*> words = {{"--reference", &options.reference},
+                                                     {"--trace", &options.trace},
+                                                     {"--scene", &options.scene},
+                                                     {"--show", &options.show}};
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::size_t equals = arguments[i].find('=');
+    const std::string flag = arguments[i].substr(0, equals);
+    const auto value = [&] {
+      std::string word;
+      if (equals != std::string::npos) {
+        word = arguments[i].substr(equals + 1);
+      } else if (i + 1 < arguments.size()) {
+        word = arguments[++i];
+      }
+      if (word.empty()) throw Stop{exit_bad_usage, flag + " needs a value"};
+      return word;
+    };
+    if (switches.count(arguments[i]) != 0) {
+      *switches[flag] = true;
+    } else if (words.count(flag) != 0) {
+      *words.at(flag) = value();
+    } else if (flag == "--device") {
+      options.device = static_cast<int>(parse_number(flag, value(), 0, 1023));
+    } else if (flag == "--size") {
+      options.size = parse_number(flag, value(), 1, std::uint64_t{1} << 40);
+    } else if (flag == "--repeats") {
+      options.repeats = static_cast<int>(parse_number(flag, value(), 1, 10000));
+    } else if (flag == "--seed") {
+      options.seed = parse_number(flag, value(), 0, std::uint64_t{1} << 53);  // exact in JSON
+    } else if (flag == "--leave-mib" && lab.can_oversubscribe) {
+      options.leave_mib = parse_number(flag, value(), 64, 1 << 24);
+    } else {
+      throw Stop{exit_bad_usage, "unknown argument '" + arguments[i] + "'; see --help"};
+    }
+  }
+  if (options.json && options.stable) throw Stop{exit_bad_usage, "choose --json or --stable"};
+  if (options.leave_mib != 0 && !options.oversubscribe) {
+    throw Stop{exit_bad_usage, "--leave-mib goes with --oversubscribe"};
+  }
+  return options;
+}
+
+std::string help_text(const LabSpec& lab) {
+  std::string help = text(
+      "usage: ", lab.name, " [FLAGS]\n\nChecks each task of the lab, then measures.\n\n",
+      "  --device N         the GPU to use (default 0)\n",
+      "  --size N           elements to measure with, such as 1000000 or 2^20 (default ",
+      size_text(lab.gpu_size), ";\n                     ", size_text(lab.cpu_size),
+      " on the CPU backend)\n", "  --repeats N        samples for each figure (default ",
+      lab.repeats, ")\n",
+      "  --seed N           seed of the random inputs (default 1)\n"
+      "  --reference FILE   compare with a card recorded by `scripts/lab record`, not the H100\n"
+      "  --json             print the result as JSON\n"
+      "  --stable           print only what a right program always prints, for diff\n"
+      "  --checks-only      check the tasks and measure nothing\n"
+      "  --trace FILE       write the traced work for ui.perfetto.dev\n"
+      "  --show FILE        print a saved result or a recording instead of running\n"
+      "  --under-sanitizer  leave out tracing and deliberate faults, for compute-sanitizer\n");
+  if (!lab.scenes.empty()) {
+    help += "  --scene NAME       run one demonstration alone:";
+    for (const auto& scene : lab.scenes) help += " " + scene.first;
+    help += "\n";
+  }
+  if (lab.can_oversubscribe) {
+    help +=
+        "  --oversubscribe    use more managed memory than is free; this can hang a shared GPU\n"
+        "  --leave-mib N      with it: first fill the GPU until N MiB are free, for a small host\n";
+  }
+  return help +
+         "\nExit code: 0 nothing failed, 1 a check failed, 2 bad usage, 77 cannot run here.\n";
+}
+
+}  // namespace course

@@ -1,0 +1,239 @@
+#include "harness/run/supervisor.h"
+
+#include <unistd.h>
+
+#include "base/stop.h"
+#include "harness/lab/bench.h"
+#include "harness/lab/task.h"
+#include "harness/run/child.h"
+
+namespace course {
+namespace {
+
+// What a worker tells the supervisor. A message without an activity carries the result so far.
+struct Message {
+  std::string activity;
+  int exit_code = 0;  // with `activity` as the reason
+  bool out_of_memory = false;
+  Result result = {};
+
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit visit) {
+    LABS_FIELD(activity), LABS_FIELD(exit_code), LABS_FIELD(out_of_memory), LABS_FIELD(result);
+  }
+};
+
+int patience_seconds(bool measuring) {
+  const char* setting = std::getenv("LABS_TASK_SECONDS");
+  const auto seconds = static_cast<int>(setting == nullptr ? 0 : std::strtol(setting, nullptr, 10));
+  return seconds > 0 ? seconds : measuring ? 900 : 60;
+}
+
+void choose_size(const LabSpec& lab, const Options& options, Result& result) {
+  const std::size_t device_room = free_device_bytes() / 10 * 9;
+  const std::size_t host_room = available_host_bytes() / 10 * 8;
+  const std::size_t most =
+      std::min(device_room / std::max<std::size_t>(lab.device_bytes_per_element, 1),
+               host_room / std::max<std::size_t>(lab.host_bytes_per_element, 1));
+  if (options.size > most) {
+    throw Stop{
+        exit_bad_usage,
+        text("--size ", size_text(options.size), " does not fit: with ",
+             memory_text(static_cast<double>(device_room)), " to spare on the device and ",
+             memory_text(static_cast<double>(host_room)), " on the host, the most is ", most)};
+  }
+  const std::size_t usual = platform::is_gpu() ? lab.gpu_size : lab.cpu_size;
+  result.size = options.size != 0 ? options.size : usual;
+  while (result.size > std::max<std::size_t>(most, 1)) result.size /= 2;
+  if (options.size == 0 && result.size != usual) {
+    result.notices.push_back(text("The size shrank from ", size_text(usual), " to ",
+                                  size_text(result.size), " to fit this machine's free memory."));
+  }
+}
+
+// CUDA_CHECK and the CPU backend both begin their last words with FILE:LINE.
+Check describe_crash(const Child::Ending& ending) {
+  Check check{"",
+              0,
+              "fail",
+              "the program " + ending.how,
+              "the code to run to its end",
+              "",
+              platform::is_gpu()
+                  ? "run it with --backend cpu, which names the line of most mistakes"
+                  : "look for a call of exit, a loop without end or a failed call"};
+  for (const std::string& line : lines_of(ending.output)) {
+    const std::size_t colon = line.find(": ");
+    const std::string place = file_name(line.substr(0, colon));
+    const bool names_a_line = contains(place, ".cu:") || contains(place, ".h:");
+    const bool is_finding = contains(line, ": error: ");
+    if (colon != std::string::npos && (is_finding || (names_a_line && check.where.empty()))) {
+      check.where = names_a_line ? place : "";
+      check.message = line.substr(colon + (is_finding ? 9 : 2));
+    } else if (line.rfind("    fix: ", 0) == 0) {
+      check.next_step = line.substr(9);
+      break;
+    }
+  }
+  return check;
+}
+
+class Supervisor {
+ public:
+  Supervisor(const LabSpec& lab, Probe probe, const Options& options)
+      : lab_(lab), probe_(probe), options_(options) {
+    result_.lab = lab.name;
+    result_.title = lab.title;
+    result_.backend = platform::is_gpu() ? "gpu" : "cpu";
+    result_.seed = options.seed;
+    for (const TaskSpec& task : lab.tasks) {
+      result_.tasks.push_back(
+          {static_cast<int>(result_.tasks.size()) + 1, task.id, task.title, task.stretch});
+      steps_.push_back({&task, nullptr, false});
+    }
+    if (options.stable || options.checks_only) return;
+    for (const Section section : lab.traced_sections) steps_.push_back({nullptr, section, false});
+    for (const Section section : lab.sections) steps_.push_back({nullptr, section, true});
+  }
+
+  Result run() {
+    while (next_ < steps_.size()) run_one_worker();
+    return result_;
+  }
+
+ private:
+  struct Step {
+    const TaskSpec* task;
+    Section section;
+    bool timed;
+  };
+
+  void run_one_worker() {
+    Message last;
+    const Child::Ending ending = Child::run([&](Child& child) { work(child); },
+                                            [&](const std::string& line) {
+                                              last = {};
+                                              try {
+                                                from_json(Json::parse(line), last);
+                                              } catch (const std::runtime_error&) {
+                                                last.activity = "an unreadable message";
+                                              }
+                                              if (last.activity.empty()) accept(last.result);
+                                              show_progress(last.activity);
+                                            },
+                                            patience_seconds(steps_[next_].timed));
+    show_progress("");
+    if (last.exit_code != 0) throw Stop{last.exit_code, last.activity};
+    if (!opened_)
+      throw Stop{exit_cannot_run, "CUDA " + ending.how + " while starting\n" + ending.output};
+    if (last.out_of_memory) return start_again_smaller(last.activity);
+    if (!last.activity.empty() && next_ < steps_.size()) blame_step(ending, last.activity);
+  }
+
+  void accept(const Result& result) {
+    result_ = result;
+    if (opened_) ++next_;
+    opened_ = true;
+  }
+
+  void show_progress(const std::string& activity) const {
+    if (isatty(STDERR_FILENO) == 0) return;
+    const std::string line = text("[", next_ + 1, "/", steps_.size(), "] ", activity);
+    std::fprintf(stderr, "\r%-72.72s\r", activity.empty() ? "" : line.c_str());
+  }
+
+  void blame_step(const Child::Ending& ending, const std::string& activity) {
+    Check check = describe_crash(ending);
+    check.id = text("measure.step_", next_ + 1);
+    if (steps_[next_].task == nullptr) {
+      check.expected += " in \"" + activity + "\"";
+    } else {
+      TaskResult& task = result_.tasks[next_];
+      task.status = "fail";
+      task.printed = check.where.empty() ? ending.output : "";
+      check.id = task.id + ".runs";
+      check.task = task.number;
+    }
+    result_.checks.push_back(check);
+    ++next_;
+  }
+
+  // No call reports how much memory may be pinned, so a cap shows only when it is hit.
+  void start_again_smaller(const std::string& lack) {
+    if (options_.size != 0) throw Stop{exit_bad_usage, "--size does not fit: " + lack};
+    if (result_.size <= 1024) throw Stop{exit_cannot_run, "cannot run: " + lack};
+    result_.size /= 2;
+    result_.measurements.clear();
+    result_.timelines.clear();
+    result_.meanings.clear();
+    result_.notices = {text("The size shrank to ", size_text(result_.size), ": ", lack, ".")};
+    next_ = lab_.tasks.size();
+  }
+
+  // From here on, the code runs in the worker.
+  void work(const Child& child) {
+    const auto send = [&](const Message& message) { child.send(to_json(message).dump()); };
+    Worker worker{options_, result_, options_.repeats != 0 ? options_.repeats : lab_.repeats,
+                  [&](const std::string& activity) { send({activity}); },
+                  [&] { return child.take_output(); }};
+    try {
+      platform::hold_findings();
+      if (!opened_) {
+        result_.device = open_device(options_.device, probe_);
+        choose_size(lab_, options_, result_);
+        send({"", 0, false, result_});
+      }
+      // Tracing cannot be undone, so the timed steps get a new process. So does whatever follows a
+      // failure, which may have broken CUDA for good.
+      for (std::size_t i = next_; i < steps_.size() && steps_[i].timed == steps_[next_].timed;
+           ++i) {
+        const bool healthy = run_step(worker, i);
+        send({"", 0, false, result_});
+        if (!healthy) break;
+      }
+    } catch (const Stop& stop) {
+      send({stop.message, stop.exit_code});
+    } catch (const OutOfMemory& lack) {
+      send({text("there was no room for ", memory_text(static_cast<double>(lack.bytes)),
+                 " more of ", name_of(lack.memory), " memory"),
+            0, true});
+    }
+  }
+
+  bool run_step(Worker& worker, std::size_t index) {
+    const Step& step = steps_[index];
+    const std::string name = step.task == nullptr ? "measuring" : step.task->title;
+    worker.show_progress(name);
+    CUDA_CHECK(cudaSetDevice(options_.device));
+    platform::push_range(name);
+    if (step.task != nullptr) {
+      Task::run(worker, *step.task, result_.tasks[index]);
+    } else {
+      Bench bench(worker);
+      step.section(bench);
+      worker.take_output();
+      for (Check finding : platform::take_findings()) {
+        finding.id = "measure." + finding.id;
+        result_.checks.push_back(finding);
+      }
+    }
+    platform::pop_range();
+    return step.task == nullptr || result_.tasks[index].status != "fail";
+  }
+
+  const LabSpec& lab_;
+  Probe probe_;
+  const Options& options_;
+  std::vector<Step> steps_;  // the tasks come first, so a task's step and result share an index
+  std::size_t next_ = 0;
+  bool opened_ = false;
+  Result result_;
+};
+
+}  // namespace
+
+Result supervise(const LabSpec& lab, Probe probe, const Options& options) {
+  return Supervisor(lab, probe, options).run();
+}
+
+}  // namespace course

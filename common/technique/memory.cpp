@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <iterator>
+#include <map>
+
+#include "base/text.h"
+#include "technique/technique.h"
+
+namespace course {
+namespace {
+
+Technique forbid(const std::string& id, const std::function<bool(const Operation&)>& is_banned,
+                 const std::string& expected, const std::string& next_step) {
+  return {id, [=](const Trace& trace) -> Verdict {
+            const auto found = std::find_if(trace.begin(), trace.end(), is_banned);
+            if (found == trace.end()) return {};
+            return Flaw{expected, text(found->call, " of ", found->bytes, " bytes"), next_step,
+                        found->site};
+          }};
+}
+
+Verdict judge_prefetch(const Trace& trace, bool to_device, const std::string& name, Handle array,
+                       std::size_t bytes) {
+  const std::string expected = text("all ", bytes, " bytes of ", name, " prefetched to the ",
+                                    to_device ? "GPU before" : "CPU after", " the launch");
+  Flaw flaw{expected, "no such prefetch", "call cudaMemPrefetchAsync on the kernel's stream"};
+  const Trace kernels = calls_of(trace, Op::kernel);
+  bool launched = false;
+  std::size_t covered = 0;
+  for (const Operation& call : trace) {
+    launched = launched || call.op == Op::kernel;
+    if (call.op != Op::prefetch || !call.succeeded || call.address - array >= bytes ||
+        (call.memory == Memory::device) != to_device) {
+      continue;
+    }
+    if (launched == to_device) {
+      flaw = {expected, text("it is queued ", launched ? "after" : "before", " the launch"),
+              "a stream runs its work in order: move this call", call.site};
+    } else {
+      covered += call.bytes;
+      flaw = {expected, text("only ", covered, " bytes are"),
+              "the count is in bytes: n * sizeof(float)", call.site};
+    }
+  }
+  return covered >= bytes && !kernels.empty() ? Verdict{} : flaw;
+}
+
+}  // namespace
+
+Trace calls_of(const Trace& trace, Op op) {
+  Trace calls;
+  std::copy_if(trace.begin(), trace.end(), std::back_inserter(calls),
+               [&](const Operation& call) { return call.op == op && call.succeeded; });
+  return calls;
+}
+
+Technique allocates(Memory memory, std::size_t buffers, std::size_t bytes_each) {
+  return {text("allocates_", name_of(memory)), [=](const Trace& trace) -> Verdict {
+            const std::string expected =
+                text(buffers, " x ", bytes_each, " bytes of ", name_of(memory), " memory");
+            const std::string next_step =
+                text("allocate n * sizeof(float) bytes with ",
+                     memory == Memory::managed ? "cudaMallocManaged"
+                                               : "cudaMallocHost or cudaHostAlloc");
+            const Trace calls = calls_of(trace, Op::allocate);
+            if (calls.empty()) return Flaw{expected, "CUDA allocated nothing", next_step};
+            std::size_t total = 0;
+            for (const Operation& call : calls) {
+              const Memory kind = call.memory == Memory::registered ? Memory::pinned : call.memory;
+              if (kind != memory || call.bytes < bytes_each) {
+                return Flaw{expected, text(call.bytes, " bytes of ", name_of(kind), " memory"),
+                            next_step, call.site};
+              }
+              total += call.bytes;
+            }
+            if (total >= buffers * bytes_each) return {};
+            return Flaw{expected, text("only ", total, " bytes in all"), next_step, calls[0].site};
+          }};
+}
+
+Technique each_buffer_meets_its_free() {
+  return {"matching_free", [](const Trace& trace) -> Verdict {
+            std::map<Handle, Operation> live;
+            for (const Operation& call : trace) {
+              if (call.op == Op::allocate && call.succeeded) live[call.address] = call;
+              if (call.op == Op::release && call.succeeded) live.erase(call.address);
+            }
+            live.erase(0);
+            if (live.empty()) return {};
+            const Operation& call = live.begin()->second;
+            const char* right = call.memory == Memory::pinned       ? "cudaFreeHost"
+                                : call.memory == Memory::registered ? "cudaHostUnregister"
+                                                                    : "cudaFree";
+            return Flaw{text(right, " for each ", name_of(call.memory), " buffer"),
+                        text("the buffer from this ", call.call, " never reaches it"),
+                        text("call ", right, " on it, once"), call.site};
+          }};
+}
+
+Technique copies_use_pinned_memory() {
+  return forbid(
+      "pinned_copies",
+      [](const Operation& call) {
+        return call.op == Op::copy && call.bytes > 0 &&
+               (call.memory == Memory::pageable || call.source_memory == Memory::pageable);
+      },
+      "no copy that touches pageable memory", "pin the host side before the copy is queued");
+}
+
+Technique makes_no_copy() {
+  return forbid(
+      "no_copy", [](const Operation& call) { return call.op == Op::copy; }, "no copy call",
+      "remove it: the host and the GPU can both use these pointers");
+}
+
+Technique stays_within(const void* workspace, std::size_t bytes) {
+  return forbid(
+      "within_budget",
+      [=](const Operation& call) {
+        if (call.op == Op::allocate)
+          return call.memory == Memory::device || call.memory == Memory::managed;
+        if (!call.is_upload() && !call.is_download()) return false;
+        const Handle offset =
+            (call.is_upload() ? call.address : call.source) - reinterpret_cast<Handle>(workspace);
+        return offset > bytes || call.bytes > bytes - offset;
+      },
+      text("no device memory beyond the ", bytes, " bytes that the task is given"),
+      "work in pieces that fit what you have");
+}
+
+Technique never_prefetches() {
+  return forbid(
+      "on_demand", [](const Operation& call) { return call.op == Op::prefetch; }, "no prefetch",
+      "let the pages move on demand here; prefetching is the next task");
+}
+
+Technique copies_each_byte_once(std::size_t uploaded, std::size_t downloaded) {
+  return {"each_element_once", [=](const Trace& trace) -> Verdict {
+            std::size_t up = 0;
+            std::size_t down = 0;
+            const Trace copies = calls_of(trace, Op::copy);
+            for (const Operation& call : copies) {
+              up += call.is_upload() ? call.bytes : 0;
+              down += call.is_download() ? call.bytes : 0;
+            }
+            if (up == uploaded && down == downloaded) return {};
+            return Flaw{text(uploaded, " bytes up and ", downloaded, " down"),
+                        text(up, " bytes up and ", down, " down"),
+                        "copy every element exactly once, with sizes in bytes",
+                        copies.empty() ? CallSite{} : copies[0].site};
+          }};
+}
+
+Technique prefetches_before_launch(const std::string& name, const void* array, std::size_t bytes) {
+  return {"prefetch_" + name, [=](const Trace& trace) {
+            return judge_prefetch(trace, true, name, reinterpret_cast<Handle>(array), bytes);
+          }};
+}
+
+Technique prefetches_back_after_launch(const std::string& name, const void* array,
+                                       std::size_t bytes) {
+  return {"prefetch_" + name + "_back", [=](const Trace& trace) {
+            return judge_prefetch(trace, false, name, reinterpret_cast<Handle>(array), bytes);
+          }};
+}
+
+}  // namespace course
