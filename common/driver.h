@@ -11,6 +11,7 @@
 #include "harness/lab/task.h"
 #include "harness/lab/timing.h"
 #include "harness/platform/probe_kernel.h"
+#include "harness/run/command_line.h"
 #include "harness/run/run_lab.h"
 #include "lab.h"
 #include "technique/technique.h"

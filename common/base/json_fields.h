@@ -1,6 +1,8 @@
-// Converts records to and from JSON. A record lists its members once, in `fields`.
+// Converts records to and from JSON. A record lists its members once, in `fields`, and an enum its
+// names, in `names_of`.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -20,6 +22,8 @@ template <class T>
 Json to_json(const T& value) {
   if constexpr (std::is_same_v<T, std::string>) {
     return {Json::Type::string, 0, value};
+  } else if constexpr (std::is_enum_v<T>) {
+    return to_json<std::string>(names_of(value).at(static_cast<std::size_t>(value)));
   } else if constexpr (std::is_arithmetic_v<T>) {
     return {std::is_same_v<T, bool> ? Json::Type::boolean : Json::Type::number,
             static_cast<double>(value)};
@@ -47,6 +51,11 @@ void from_json(const Json& json, T& value, const std::string& name = "the file")
   if constexpr (std::is_same_v<T, std::string>) {
     demand(json.type == Json::Type::string, "text");
     value = json.string;
+  } else if constexpr (std::is_enum_v<T>) {
+    const auto names = names_of(value);
+    const auto named = std::find(names.begin(), names.end(), json.string);
+    demand(json.type == Json::Type::string && named != names.end(), "one of its known words");
+    value = static_cast<T>(named - names.begin());
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::optional<double>>) {
     demand(json.type == Json::Type::number || json.type == Json::Type::boolean, "a number");
     value = static_cast<T>(json.number);

@@ -74,7 +74,7 @@ Result result_with(const char* backend, double value, std::size_t size) {
   result.backend = backend;
   Measurement& row = result.measurements.emplace_back();
   row.id = "add";
-  row.status = "measured";
+  row.status = ResultStatus::measured;
   row.value = value;
   row.size = size;
   return result;

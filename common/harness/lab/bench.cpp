@@ -20,7 +20,7 @@ Row& Row::needs(std::initializer_list<int> tasks) {
     row_.status = task.status;
     row_.note = text("task ", number, task.where.empty() ? "" : ", ", task.where);
     for (const Check& check : worker_.result.checks) {
-      if (check.task == number && task.status == "skip") row_.note = check.message;
+      if (check.task == number && task.status == ResultStatus::skip) row_.note = check.message;
     }
   }
   return *this;
@@ -28,14 +28,14 @@ Row& Row::needs(std::initializer_list<int> tasks) {
 
 Row& Row::skip_if(const std::string& reason) {
   if (!blocked() && !reason.empty()) {
-    row_.status = "skip";
+    row_.status = ResultStatus::skip;
     row_.note = reason;
   }
   return *this;
 }
 
 Row& Row::only_on_gpu(bool too_heavy) {
-  if (too_heavy && !blocked() && !platform::is_gpu()) row_.status = "needs_gpu";
+  if (too_heavy && !blocked() && !platform::is_gpu()) row_.status = ResultStatus::needs_gpu;
   return *this;
 }
 
@@ -74,9 +74,9 @@ Row& Row::on_chart(const std::string& series, const std::string& x_label, double
 bool Row::verified() {
   const std::string mismatch = verifier_.mismatch();
   if (mismatch.empty()) return true;
-  row_.status = "fail";
+  row_.status = ResultStatus::fail;
   row_.note = "wrong result";
-  worker_.result.checks.push_back({"measure." + row_.id, 0, "fail", mismatch,
+  worker_.result.checks.push_back({"measure." + row_.id, 0, ResultStatus::fail, mismatch,
                                    "every element right in \"" + row_.label + "\"", "",
                                    "it passed at a small size: look for a race or an overflow"});
   return false;
@@ -112,7 +112,7 @@ Figure Row::gb_per_s(double bytes, const Sample& sample) {
 }
 
 Figure Row::derive(Figure figure) {
-  if (!blocked() && !platform::is_gpu()) row_.status = "needs_gpu";
+  if (!blocked() && !platform::is_gpu()) row_.status = ResultStatus::needs_gpu;
   return skip_if(figure ? "" : "a figure that it rests on is missing").finish(figure);
 }
 
@@ -127,7 +127,7 @@ void Row::name(const std::function<std::string()>& find) {
 
 Figure Row::finish(Figure figure) {
   if (!blocked()) {
-    row_.status = "measured";
+    row_.status = ResultStatus::measured;
     row_.value = figure;
   }
   worker_.result.measurements.push_back(row_);
@@ -152,7 +152,7 @@ double Bench::count_mib(const std::string& id, const std::string& label, std::si
 
 void Bench::require(const std::string& mismatch) {
   if (mismatch.empty()) return;
-  worker_.result.checks.push_back({"measure.baseline", 0, "fail", mismatch,
+  worker_.result.checks.push_back({"measure.baseline", 0, ResultStatus::fail, mismatch,
                                    "the given code to give the right result", "",
                                    "undo your changes outside the tasks"});
 }

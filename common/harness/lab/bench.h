@@ -40,7 +40,7 @@ class Row {
   void name(const std::function<std::string()>& find);
 
  private:
-  bool blocked() const { return !row_.status.empty(); }
+  bool blocked() const { return row_.status != ResultStatus::undecided; }
   bool verified();
   Figure finish(Figure figure);
 

@@ -11,7 +11,7 @@ namespace course::platform {
 inline std::vector<Check> take_findings() {
   std::vector<Check> checks;
   for (const Finding& finding : take_held_findings()) {
-    checks.push_back({finding.kind, 0, "fail", finding.what + " [" + finding.kind + "]",
+    checks.push_back({finding.kind, 0, ResultStatus::fail, finding.what + " [" + finding.kind + "]",
                       "a program that keeps CUDA's rules", finding.where, finding.fix});
   }
   return checks;

@@ -14,7 +14,7 @@ struct Skipped {
 };
 struct StoppedEarly {};
 
-bool any_is(const std::vector<Check>& checks, const std::string& status) {
+bool any_is(const std::vector<Check>& checks, ResultStatus status) {
   return std::any_of(checks.begin(), checks.end(),
                      [&](const Check& check) { return check.status == status; });
 }
@@ -28,13 +28,13 @@ void Task::run(Worker& worker, const TaskSpec& spec, TaskResult& outcome) {
     outcome.works = true;
   } catch (const OpenTask& open) {
     outcome.where = text(file_name(open.file), ":", open.line);
-    task.checks_ = {{spec.id, outcome.number, "todo", spec.title, "", outcome.where}};
+    task.checks_ = {{spec.id, outcome.number, ResultStatus::todo, spec.title, "", outcome.where}};
     outcome.facts.clear();
   } catch (const Skipped& skipped) {
-    task.checks_ = {{spec.id, outcome.number, "skip", skipped.reason}};
+    task.checks_ = {{spec.id, outcome.number, ResultStatus::skip, skipped.reason}};
   } catch (const OutOfMemory& lack) {
     task.checks_ = {
-        {spec.id, outcome.number, "skip",
+        {spec.id, outcome.number, ResultStatus::skip,
          text("no room for ", lack.bytes, " bytes of ", name_of(lack.memory), " memory")}};
   } catch (const StoppedEarly&) {
     outcome.works = false;
@@ -67,11 +67,11 @@ void Task::check_clean_finish() {
 }
 
 void Task::conclude() {
-  outcome_.status = "pass";
-  for (const char* status : {"skip", "todo", "fail"}) {
+  outcome_.status = ResultStatus::pass;
+  for (const ResultStatus status : {ResultStatus::skip, ResultStatus::todo, ResultStatus::fail}) {
     if (any_is(checks_, status)) outcome_.status = status;
   }
-  outcome_.works = outcome_.works && outcome_.status != "fail";
+  outcome_.works = outcome_.works && outcome_.status != ResultStatus::fail;
   peek_output();
   std::string summary = text(seed(), worker_.result.lab, outcome_.id, outcome_.works);
   for (const Fact& fact : outcome_.facts) summary += fact.name + fact.value;
@@ -87,7 +87,7 @@ void Task::file(Check check) {
                                  [&](const Check& other) { return other.id == check.id; });
   if (same == checks_.end()) {
     checks_.push_back(check);
-  } else if (same->status == "pass") {
+  } else if (same->status == ResultStatus::pass) {
     *same = check;
   }
 }
@@ -97,9 +97,9 @@ int Task::random(int which, int least, int most) const {
 }
 
 bool Task::expect(const std::string& id, bool holds, const Flaw& flaw) {
-  file(holds
-           ? Check{id, 0, "pass"}
-           : Check{id, 0, "fail", flaw.observed, flaw.expected, flaw.site.line(), flaw.next_step});
+  file(holds ? Check{id, 0, ResultStatus::pass}
+             : Check{id, 0, ResultStatus::fail, flaw.observed, flaw.expected, flaw.site.line(),
+                     flaw.next_step});
   return holds;
 }
 
@@ -137,7 +137,7 @@ void Task::expect_technique(std::initializer_list<Technique> techniques) {
       const Verdict flaw = technique.judge(*trace_);
       expect(technique.id, !flaw, flaw.value_or(Flaw{}));
     } else {
-      file({technique.id, 0, "skip", worker_.why_no_tracing()});
+      file({technique.id, 0, ResultStatus::skip, worker_.why_no_tracing()});
     }
   }
 }
@@ -151,7 +151,7 @@ void Task::skip_if(const std::string& reason) const {
 }
 
 void Task::stop_if_failed() const {
-  if (any_is(checks_, "fail")) throw StoppedEarly{};
+  if (any_is(checks_, ResultStatus::fail)) throw StoppedEarly{};
 }
 
 }  // namespace course

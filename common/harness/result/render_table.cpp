@@ -79,10 +79,10 @@ class Table {
   void task_lines(const TaskResult& task) {
     std::string aside = task.where;
     for (const Check& check : result_.checks) {
-      if (check.task != task.number || check.status != "skip") continue;
+      if (check.task != task.number || check.status != ResultStatus::skip) continue;
       aside = (task.works ? "right result; technique not checked: " : "") + check.message;
     }
-    out_ += text("  ", paint(task.status, task.status), "  task ", task.number,
+    out_ += text("  ", paint(name_of(task.status), name_of(task.status)), "  task ", task.number,
                  task.stretch ? " (stretch)" : "", ": ", task.title, aside.empty() ? "" : "    ",
                  paint(aside, "dim"), "\n");
     for (const Fact& fact : task.facts) {
@@ -99,7 +99,8 @@ class Table {
   void failures(int task) {
     std::size_t shown = 0;
     for (const Check& check : result_.checks) {
-      if (check.task != task || check.status != "fail" || shown++ >= failures_shown) continue;
+      if (check.task != task || check.status != ResultStatus::fail || shown++ >= failures_shown)
+        continue;
       out_ += "        " + paint("failed " + check.id, "fail") +
               (check.where.empty() ? "" : " at " + check.where) + "\n";
       out_ += wrapped("          expected: ", check.expected);
@@ -142,8 +143,8 @@ class Table {
   }
 
   void figure_line(const Measurement& row) {
-    std::string mine = row.status == "needs_gpu" ? "needs a GPU" : row.status;
-    if (row.status == "measured") {
+    std::string mine = row.status == ResultStatus::needs_gpu ? "needs a GPU" : name_of(row.status);
+    if (row.status == ResultStatus::measured) {
       mine = row.value ? rounded(*row.value) + (row.unit.empty() ? "" : " " + row.unit)
                        : harmless(row.text);
     }
@@ -156,8 +157,8 @@ class Table {
       }
     }
     drew_recorded_bars_ = drew_recorded_bars_ || contains(note_of(row), "░");
-    columns("  " + row.label, mine, row.status, theirs, row.ratio ? fixed(*row.ratio, 2) + "x" : "",
-            note_of(row));
+    columns("  " + row.label, mine, name_of(row.status), theirs,
+            row.ratio ? fixed(*row.ratio, 2) + "x" : "", note_of(row));
   }
 
   void figures() {
@@ -186,14 +187,15 @@ class Table {
   }
 
   void summary() {
-    std::map<std::string, int> counts;
+    std::map<ResultStatus, int> counts;
     for (const TaskResult& task : result_.tasks) ++counts[task.status];
-    out_ +=
-        text("  ", result_.lab, ": ", counts["pass"], " of ", result_.tasks.size(), " tasks pass");
-    if (counts["fail"] > 0) out_ += text(", ", counts["fail"], " failed");
-    if (counts["todo"] > 0) out_ += text(", ", counts["todo"], " to do");
-    if (counts["skip"] > 0) out_ += text(", ", counts["skip"], " skipped");
-    if (counts["fail"] == 0 && result_.failed()) out_ += ", but a check failed while measuring";
+    out_ += text("  ", result_.lab, ": ", counts[ResultStatus::pass], " of ", result_.tasks.size(),
+                 " tasks pass");
+    if (counts[ResultStatus::fail] > 0) out_ += text(", ", counts[ResultStatus::fail], " failed");
+    if (counts[ResultStatus::todo] > 0) out_ += text(", ", counts[ResultStatus::todo], " to do");
+    if (counts[ResultStatus::skip] > 0) out_ += text(", ", counts[ResultStatus::skip], " skipped");
+    if (counts[ResultStatus::fail] == 0 && result_.failed())
+      out_ += ", but a check failed while measuring";
     out_ += ".\n";
   }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/json_fields.h"
+#include "harness/result/status.h"
 
 namespace course {
 
@@ -38,8 +39,8 @@ struct Machine {
 
 struct Check {
   std::string id;
-  int task = 0;        // 0 for a check made while measuring
-  std::string status;  // pass, fail, todo or skip
+  int task = 0;  // 0 for a check made while measuring
+  ResultStatus status = ResultStatus::undecided;
   std::string message = {}, expected = {}, where = {}, next_step = {};
 
   template <class Self, class Visit>
@@ -62,7 +63,7 @@ struct TaskResult {
   int number = 0;
   std::string id, title;
   bool stretch = false;
-  std::string status = {};
+  ResultStatus status = ResultStatus::undecided;
   bool works = false;  // it ran and nothing failed, even if a check had to be skipped
   std::string where = {}, printed = {}, digest = {};
   std::vector<Fact> facts = {};
@@ -77,7 +78,7 @@ struct TaskResult {
 
 struct Measurement {
   std::string id, label, unit, section;
-  std::string status;  // measured, todo, fail, skip or needs_gpu
+  ResultStatus status = ResultStatus::undecided;
   Figure value;
   std::string text;  // in place of a value, for a name
   Figure spread;
@@ -140,7 +141,7 @@ struct Result {
 
   bool failed() const {
     return std::any_of(checks.begin(), checks.end(),
-                       [](const Check& check) { return check.status == "fail"; });
+                       [](const Check& check) { return check.status == ResultStatus::fail; });
   }
 
   template <class Self, class Visit>

@@ -55,7 +55,7 @@ void choose_size(const LabSpec& lab, const Options& options, Result& result) {
 Check describe_crash(const Child::Ending& ending) {
   Check check{"",
               0,
-              "fail",
+              ResultStatus::fail,
               "the program " + ending.how,
               "the code to run to its end",
               "",
@@ -149,7 +149,7 @@ class Supervisor {
       check.expected += " in \"" + activity + "\"";
     } else {
       TaskResult& task = result_.tasks[next_];
-      task.status = "fail";
+      task.status = ResultStatus::fail;
       task.printed = check.where.empty() ? ending.output : "";
       check.id = task.id + ".runs";
       check.task = task.number;
@@ -218,7 +218,7 @@ class Supervisor {
       }
     }
     platform::pop_range();
-    return step.task == nullptr || result_.tasks[index].status != "fail";
+    return step.task == nullptr || result_.tasks[index].status != ResultStatus::fail;
   }
 
   const LabSpec& lab_;
