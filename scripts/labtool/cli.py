@@ -8,7 +8,7 @@ import io
 import sys
 from pathlib import Path
 
-from .errors import BAD_USAGE, LabError
+from .base.errors import BAD_USAGE, LabError
 
 
 def positive(word: str) -> int:

@@ -1,6 +1,6 @@
 import pytest
+from labtool.base.course import all_labs
 from labtool.build import Build
-from labtool.course import all_labs
 from support import lab
 
 

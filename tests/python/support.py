@@ -8,7 +8,7 @@ import sys
 import zipfile
 
 import pytest
-from labtool.course import ROOT, all_labs, find_lab
+from labtool.base.course import ROOT, all_labs, find_lab
 
 each_lab = pytest.mark.parametrize("course_lab", all_labs(), ids=lambda lab: lab.name)
 TASK = re.compile(r"(// BEGIN TASK (\d+)\n)(.*?)( *// END TASK \2\n)", re.DOTALL)

@@ -5,8 +5,8 @@ import shlex
 import tarfile
 
 import pytest
+from labtool.base.machine import gpu_count
 from labtool.build import Build
-from labtool.machine import gpu_count
 from support import ROOT, each_lab, lab, needs, run
 
 MANAGED = re.compile(

@@ -2,9 +2,9 @@ import json
 import re
 
 import pytest
-from labtool.course import find_lab
-from labtool.errors import LabError
-from labtool.saved_output import parse_saved
+from labtool.base.course import find_lab
+from labtool.base.errors import LabError
+from labtool.formats.saved_output import parse_saved
 from support import ROOT, each_lab, lab, run
 
 FORMS = {"table": [], "stable": ["--stable"], "json": ["--json"]}

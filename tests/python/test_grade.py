@@ -8,7 +8,7 @@ import time
 import zipfile
 
 import pytest
-from labtool.course import find_lab
+from labtool.base.course import find_lab
 from labtool.grading.judge import Judge, speed_share
 from labtool.grading.runner import Attempt
 from support import ROOT, edited, grade, lab, needs, read_csv, run, solution, starter, write_tree

@@ -2,8 +2,8 @@ import csv
 import io
 
 import pytest
-from labtool.course import find_lab
-from labtool.errors import LabError
+from labtool.base.course import find_lab
+from labtool.base.errors import LabError
 from labtool.grading.gradebook import Gradebook, read_roster
 from labtool.grading.intake import Student
 from labtool.grading.names import Owner

@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 
 import pytest
-from labtool.errors import LabError
+from labtool.base.errors import LabError
 from labtool.grading.intake import read_submissions
 from labtool.grading.names import place
 from support import solution, write_tree, write_zip

@@ -7,8 +7,8 @@ import re
 import subprocess
 
 import pytest
+from labtool.base.course import ROOT
 from labtool.commands.hint import hints_for
-from labtool.course import ROOT
 from support import TASK, each_lab, result, run, solution, starter
 
 REFERENCES = ROOT / "solutions" / "reference"

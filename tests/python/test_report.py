@@ -3,10 +3,10 @@ import json
 import re
 
 import pytest
-from labtool.course import find_labs
-from labtool.errors import LabError
-from labtool.report_page import report_page
-from labtool.written_answers import read_answers
+from labtool.base.course import find_labs
+from labtool.base.errors import LabError
+from labtool.report.page import report_page
+from labtool.report.written_answers import read_answers
 from support import ROOT, lab, needs, result, run
 
 NASTY = "</pre><script>document.title='run'</script><img src=x>" + "w" * 400

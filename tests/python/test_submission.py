@@ -1,8 +1,8 @@
 """Which of a student's files is which lab."""
 
 import pytest
-from labtool.course import find_lab
-from labtool.errors import LabError
+from labtool.base.course import find_lab
+from labtool.base.errors import LabError
 from labtool.grading.counting import choose_labs
 from labtool.grading.intake import read_submissions
 from support import each_lab, edited, solution, starter, write_tree

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from labtool.course import all_labs, find_lab
+from labtool.base.course import all_labs, find_lab
 from support import TASK, edited, run, solution
 from task_versions import RIGHT, VERSIONS
 

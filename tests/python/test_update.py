@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from labtool.student_copy import MANIFEST, StudentCopy
+from labtool.formats.student_copy import MANIFEST, StudentCopy
 from support import ROOT, lab, solution, starter, write_tree
 
 SOURCE = "labs/06_stream_overlap/stream_overlap.cu"

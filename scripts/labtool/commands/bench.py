@@ -8,12 +8,13 @@ import subprocess
 import sys
 from argparse import Namespace
 
-from .. import machine, tool_benchmarks
+from ..base import machine
+from ..base.course import ROOT
+from ..base.errors import LabError
+from ..base.files import Json
 from ..build import Build
-from ..course import ROOT
-from ..errors import LabError
-from ..files import Json
-from ..results import figure_text
+from ..formats.results import figure_text
+from . import tool_benchmarks
 
 
 def add_pytorch(scores: Json) -> None:

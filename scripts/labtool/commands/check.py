@@ -12,13 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import machine
+from ..base import machine
+from ..base.course import Lab, find_lab, find_labs, shown
+from ..base.errors import CANNOT_RUN, FAILED, LabError
+from ..base.files import Json, scratch_folder
+from ..base.terminal import count, paint
 from ..build import Build
-from ..course import Lab, find_lab, find_labs, shown
-from ..errors import CANNOT_RUN, FAILED, LabError
-from ..files import Json
-from ..results import open_tasks, run_for_result, scratch_folder
-from ..terminal import count, paint
+from ..build.running import run_for_result
+from ..formats.results import open_tasks
 
 MARKS = {"pass": "#", "fail": "x", "todo": ".", "skip": "-"}
 

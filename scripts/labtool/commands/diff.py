@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from argparse import Namespace
 
+from ..base.course import Lab, find_lab, shown
+from ..base.errors import FAILED, LabError
+from ..base.terminal import count, paint, printable
 from ..build import Build
-from ..course import Lab, find_lab, shown
-from ..errors import FAILED, LabError
-from ..results import result_of
-from ..saved_output import MOST_BYTES, Outcome, TaskOutcome, from_result, parse_saved
-from ..terminal import count, paint, printable
+from ..build.running import result_of
+from ..formats.saved_output import MOST_BYTES, Outcome, TaskOutcome, from_result, parse_saved
 
 VERDICT_STYLES = {"DIFFERS": "fail", "skip": "skip"}
 

@@ -9,11 +9,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import machine
-from ..course import ROOT
-from ..errors import CANNOT_RUN, LabError
-from ..results import scratch_folder
-from ..terminal import paint
+from ..base import machine
+from ..base.course import ROOT
+from ..base.errors import CANNOT_RUN, LabError
+from ..base.files import scratch_folder
+from ..base.terminal import paint
 
 FIELDS = [
     "name",
@@ -137,7 +137,7 @@ def probe(nvcc: str | None, gpus: list[Gpu]) -> Problem | None:
             *flags,
             "-o",
             str(scratch / "probe"),
-            str(Path(__file__).parents[1] / "probe.cu"),
+            str(Path(__file__).with_name("probe.cu")),
         ]
         built = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if built.returncode != 0:

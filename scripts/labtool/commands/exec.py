@@ -6,10 +6,10 @@ import signal
 import subprocess
 from argparse import Namespace
 
+from ..base.errors import LabError
+from ..base.files import scratch_folder
+from ..base.terminal import note
 from ..build import Build
-from ..errors import LabError
-from ..results import scratch_folder
-from ..terminal import note
 
 
 def main(arguments: Namespace) -> int:

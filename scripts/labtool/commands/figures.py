@@ -8,11 +8,11 @@ import subprocess
 from argparse import Namespace
 from pathlib import Path
 
+from ..base.course import ROOT, all_labs, find_lab, shown
+from ..base.errors import FAILED
+from ..base.files import Json, read_json_or_empty, write_atomically
 from ..build import Build
-from ..course import ROOT, all_labs, find_lab, shown
-from ..errors import FAILED
-from ..files import Json, read_json_or_empty, write_atomically
-from ..results import figure_text
+from ..formats.results import figure_text
 
 RECORDING = ROOT / "solutions" / "reference" / "h100.json"
 EMBEDDED = ROOT / "common" / "harness" / "result" / "h100_figures.inc"

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from .. import machine
+from ..base import machine
+from ..base.course import Lab, find_labs, shown
+from ..base.errors import LabError
+from ..base.files import locked
+from ..base.terminal import count, note, printable
 from ..build import Build
-from ..course import Lab, find_labs, shown
-from ..errors import LabError
-from ..files import locked
 from ..grading.agenda import Agenda
 from ..grading.decisions import FILE_NAME
 from ..grading.gradebook import Gradebook, read_roster
@@ -18,7 +19,6 @@ from ..grading.output_folder import OutputFolder
 from ..grading.rubric import Rubric, read_rubric
 from ..grading.slurm import grade_on_cluster
 from ..grading.workspace import Job, Settings, Workspace
-from ..terminal import count, note, printable
 
 
 def check_arguments(arguments: Namespace) -> None:

@@ -8,12 +8,12 @@ import zipfile
 from argparse import Namespace
 from pathlib import Path
 
+from ..base.course import ROOT, Lab, all_labs, find_labs, shown
+from ..base.errors import FAILED, LabError
+from ..base.files import read_text, write_atomically
 from ..build import Build
-from ..course import ROOT, Lab, all_labs, find_labs, shown
-from ..errors import FAILED, LabError
-from ..files import read_text, write_atomically
-from ..source_text import has_solved_task
-from ..student_copy import StudentCopy, is_student_copy
+from ..formats.source_text import has_solved_task
+from ..formats.student_copy import StudentCopy, is_student_copy
 
 # A list of what goes in, not of what stays out, so that a new file of answers cannot slip through.
 SHARED = [

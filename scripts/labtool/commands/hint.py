@@ -6,11 +6,12 @@ import re
 import textwrap
 from argparse import Namespace
 
+from ..base.course import Lab, find_labs
+from ..base.files import Json, read_json_or_empty, write_json
+from ..base.terminal import paint
 from ..build import Build, build_root
-from ..course import Lab, find_labs
-from ..files import Json, read_json_or_empty, write_json
-from ..results import open_tasks, result_of
-from ..terminal import paint
+from ..build.running import result_of
+from ..formats.results import open_tasks
 
 
 def hints_for(lab: Lab, number: int) -> list[str]:

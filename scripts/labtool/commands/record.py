@@ -8,13 +8,13 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from .. import machine
+from ..base import machine
+from ..base.course import ROOT, all_labs, shown
+from ..base.errors import CANNOT_RUN, FAILED, LabError
+from ..base.files import Json, read_json_or_empty, write_atomically
+from ..base.terminal import note
 from ..build import Build
-from ..course import ROOT, all_labs, shown
-from ..errors import CANNOT_RUN, FAILED, LabError
-from ..files import Json, read_json_or_empty, write_atomically
-from ..results import run_for_result
-from ..terminal import note
+from ..build.running import run_for_result
 
 REFERENCE_SCHEMA = 1
 COMPARISON_FIELDS = ("reference", "reference_text", "reference_size", "ratio")

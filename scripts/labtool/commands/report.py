@@ -6,15 +6,15 @@ import datetime
 from argparse import Namespace
 from pathlib import Path
 
-from .. import machine
+from ..base import machine
+from ..base.course import ROOT, Lab, find_labs
+from ..base.errors import FAILED, LabError
+from ..base.files import Json, read_json_or_empty, write_atomically
+from ..base.terminal import note
 from ..build import Build
-from ..course import ROOT, Lab, find_labs
-from ..errors import FAILED, LabError
-from ..files import Json, read_json_or_empty, write_atomically
-from ..report_page import report_page
-from ..results import result_of
-from ..terminal import note
-from ..written_answers import Answers, read_answers
+from ..build.running import result_of
+from ..report.page import report_page
+from ..report.written_answers import Answers, read_answers
 
 
 def result_or_reason(build: Build, lab: Lab, arguments: Namespace) -> Json | str:

@@ -6,10 +6,10 @@ import subprocess
 from argparse import Namespace
 from contextlib import suppress
 
+from ..base.course import find_labs
+from ..base.errors import BAD_USAGE, CANNOT_RUN, FAILED, CompileError
+from ..base.terminal import note
 from ..build import Build
-from ..course import find_labs
-from ..errors import BAD_USAGE, CANNOT_RUN, FAILED, CompileError
-from ..terminal import note
 
 
 def main(arguments: Namespace) -> int:

@@ -8,10 +8,10 @@ import subprocess
 import sys
 from argparse import Namespace
 
-from .. import machine
+from ..base import machine
+from ..base.course import ROOT
+from ..base.errors import CANNOT_RUN, FAILED, LabError
 from ..build import Build, build_root
-from ..course import ROOT
-from ..errors import CANNOT_RUN, FAILED, LabError
 
 
 def python_with_pytest() -> str:

@@ -8,13 +8,18 @@ import zlib
 from argparse import Namespace
 from pathlib import Path
 
-from ..course import ROOT, shown
-from ..errors import LabError
-from ..files import read_json_or_empty, read_text
-from ..kept import KEPT
-from ..results import scratch_folder
-from ..source_text import has_solved_task
-from ..student_copy import MANIFEST, STARTER, StudentCopy, is_student_copy, require_known_version
+from ..base.course import ROOT, shown
+from ..base.errors import LabError
+from ..base.files import read_json_or_empty, read_text, scratch_folder
+from ..base.kept import KEPT
+from ..formats.source_text import has_solved_task
+from ..formats.student_copy import (
+    MANIFEST,
+    STARTER,
+    StudentCopy,
+    is_student_copy,
+    require_known_version,
+)
 
 MOST_BYTES = 100 << 20
 MOST_FILES = 10_000

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..course import Lab
+from ..base.course import Lab
 from .copying import Equal
 from .decisions import FILE_NAME, section_heading
 from .intake import Intake

@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from ..files import encode_text
+from ..base.files import encode_text
 from .names import ARCHIVE
 
 MIB = 1 << 20

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..course import Lab
+from ..base.course import Lab
 from .names import Owner
 from .roster import Columns, Roster, Table, lab_numbers_in, words_of
 

@@ -6,11 +6,11 @@ import statistics
 from collections import Counter
 from urllib.parse import quote
 
-from ..charts import histogram
-from ..course import Lab
-from ..files import Json
-from ..markup import Html, page, table, tag
-from ..terminal import count
+from ..base.course import Lab
+from ..base.files import Json
+from ..base.terminal import count
+from ..formats.charts import histogram
+from ..formats.markup import Html, page, table, tag
 from .agenda import Agenda
 from .decisions import FILE_NAME
 from .rubric import Rubric

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..course import Lab
+from ..base.course import Lab
 from .output_folder import OutputFolder
 from .submission import Student, traits
 from .uploads import Sources

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..course import Lab, all_labs
-from ..errors import LabError
+from ..base.course import Lab, all_labs
+from ..base.errors import LabError
 from .intake import Intake
 from .submission import STARTER, Student
 

@@ -8,9 +8,9 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
-from ..course import Lab, find_lab
-from ..errors import LabError
-from ..files import read_text, write_atomically
+from ..base.course import Lab, find_lab
+from ..base.errors import LabError
+from ..base.files import read_text, write_atomically
 from .ini import points_in, read_sections
 from .submission import Student
 

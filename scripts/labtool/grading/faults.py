@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import CANNOT_RUN
-from ..files import Json
+from ..base.errors import CANNOT_RUN
+from ..base.files import Json
 from .limits import MIB
 from .sandbox import Ended
 

@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from ..course import Lab
-from ..errors import LabError
-from ..files import digest_of, encode_text
+from ..base.course import Lab
+from ..base.errors import LabError
+from ..base.files import digest_of, encode_text
 from .canvas import ASSIGNMENT, ID, Canvas
 from .moodle import PARTICIPANT, Moodle
 from .roster import Columns, Roster, Table, number_in

@@ -7,10 +7,9 @@ import secrets
 import sys
 from pathlib import Path
 
-from ..course import ROOT, Lab, all_labs, find_labs
-from ..errors import LabError
-from ..files import Json, write_json
-from ..results import scratch_folder
+from ..base.course import ROOT, Lab, all_labs, find_labs
+from ..base.errors import LabError
+from ..base.files import Json, scratch_folder, write_json
 from .archives import MIB, Walker
 from .faults import TRIES, MachineFault, wait_before_try
 from .judge import Judge

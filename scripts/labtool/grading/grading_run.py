@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..course import Lab
-from ..files import Json
+from ..base.course import Lab
+from ..base.files import Json
 from .agenda import Agenda
 from .class_page import Mistakes, class_page
 from .copying import equal_files, write_for_compare50

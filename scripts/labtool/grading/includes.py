@@ -6,9 +6,9 @@ import posixpath
 import re
 from functools import cache
 
-from ..course import ROOT
-from ..errors import LabError
-from ..source_text import COMMENT, LITERAL
+from ..base.course import ROOT
+from ..base.errors import LabError
+from ..formats.source_text import COMMENT, LITERAL
 from .archives import MIB
 from .uploads import Sources, Upload
 from .versions import COPY, inner_path, recency

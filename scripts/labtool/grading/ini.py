@@ -7,7 +7,7 @@ import math
 import re
 from pathlib import Path
 
-from ..errors import LabError
+from ..base.errors import LabError
 
 
 class Parser(configparser.ConfigParser):

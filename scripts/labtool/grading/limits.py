@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import machine
+from ..base import machine
 
 MIB = 1 << 20
 OUTPUT_BYTES = 4 * MIB

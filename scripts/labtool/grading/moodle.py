@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ..course import Lab
-from ..errors import LabError
+from ..base.course import Lab
+from ..base.errors import LabError
 from .archives import is_garbled
 from .names import Owner
 from .roster import Columns, Roster, Table, number_in, words_of

@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from ..course import Lab
+from ..base.course import Lab
 from .counting import Assignment
 from .intake import Intake
 from .output_folder import OutputFolder

@@ -7,8 +7,8 @@ import unicodedata
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from ..course import Lab, all_labs
-from ..errors import LabError
+from ..base.course import Lab, all_labs
+from ..base.errors import LabError
 from .names import Owner
 from .sheet import Sheet
 

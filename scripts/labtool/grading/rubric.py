@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..course import Lab, all_labs
-from ..errors import LabError
-from ..files import Json, encode_text, read_text, write_atomically
+from ..base.course import Lab, all_labs
+from ..base.errors import LabError
+from ..base.files import Json, encode_text, read_text, write_atomically
 from .ini import points_in, read_sections
 
 RUBRIC_FORMAT = 2

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .. import machine
-from ..build import UNKNOWN_NAME, Build, unsupported_library
-from ..course import ROOT, Lab
-from ..files import Json, read_json_or_empty
-from ..results import scratch_folder
+from ..base import machine
+from ..base.course import ROOT, Lab
+from ..base.files import Json, read_json_or_empty, scratch_folder
+from ..build import Build
+from ..build.cmake import UNKNOWN_NAME, unsupported_library
 from .faults import Attempt, MachineFault, Trial, confirmed, require_undisturbed
 from .limits import MIB, Limits
 from .sandbox import Ended, Sandbox

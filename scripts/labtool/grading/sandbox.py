@@ -13,9 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import machine
-from ..course import ROOT, shown
-from ..errors import LabError
+from ..base import machine
+from ..base.course import ROOT, shown
+from ..base.errors import LabError
 from .limits import MIB, MOST_THREADS, OUTPUT_BYTES, SCRATCH_BYTES, Limits, Watch
 
 SYSTEM_PATHS = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]

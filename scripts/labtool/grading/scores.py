@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..course import Lab
-from ..files import Json
-from ..terminal import printable
+from ..base.course import Lab
+from ..base.files import Json
+from ..base.terminal import printable
 from .decisions import Decisions
 from .rubric import Rubric
 from .submission import Student

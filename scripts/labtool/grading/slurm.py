@@ -9,11 +9,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from .. import machine
-from ..course import ROOT
-from ..errors import CANNOT_RUN, FAILED, LabError
-from ..files import read_json_or_empty, write_atomically, write_json
-from ..terminal import count, note
+from ..base import machine
+from ..base.course import ROOT
+from ..base.errors import CANNOT_RUN, FAILED, LabError
+from ..base.files import read_json_or_empty, write_atomically, write_json
+from ..base.terminal import count, note
 from .workspace import Job, Settings, Workspace
 
 FILES_A_TASK = 10

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import LabError
-from ..files import decode_text, digest_of, encode_text, write_atomically
-from ..source_text import defined_functions
+from ..base.errors import LabError
+from ..base.files import decode_text, digest_of, encode_text, write_atomically
+from ..formats.source_text import defined_functions
 from .archives import DAMAGE, MIB, Entry, Parts
 
 SOURCE_BYTES = 1 * MIB

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.course import ROOT, Lab
+from ..base.errors import LabError
+from ..base.files import Json, digest_of, read_json_or_empty, write_json
+from ..base.terminal import show_progress
 from ..build import shared_sources
-from ..course import ROOT, Lab
-from ..errors import LabError
-from ..files import Json, digest_of, read_json_or_empty, write_json
-from ..terminal import show_progress
 from .faults import TRIES, MachineFault, wait_before_try
 from .judge import Judge
 from .output_folder import adopt

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .errors import LabError
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 
 
 class Lab(NamedTuple):

@@ -10,11 +10,11 @@ import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import machine
-from .course import ROOT, Lab, all_labs, shown
-from .errors import CANNOT_RUN, CompileError, LabError
-from .files import encode_text, locked, read_json_or_empty, read_text, write_json
-from .terminal import note, show_progress
+from ..base import machine
+from ..base.course import ROOT, Lab, all_labs, shown
+from ..base.errors import CANNOT_RUN, CompileError, LabError
+from ..base.files import encode_text, locked, read_json_or_empty, read_text, write_json
+from ..base.terminal import note, show_progress
 
 Command = list[str]
 UNKNOWN_NAME = re.compile(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .files import digest_of, encode_text
+from ..base.files import digest_of, encode_text
 
 # Each also matches when it is never closed, so that broken code is read in one pass.
 COMMENT = r"//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)"

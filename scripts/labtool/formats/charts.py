@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .files import Json
+from ..base.files import Json
 from .markup import Html, tag
 from .results import figure_text
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from .course import Lab, all_labs
-from .errors import LabError
-from .files import read_text
+from ..base.course import Lab, all_labs
+from ..base.errors import LabError
+from ..base.files import read_text
 
 MOST_BYTES = 1 << 20
 LAB_HEADING = re.compile(r"^(?:#+ *|\*\*)?lab *(\d{1,4})(?: *[:*(-].{0,60}| *)$", re.I | re.M)

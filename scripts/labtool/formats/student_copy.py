@@ -8,22 +8,22 @@ import subprocess
 import time
 from pathlib import Path
 
-from . import machine
-from .course import shown
-from .errors import CANNOT_RUN, LabError
-from .files import (
+from ..base import machine
+from ..base.course import shown
+from ..base.errors import CANNOT_RUN, LabError
+from ..base.files import (
     Json,
     decode_text,
     digest_of,
     encode_text,
     read_json_or_empty,
+    scratch_folder,
     write_atomically,
     write_json,
 )
-from .kept import Keeper
-from .results import scratch_folder
+from ..base.kept import Keeper
+from ..base.terminal import count
 from .source_text import has_solved_task, task_regions, without_tasks
-from .terminal import count
 
 MANIFEST = ".handout.json"
 HANDOUT_SCHEMA = 1

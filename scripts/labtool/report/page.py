@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from .charts import Line, colour, line_chart, timeline_chart
-from .files import Json
-from .markup import Html, page, table, tag
-from .results import figure_text, row_text
+from ..base.files import Json
+from ..formats.charts import Line, colour, line_chart, timeline_chart
+from ..formats.markup import Html, page, table, tag
+from ..formats.results import figure_text, row_text
 from .written_answers import Answers
 
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from .course import Lab
-from .errors import LabError
-from .files import Json, decode_text
+from ..base.course import Lab
+from ..base.errors import LabError
+from ..base.files import Json, decode_text
 from .results import RESULT_SCHEMA, row_text
 
 STABLE_SCHEMA = 1

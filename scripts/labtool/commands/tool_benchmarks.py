@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from . import machine
-from .build import Build
-from .course import ROOT, all_labs, find_lab
-from .errors import FAILED, LabError
-from .files import Json
-from .results import run_for_result, scratch_folder
+from ..base import machine
+from ..base.course import ROOT, all_labs, find_lab
+from ..base.errors import FAILED, LabError
+from ..base.files import Json, scratch_folder
+from ..build import Build
+from ..build.running import run_for_result
 
 LAB: list[str | Path] = [sys.executable, ROOT / "scripts" / "lab"]
 

@@ -1,0 +1,1 @@
+"""The course, the machine, files and the terminal."""

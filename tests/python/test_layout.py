@@ -1,0 +1,81 @@
+"""Each folder uses only those that docs/adding-a-lab.md allows it."""
+
+import ast
+import importlib
+import re
+
+import pytest
+from labtool.base.course import ROOT
+from labtool.moved import MOVED
+
+COMMON = {
+    "lab.h": [],
+    "base": [],
+    "trace": ["base"],
+    "technique": ["trace"],
+    "gpu": ["trace"],
+    "cpu": ["trace"],
+    "harness/result": ["base"],
+    "harness/platform": ["gpu", "cpu"],
+    "harness/lab": ["harness/result", "harness/platform", "technique", "lab.h"],
+    "harness/run": ["harness/lab"],
+    "driver.h": ["harness/run"],
+}
+LABTOOL = {
+    "base": [],
+    "formats": ["base"],
+    "build": ["formats"],
+    "grading": ["build"],
+    "report": ["build"],
+    "commands": ["grading", "report"],
+}
+
+
+def reach(layers, layer):
+    return {layer}.union(*(reach(layers, below) for below in layers[layer]))
+
+
+def layer_of(path):
+    name = str(path.relative_to(ROOT / "common"))
+    if "/" not in name:  # the other headers at the top are parts of lab.h
+        return name if name in COMMON else "lab.h"
+    (layer,) = (layer for layer in COMMON if name.startswith(f"{layer}/"))
+    return layer
+
+
+def test_includes_go_one_way():
+    uses = set()
+    for path in filter(lambda path: path.is_file(), (ROOT / "common").rglob("*")):
+        for name in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
+            folders = (path.parent, ROOT / "common", ROOT / "common/cpu/include")
+            target = next(
+                (folder / name).resolve() for folder in folders if (folder / name).exists()
+            )
+            assert layer_of(target) in reach(COMMON, layer_of(path)), f"{path} includes {name}"
+            uses.add(layer_of(target))
+    assert uses == set(COMMON) - {"driver.h"}
+
+
+def test_labs_include_only_the_headers_at_the_top():
+    sources = [*ROOT.glob("labs/*/*.cu"), *ROOT.glob("solutions/*/*.cu")]
+    names = {name for path in sources for name in re.findall(r'#include "(.+)"', path.read_text())}
+    assert {"lab.h", "driver.h"} <= names <= {path.name for path in ROOT.glob("common/*.h")}
+
+
+def test_imports_go_one_way():
+    uses = set()
+    for path in ROOT.glob("scripts/labtool/*/*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level == 2:
+                layer = node.module.split(".")[0]
+                assert layer in reach(LABTOOL, path.parent.name), f"{path} imports {node.module}"
+                uses.add(layer)
+    assert uses == set(LABTOOL) - {"commands"}
+
+
+@pytest.mark.parametrize("old", MOVED)
+def test_a_moved_module_keeps_its_first_path(old):
+    then = vars(importlib.import_module(old))
+    now = vars(importlib.import_module(f"labtool.{MOVED[old][0]}"))
+    names = [name for name in now if not name.startswith("_")]
+    assert names and all(then[name] is now[name] for name in names)
