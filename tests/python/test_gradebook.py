@@ -130,6 +130,7 @@ def test_the_only_column_names_another_lab(title, tmp_path):
     [
         "LastName,FirstName,ID,SIS Login ID,Section,Lab 1 (5)\n    Points Possible,,,,,10\n"
         "Lee,Al,1,s77,A,{}\n",
+        "Student,ID,SIS User ID,Section,Lab 1 (5)\n,,,,10\nAl Lee,1.0,77,A,{}\n",
         "Lab 1 (5),Section,ID,Student\n{},3,1,Al Lee\n10,,,Points Possible\n",
         "Identifier,ID number,Maximum Grade,Full name,Grade\nParticipant 1,555,10,Al Lee,{}\n",
     ],
@@ -190,7 +191,7 @@ def test_moodle_teams_locks_and_comments(language, tmp_path):
         ("en", "Submitted for grading - 2 days 3 hours late - Graded", "2 days 3 hours late"),
         ("en", "Submitted for grading - Extension granted until: 3 May 2027 9:00", ""),
         ("en", "No submission - Assignment is overdue by: 2 days", ""),
-        ("de", "Zur Bewertung abgegeben - 1 Tag 2 Stunden später", "1 Tag 2 Stunden später"),
+        ("de", "Zur Bewertung abgegeben – 1 Tag 2 Stunden später", "1 Tag 2 Stunden später"),
         ("de", "Zur Bewertung abgegeben - Bewertet", ""),
     ],
 )

@@ -57,6 +57,10 @@ class Agenda:
 
     def add_unmatched(self, labels: list[str]) -> None:
         self.questions += [
-            Question(section_heading(label, None), "no row in the gradebook", "ids = ID")
+            Question(
+                section_heading(label, None),
+                "no row in the gradebook has this name and ID",
+                "ids = ID",
+            )
             for label in labels
         ]

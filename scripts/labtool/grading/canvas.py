@@ -6,10 +6,10 @@ import re
 
 from ..base.course import Lab
 from .names import Owner
-from .roster import Columns, Roster, Table, lab_numbers_in, words_of
+from .roster import Columns, Roster, Table, lab_numbers_in, number_in, words_of
 
 ASSIGNMENT = re.compile(r"(.*)\(\d+\)", re.DOTALL)  # Canvas adds the assignment's id to its name
-ID = r"(\d+)"
+ID = r"(\d+)(?:\.0+)?"
 
 
 class Canvas(Roster):
@@ -19,10 +19,12 @@ class Canvas(Roster):
         logins = [table.headed(name) for name in ("sisuserid", "sisloginid")]
         naming = [each for each in logins if each is not None] or [id_column + 1, id_column + 2]
         super().__init__(table, table.matches(id_column, ID), naming)
-        # That row has a name but no ID. It comes before the students, unless the sheet was sorted.
-        others = [row for row in table.body if row not in self.ids and self.name(row)]
+        # That row has no ID. It comes just before the students, unless the sheet was sorted.
+        others = [row for row in table.body if row not in self.ids]
         labelled = [row for row in others if words_of(self.name(row)) == ["points", "possible"]]
-        self._maxima = (labelled or [row for row in others if row < min(self.ids)])[-1:]
+        above = [row for row in others if row < min(self.ids)]
+        with_numbers = [row for row in above if any(map(number_in, table.sheet.rows[row]))]
+        self._maxima = (labelled or with_numbers or [row for row in above if self.name(row)])[-1:]
 
     def name(self, row: int) -> str:
         return ", ".join(filter(None, (self.table.cell(row, each) for each in self._name_columns)))

@@ -33,6 +33,7 @@ class Moodle(Roster):
         self._is_english = table.headed("identifier") is not None
         self._id_column = id_column
         named = table.headed("fullname")
+        self._is_blind = self._is_english and named is None
         self._name_column = id_column + 1 if named is None else named
         self._grade, self._maximum = self._grade_and_maximum()
         about = range(len(table.header)) if self._is_english else range(self._grade or 4)
@@ -84,8 +85,7 @@ class Moodle(Roster):
         return last if holds_dates(last - 1) and not holds_dates(last) else None
 
     def name(self, row: int) -> str:
-        is_blind = self._is_english and self.table.headed("fullname") is None
-        return self.table.cell(row, self._id_column if is_blind else self._name_column)
+        return self.table.cell(row, self._id_column if self._is_blind else self._name_column)
 
     def _team_rows(self, name: str) -> list[int]:
         unheaded = [column for column in self._about if column > self._name_column]
@@ -98,9 +98,10 @@ class Moodle(Roster):
         ]
 
     def _is_named_in(self, row: int, name: str) -> bool:
-        cell = self.table.cell(row, self._name_column)
-        if is_garbled(name) or not cell.isprintable() or "?" in cell or "\ufffd" in cell:
-            return self._group is None  # a code page spoilt one of them, and the number must do
+        cell = "" if self._is_blind else self.table.cell(row, self._name_column)
+        is_spoilt = is_garbled(name) or not cell.isprintable() or "?" in cell or "\ufffd" in cell
+        if is_spoilt or (not cell and self._group is None):
+            return self._group is None  # the names cannot be compared, so the number must do
         ours, theirs = set(words_of(name)), set(words_of(cell))
         anonymous = set(words_of(self.table.cell(row, self._id_column))) - {self.ids[row]}
         return ours <= theirs or ours == anonymous or bool(theirs) and theirs <= ours
@@ -122,7 +123,7 @@ class Moodle(Roster):
         """The status goes on " - 2 days 3 hours late", and has no other span of time."""
         headed = self.table.headed("status")
         for column in self._about if headed is None else [headed]:
-            for part in self.table.cell(row, column).split(" - ")[1:]:
+            for part in re.split(" [-–—] ", self.table.cell(row, column))[1:]:
                 words = set(words_of(part))
                 is_span = DURATION.search(part) and not DATE.search(part)
                 if "late" in words or is_span and not words & {"overdue", "early"}:
