@@ -18,7 +18,9 @@ HEALTHY = {
 
 @pytest.fixture(scope="module")
 def probe(cpu, tmp_path_factory):
-    return cpu.compile(ROOT / "scripts/labtool/probe.cu", None, tmp_path_factory.mktemp("probe"))
+    return cpu.compile(
+        ROOT / "scripts/labtool/commands/probe.cu", None, tmp_path_factory.mktemp("probe")
+    )
 
 
 def doctor(tmp_path, probe, smi=None, nvcc_error="", **environment):

@@ -176,7 +176,7 @@ def test_moodle_teams_locks_and_comments(language, tmp_path):
     assert [row[4] for row in rows[1:]] == ["", "5", "", "5"] and gradebook.unmatched == ["Gone:4"]
     assert [row[9] for row in rows[1:4]] == ["", "Typed in", ""]
     assert rows[4][9].startswith("a &lt;b&gt;, &quot;&#233;&quot;<br>next<br>")
-    assert len(gradebook.spared) == 2 and "skips locked grades" in gradebook.advice[0]
+    assert len(gradebook.spared) == 2 and "skips locked grades" in gradebook.advice[-1]
 
     # The grader's own comment is replaced in the next export, unless a person has added to it.
     for comment, replaced in ((f"<p>{rows[4][9]}</p>", True), (f"Nice! {rows[4][9]}", False)):

@@ -111,3 +111,15 @@ def test_a_task_that_hogs_or_hangs_costs_that_task_only(tmp_path):
     totals = grade(submissions, tmp_path / "out", "--timeout=60")
     assert totals == {"hog": "76.67", "sleeper": "76.67", "pretender": "0"}
     assert "limit of 2048 MiB of memory" in (tmp_path / "out/feedback/hog.txt").read_text()
+
+
+@pytest.mark.parametrize("has_nvcc", [pytest.param(True, marks=needs("nvcc")), False])
+def test_cuda_that_only_the_cpu_backend_refuses_is_no_zero(has_nvcc, tmp_path):
+    submissions = class_of(
+        tmp_path,
+        valid=solution(1) + "__device__ float odds(float x) { return normcdff(x); }",
+        misspelt=solution(1) + "int count() { return count_devicez(); }",
+        broken=solution(1) + "int count( {",
+    )
+    totals = grade(submissions, tmp_path / "out", CUDACXX="nvcc" if has_nvcc else "none")
+    assert totals == {"valid": "", "misspelt": "0" if has_nvcc else "", "broken": "0"}

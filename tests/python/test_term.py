@@ -75,17 +75,25 @@ def test_a_canvas_assignment(tmp_path):
     rubric.write_text(rubric.read_text().replace("penalty_percent = 0", "penalty_percent = 25"))
     decide(
         out,
-        "[al / 2]\nscore = 55,5  # see the mail\ncomment = #1 in <class>\n  Second line\n"
+        "[al / 2]\nscore = 55,5  # see the mail\ncomment = #1 in <class>\n  #include it\n  "
         "[bo]\nextension = yes\n[12 / lab 2]\nanswers = 5\n[ed / hello_kernel]\nfile = two.cu\n"
-        "[team_1]\nids = 16, 17\n[Hal X / 2]\nscore = 70\n[boo / 2]\nscore = 1\n",
+        "[team_1]\nids = 16, 17\n[Hal X / 2]\nscore = 70\n"
+        "[boo / 2]\nscore = 1\n[cy / 3]\nscore = 1\n",
     )
     decisions = (out / "decisions.ini").read_text()
     for _ in range(2):
         said, rows = graded(download, out, *flags)
         assert cells() == ["5.55", "8.5", "6", "3", "8", "10", "10", "7"]
     assert rows["bo"]["late"] == "late, with an extension" and "Did you mean bo?" in said
-    assert "#1 in <class>\n           Second line" in (out / "feedback/al.txt").read_text()
+    assert "#1 in <class>\n           #include it" in (out / "feedback/al.txt").read_text()
     assert (out / "decisions.ini").read_text() == decisions and not (out / "kept").exists()
+    assert "though the file earns 100" in said and "count here: [cy / 03_error_checking]" in said
+
+    # After the import, two grades are changed in Canvas. Only the one with a score is put back.
+    imported = (out / "gradebook.csv").read_text()
+    (tmp_path / "export.csv").write_text(imported.replace("5.55", "1").replace("8.5", "9.75"))
+    said, _ = graded(download, out, *flags)
+    assert cells()[:2] == ["5.55", "9.75"] and "1 -> 5.55" in said and "stays 9.75" in said
 
 
 def test_a_moodle_assignment_with_written_answers_in_an_ascii_locale(tmp_path):
@@ -140,6 +148,11 @@ def test_own_headers_and_what_the_grader_lacks(tmp_path):
         "forgot/hello_kernel.cu": helped,
         "library/hello_kernel.cu": "#include <cublas_v2.h>\n" + RIGHT,
         "split/hello_kernel.cu": "int part();\nint used = part();\n" + RIGHT,
+        "valid/hello_kernel.cu": RIGHT + "int most(cudaDeviceProp p) { return p.maxTexture1D; }",
+        "sealed/hello_kernel.cu": PARTLY_RIGHT,
+        "sealed/fixed.7z": "7z",
+        "hidden/hello_kernel.cu": PARTLY_RIGHT,
+        "hidden/final_draft.cu": RIGHT,
         "split/part.cu": "int part() { return 1; }",
     }
     said, rows = graded(write_tree(tmp_path / "class", files), tmp_path / "out")
@@ -151,8 +164,14 @@ def test_own_headers_and_what_the_grader_lacks(tmp_path):
         "forgot": "",
         "library": "",
         "split": "",
+        "valid": "",
+        "sealed": "",
+        "hidden": "80",
     }
-    assert all(name in said for name in ("util/helpers.h", "cublas_v2.h", "split/part.cu"))
+    assert all(
+        name in said
+        for name in ("util/helpers.h", "cublas_v2.h", "split/part.cu", "fixed.7z", "final_draft.cu")
+    )
     feedback = (tmp_path / "out/feedback/slip.txt").read_text()
     assert "a.h:4:" in feedback and "hello_kernel.cu:5:" in feedback
 

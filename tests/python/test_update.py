@@ -94,7 +94,8 @@ def test_a_clash_leaves_the_file_with_the_new_starter_beside_it(copies):
     write_tree(mine, {SOURCE: solution(6), HANDOUT: "my notes"})
     changed = starter(6).replace("  TODO();", "  TODO();  // mind the remainder", 1)
     republish(new, {SOURCE: changed, HANDOUT: "new"})
-    assert "stream_overlap.cu.new" in update(mine, new)
+    for _ in range(2):
+        assert "stream_overlap.cu.new" in update(mine, new)
     assert [(mine / name).read_text() for name in (SOURCE, f"{SOURCE}.new", HANDOUT)] == [
         solution(6),
         changed,

@@ -17,6 +17,7 @@ from ..base.files import encode_text, locked, read_json_or_empty, read_text, wri
 from ..base.terminal import note, show_progress
 
 Command = list[str]
+KEEP_THE_FUNCTIONS = "The driver calls your functions: keep their names and parameter types."
 UNKNOWN_NAME = re.compile(
     r"undeclared identifier '(cuda|__)"
     r"|[‘'](cuda|__)\w+[’'] (was not declared|has not been|does not name)"
@@ -170,7 +171,7 @@ class Build:
 
     def _explained(self, output: str, lab: Lab | None) -> str:
         if lab is not None and "undefined reference" in output:
-            return f"{output}The driver calls your functions: keep their names and parameter types."
+            return output + KEEP_THE_FUNCTIONS
         if self.backend == "gpu":
             return output
         if library := unsupported_library(output):

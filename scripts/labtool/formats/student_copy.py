@@ -68,7 +68,6 @@ class StudentCopy:
         self._keeper = Keeper(folder)
         self._changed: list[str] = []
         self._merged: list[str] = []
-        self._clashes: list[str] = []
 
     def _write(self, name: str, content: bytes) -> None:
         write_atomically(self._folder / name, content)
@@ -87,7 +86,6 @@ class StudentCopy:
         if beside.exists() and digest_of(beside.read_bytes()) not in ours:
             self._keeper.keep(f"{name}.new")
         write_atomically(beside, content)
-        self._clashes.append(name)
 
     def _merge_starter(self, name: str, mine: bytes, content: bytes) -> None:
         try:
@@ -146,6 +144,7 @@ class StudentCopy:
         digests = self._digests | {name: digest_of(content) for name, content in files.items()}
         if made is None:
             made = self.made if digests == self._digests and not self._changed else time.time()
+        self._digests = digests
         manifest = {"made": made, "files": digests, "starters": self._starters | starters}
         write_json(self._folder / MANIFEST, {"schema": HANDOUT_SCHEMA} | manifest)
 
@@ -154,8 +153,9 @@ class StudentCopy:
         lines += [f"{name} has the new text and your work in it." for name in self._merged]
         lines += [
             f"{name} clashes with the new version, so it is as you left it. The new one is beside "
-            f"it, as {Path(name).name}.new: carry its changes over by hand."
-            for name in self._clashes
+            f"it, as {Path(name).name}.new: carry its changes over, then delete it."
+            for name in self._digests
+            if (self._folder / f"{name}.new").exists()
         ]
         if self._keeper.names:
             lines.append(f"Copies of your files as they were are in {shown(self._keeper.folder)}.")

@@ -33,9 +33,14 @@ class Canvas(Roster):
         return self.table.cell(self._maxima[0], column) if self._maxima else ""
 
     def caution(self, owner: Owner, row: int) -> str:
-        theirs, ours = ("".join(words_of(name)) for name in (self.name(row), owner.name))
-        is_same = not owner.platform_id or any(word in ours for word in words_of(self.name(row)))
-        if is_same or ours in theirs or not self.name(row).isprintable():
+        theirs, ours = words_of(self.name(row)), "".join(words_of(owner.name))
+        is_same = sorted(ours) == sorted("".join(theirs)) or ours in "".join(theirs)
+        if (
+            is_same
+            or not owner.platform_id
+            or owner.name.startswith("anon_")
+            or not self.name(row).isprintable()
+        ):
             return ""
         return (
             f"{owner.name} has the ID of {self.name(row)}, so that row alone is filled. If it is a "
@@ -62,7 +67,7 @@ class Canvas(Roster):
             if numbers and numbers != wanted:
                 raise self.table.ask_for_column(
                     f"its only assignment is {self.table.header[column]}, but the scores are for "
-                    f"{', '.join(lab.name for lab in labs)}"
+                    f"{', '.join(lab.name for lab in labs)}. If other labs should count, use --labs"
                 )
             return {column: None}
         by_lab: Columns = {}

@@ -26,7 +26,7 @@ class Mistakes:
 
     def add(self, verdicts: dict[Lab, Json]) -> None:
         for lab, verdict in verdicts.items():
-            if verdict["trouble"]:
+            if verdict["trouble"] and all(task["share"] == 0 for task in verdict["tasks"]):
                 headline, *details = verdict["trouble"].splitlines()
                 self._count(
                     lab.name,

@@ -22,21 +22,26 @@ TEMPLATE = f"""\
 # Your decisions (decisions format {DECISIONS_FORMAT}). Add to this file and grade again.
 # The grader applies them every time, and never changes this file.
 #
-# A section names a student, as grades.csv does, and a lab. Each line below it is optional.
-#
-#   [alice / 02_hello_kernel]
-#   score = 95                     the lab's final points, in place of all else
-#   answers = 8                    points for the written answers
-#   extension = yes                no penalty for lateness
-#   file = alice/second_try.cu     the file to grade, as files.csv names it
-#   comment = Well explained.      goes into the feedback; indent any further lines
-#
-# Without a lab, a comment or an extension holds for all labs.
-#
-#   [team_1]
-#   ids = 5012, 5013               the gradebook's rows that get this grade
+# A section names a student, as grades.csv does, and a lab. Each line in it is optional:
+#   score      the lab's final points, in place of all else
+#   answers    points for the written answers
+#   extension  yes waives the penalty for lateness
+#   file       the file to grade, as files.csv names it
+#   comment    goes into the feedback; indent any further lines
+# Without a lab, a comment or an extension holds for all labs, and ids names the gradebook's rows.
+
+# [alice / 02_hello_kernel]
+# score = 95
+# comment = Well explained.
+
+# [team_1]
+# ids = 5012, 5013
 
 """
+SECTION_OR_SETTING = re.compile(
+    rf"\[.+\]$|({'|'.join(FOR_A_LAB + FOR_A_STUDENT)}) *=", re.IGNORECASE
+)
+CONTINUES = "|"
 
 
 class Decision(NamedTuple):
@@ -68,6 +73,21 @@ def names_of(student: Student) -> set[str]:
     return {plain(student.label), *([number, plain(f"{name} ({number})")] if number else [])}
 
 
+def unambiguous(text: str) -> str:
+    """configparser would drop a comment's # line, and swallow an indented section."""
+    lines, in_comment = [], False
+    for line in text.split("\n"):
+        words = line.strip()
+        if SECTION_OR_SETTING.match(words) or (words and line[0] not in "#; \t"):
+            in_comment = words.lower().startswith("comment")
+            lines.append(words)
+        else:
+            lines.append(
+                f" {CONTINUES}{words}" if in_comment and words and line[0].isspace() else line
+            )
+    return "\n".join(lines)
+
+
 def read_decision(section: str, lines: dict[str, str]) -> Decision:
     student, slash, lab_name = section.partition("/")
     lab = find_lab(re.sub(r"(?i)^lab\s*", "", lab_name.strip())) if slash else None
@@ -93,7 +113,7 @@ def read_decision(section: str, lines: dict[str, str]) -> Decision:
         answers,
         extension == "yes" if extension else None,
         unicodedata.normalize("NFC", lines.get("file", "")),
-        lines.get("comment", "").strip(),
+        lines.get("comment", "").replace(f"\n{CONTINUES}", "\n").strip(),
         tuple(re.findall(r"[^\s,;]+", values.get("ids", ""))),
     )
 
@@ -120,7 +140,6 @@ class Decisions:
         return [each for each in self.all if each.student not in names]
 
     def not_applied(self, students: list[Student], labs: list[Lab]) -> list[str]:
-        """Decisions on other labs are no slip: they wait for those labs' downloads."""
         labels = {student.label.casefold(): student.label for student in students}
         warnings = []
         for each in self.about_nobody_in(students):
@@ -130,6 +149,11 @@ class Decisions:
                     f"{FILE_NAME}: {each.heading} names nobody in this download, so it is not "
                     "applied." + (f" Did you mean {labels[close[0]]}?" if close else "")
                 )
+        if waiting := [each.heading for each in self.all if each.lab and each.lab not in labs]:
+            more = f" and {len(waiting) - 5} more" if len(waiting) > 5 else ""
+            warnings.append(
+                f"{FILE_NAME}: these labs do not count here: {', '.join(waiting[:5])}{more}"
+            )
         return warnings
 
 
@@ -137,7 +161,7 @@ def read_decisions(out: Path) -> Decisions:
     path = out / FILE_NAME
     if not path.exists():
         write_atomically(path, TEMPLATE)
-    text = read_text(path, errors="strict")
+    text = unambiguous(read_text(path, errors="strict"))
     decisions = []
     for section, lines in read_sections(path, text, "decisions", DECISIONS_FORMAT, False).items():
         try:

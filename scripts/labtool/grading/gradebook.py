@@ -10,6 +10,7 @@ from pathlib import Path
 from ..base.course import Lab
 from ..base.errors import LabError
 from ..base.files import digest_of, encode_text
+from ..base.terminal import count
 from .canvas import ASSIGNMENT, ID, Canvas
 from .moodle import PARTICIPANT, Moodle
 from .roster import Columns, Roster, Table, number_in
@@ -73,12 +74,17 @@ class Gradebook:
         self.changed: list[str] = []
         self.spared: list[str] = []
         self.cautions: list[str] = []
-        self.advice = [
-            f"The sheet gives no maximum for {self._table.header[column]}, so the points are not "
-            "scaled."
-            for column in self._columns
-            if not all(self._maximum(row, column) for row in self._roster.ids)
-        ]
+        self.advice = [self._describe(column, lab) for column, lab in self._columns.items()]
+        # By cell: the numbers that earlier runs put there or replaced. Any other is a person's.
+        self.seen: dict[str, list[float]] = {}
+
+    def _describe(self, column: int, lab: Lab | None) -> str:
+        maxima = {self._maximum(row, column) for row in self._roster.ids}
+        what = " + ".join(each.name for each in ([lab] if lab else self._labs))
+        heading = self._table.header[column]
+        if not all(maxima):
+            return f"The sheet gives no maximum for {heading}, so {what} goes there unscaled."
+        return f"{what} goes into {heading}, out of {max(filter(None, maxima)):g}."
 
     def _named(self, wanted: str) -> int:
         names = [name.casefold() for name in self._table.header]
@@ -107,24 +113,32 @@ class Gradebook:
 
     def _scaled(self, points: float, out_of: float, maximum: float | None) -> float:
         if not (maximum and out_of):
-            return points
+            return round(points, 2)
         scaled = round(points * maximum / out_of, 2)
         return scaled if self._roster.takes_extra_credit else min(scaled, maximum)
 
-    def _fill_cell(self, row: int, column: int, points: float, incomplete: bool) -> bool:
+    def _fill_cell(self, row: int, column: int, points: float, score: Score) -> bool:
         """Returns whether the cell now holds the points."""
         old, new = self._table.cell(row, column), points_text(points).replace(".", self._mark)
         place = f"{self._roster.name(row)}, {self._table.header[column]}"
         before = number_in(old)
+        labs = [lab] if (lab := self._columns[column]) else self._labs
+        key = f"{self._roster.ids[row]} {self._table.header[column]} {[each.name for each in labs]}"
+        seen = self.seen.setdefault(key, [])
+        is_typed_in = seen and before is not None and before not in seen
         if before == points:
+            seen += [] if points in seen else [points]
             return True
         if self._roster.is_locked(row):
             why = "it is locked"
         elif old and before is None:
             why = "it is excused" if old.upper() == "EX" else "it is not a number"
-        elif before is not None and incomplete and points < before:
+        elif before is not None and points < before and not set(labs) <= set(score.points):
             why = "a lab is missing from this download"
+        elif is_typed_in and not set(labs) & set(score.overridden):
+            why = "a person changed it after the grader; a score in decisions.ini outweighs that"
         else:
+            seen += {points, points if before is None else before} - set(seen)
             self._table.sheet.set(row, column, new)
             self.changed += [f"{place}: {old} -> {new}"] if old else []
             return True
@@ -138,8 +152,7 @@ class Gradebook:
             if points is not None:
                 out_of = possible[lab] if lab else sum(possible.values())
                 points = self._scaled(points, out_of, self._maximum(row, column))
-                incomplete = lab is None and len(score.points) < len(self._labs)
-                filled = self._fill_cell(row, column, points, incomplete)
+                filled = self._fill_cell(row, column, points, score)
         comments = self._roster.feedback_column
         if comments is None or comments in self._columns or not (filled and score.feedback):
             return
@@ -177,5 +190,6 @@ class Gradebook:
                     f"{' and '.join(score.student.label for score in claimants)} both match the "
                     f"row of {self._roster.name(row)}, so it stays as it is."
                 )
+        self.advice.append(f"{count(len(claims), 'row')} matched.")
         self.advice += filter(None, [self._roster.import_advice])
         return self._table.sheet.to_bytes(), unmatched

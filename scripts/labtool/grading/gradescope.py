@@ -105,7 +105,9 @@ def autograde(home: Path, labs: list[Lab]) -> None:
             verdict = verdict_or_fault(judge, lab, sources.content(student.files[lab].digest))
             if isinstance(verdict, str):
                 unclear[lab] = verdict
-            elif verdict["trouble"] and (reason := reason_to_review(student, verdict)):
+            elif (verdict["trouble"] or student.unopened) and (
+                reason := reason_to_review(student, verdict)
+            ):
                 unclear[lab] = f"{reason}\n{verdict['trouble']}"
             else:
                 verdicts[lab] = verdict

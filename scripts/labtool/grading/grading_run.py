@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..base.course import Lab
-from ..base.files import Json
+from ..base.files import Json, read_json_or_empty, write_json
 from .agenda import Agenda
 from .class_page import Mistakes, class_page
 from .copying import equal_files, write_for_compare50
@@ -57,7 +57,8 @@ class GradingRun:
             student.ids = self._decisions.of(student, None).ids
             lateness = map(roster.lateness, rows_of(student, roster))
             student.late = next(filter(None, lateness), "")
-        students += [student for student in newcomers if rows_of(student, roster)]
+        free = set(roster.ids) - {row for student in students for row in rows_of(student, roster)}
+        students += [student for student in newcomers if free & set(rows_of(student, roster))]
 
     def _jobs_of(self, student: Student) -> dict[Lab, Job]:
         return {
@@ -85,10 +86,14 @@ class GradingRun:
         faults = {lab: self._workspace.fault(jobs[lab]) for lab in jobs if lab not in verdicts}
         marker = Marker(student, verdicts, faults, rubric, self._decisions)
         mistakes.add({lab: each for lab, each in marker.verdicts.items() if lab in self.labs})
+        self.agenda.warnings += [line for lab in self.labs for line in marker.cautions(lab)]
         return marker.score(self.labs)
 
     def _fill(self, gradebook: Gradebook, scores: list[Score], rubric: Rubric) -> bytes:
+        history = self._workspace.out / "work" / "cells.json"
+        gradebook.seen = read_json_or_empty(history)
         filled, unmatched = gradebook.fill(scores, {lab: rubric.possible(lab) for lab in self.labs})
+        write_json(history, gradebook.seen)
         self.agenda.add_unmatched(unmatched)
         self.agenda.warnings += gradebook.cautions
         self.agenda.changed_cells, self.agenda.spared_cells = gradebook.changed, gradebook.spared

@@ -11,7 +11,7 @@ from ..base.errors import LabError
 from ..formats.source_text import COMMENT, LITERAL
 from .archives import MIB
 from .uploads import Sources, Upload
-from .versions import COPY, inner_path, recency
+from .versions import COPY, PUT_ASIDE, inner_path, recency
 
 MOST_BYTES = 4 * MIB
 MOST_INCLUDES = 200
@@ -56,6 +56,7 @@ class Assembly:
         # Platforms drop folders, so the name alone must do, if it is clear.
         base = posixpath.basename(name.lower())
         named = [upload for path, upload in paths if posixpath.basename(path) == base]
+        named = [upload for upload in named if not PUT_ASIDE.search(inner_path(upload))] or named
         is_clear = len({upload.digest for upload in named}) == 1
         return named[0] if anywhere and is_clear and f"*/{base}" not in course_headers() else None
 

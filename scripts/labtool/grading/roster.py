@@ -28,7 +28,7 @@ def words_of(name: str) -> list[str]:
 
 def name_key(name: str) -> str:
     """The same for "Lovelace, Ada", "Ada Lovelace" and "ada_lovelace"."""
-    return " ".join(sorted(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name.casefold()))))
+    return " ".join(sorted("".join(words_of(word)) for word in re.findall(r"[^\s,._-]+", name)))
 
 
 def lab_numbers_in(title: str) -> set[int]:
@@ -73,7 +73,8 @@ class Table:
 
     def ask_for_column(self, problem: str) -> LabError:
         return LabError(
-            f"{self.path}: {problem}. Choose with --column, by name or number, from: "
+            f"{self.path}: {problem}. To put the total in a column, choose it "
+            "with --column, by name or number, from: "
             f"{' | '.join(self.header)}"
         )
 

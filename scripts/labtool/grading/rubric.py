@@ -108,6 +108,11 @@ class Rubric:
         required = (task for task in self._tasks[lab] if not task["stretch"])
         return sum(self.points(lab, task) for task in required) + self.for_answers(lab)
 
+    def most(self, lab: Lab) -> float:
+        """With all extra credit."""
+        extra = (task for task in self._tasks.get(lab, []) if task["stretch"])
+        return round(self.possible(lab) + sum(self.points(lab, task) for task in extra), 2)
+
     def earned(self, lab: Lab, verdict: Json) -> float:
         return float(
             sum(self.points(lab, task) * (task["share"] or 0) for task in verdict["tasks"])

@@ -14,7 +14,7 @@ from ..base import machine
 from ..base.course import ROOT, Lab
 from ..base.files import Json, read_json_or_empty, scratch_folder
 from ..build import Build
-from ..build.cmake import UNKNOWN_NAME, unsupported_library
+from ..build.cmake import KEEP_THE_FUNCTIONS, UNKNOWN_NAME, unsupported_library
 from .faults import Attempt, MachineFault, Trial, confirmed, require_undisturbed
 from .limits import MIB, Limits
 from .sandbox import Ended, Sandbox
@@ -28,6 +28,9 @@ COMPILE_ERROR = re.compile(
 MISSING_PART = re.compile(
     r"""error: '?(?!/)[^:'\n]+(: No such file|' file not found)|reference to [`']cu"""
 )
+UNDECLARED = re.compile(r"not declared|undeclared identifier|no member named|error: .*\b__\w+__")
+WRONG = "it does not compile:"
+LACKING = "it needs something that the grader lacks:"
 KILLED_TASK = "the program crashed (Killed)"
 
 
@@ -58,7 +61,7 @@ def printed_result(ended: Ended) -> Json | None:
     return result if is_result(result) else None
 
 
-def failed_build(ended: Ended, backend: str) -> Attempt:
+def failed_build(ended: Ended) -> Attempt:
     if ended.broken_limit:
         trouble = f"compiling was stopped at the limit of {ended.broken_limit}"
         return Attempt(trouble=trouble, undecided=True)
@@ -67,10 +70,10 @@ def failed_build(ended: Ended, backend: str) -> Attempt:
     if not COMPILE_ERROR.search(errors):
         raise MachineFault(f"the compiler failed and named no mistake: {errors[:300]}")
     errors = unsupported_library(errors) or errors
-    unsupported = backend == "cpu" and (UNSUPPORTED in errors or UNKNOWN_NAME.search(errors))
-    if unsupported or MISSING_PART.search(errors):
-        return Attempt(None, f"it needs something that the grader lacks:\n{errors[:2000]}", True)
-    return Attempt(trouble=f"it does not compile:\n{errors[:2000]}")
+    if UNSUPPORTED in errors or MISSING_PART.search(errors):
+        return Attempt(None, f"{LACKING}\n{errors[:2000]}", True)
+    advice = f"\n{KEEP_THE_FUNCTIONS}" if "undefined reference" in errors else ""
+    return Attempt(trouble=f"{WRONG}\n{errors[:2000]}{advice}")
 
 
 def failed_run(ended: Ended) -> Trial:
@@ -78,7 +81,9 @@ def failed_run(ended: Ended) -> Trial:
         headline, details = f"it was stopped at the limit of {ended.broken_limit}", ""
     else:
         headline = f"it ended with code {ended.exit_code} and no result"
-        details = ended.stderr[:1000]
+        details = (
+            ended.stderr[:1000] or "A lab's file must have no main of its own: the driver has it."
+        )
     return Trial(Attempt(None, f"{headline}\n{details}".strip(), UNSUPPORTED in details), headline)
 
 
@@ -112,9 +117,10 @@ class Runner:
         for device in range(max(1, machine.gpu_count()) if backend == "gpu" else 0):
             self._free_gpus.put(device)
 
-    def _toolchain_folders(self) -> list[Path]:
+    def _toolchain_folders(self, *more_tools: str) -> list[Path]:
         toolchain = read_json_or_empty(self.build.folder / "toolchain.json")
         tools = [
+            *more_tools,
             toolchain["linker"],
             *(toolchain["compile"][:1] if self.build.backend == "gpu" else []),
         ]
@@ -154,6 +160,20 @@ class Runner:
                 self.build.backend == "gpu",
             )
 
+    def _may_be_valid(self, lab: Lab, scratch: Path, errors: str) -> bool:
+        """The CPU backend knows only a part of CUDA, so its compile error may not be nvcc's."""
+        if self.build.backend == "gpu" or "undefined reference" in errors:
+            return False
+        if nvcc := machine.find_nvcc():
+            command = [nvcc, "-std=c++17", f"-I{ROOT / 'common'}", "--ptx", lab.file_name]
+            visible = [*self._toolchain_folders(nvcc), ROOT / "common"]
+            ended = self._sandbox.run(command, scratch, visible, self._limits)
+            if ended.exit_code == 0:
+                return True
+            if re.search(rf"{re.escape(lab.file_name)}(\(\d+\)|:\d+:\d+): error", ended.stderr):
+                return False
+        return bool(UNKNOWN_NAME.search(errors) or UNDECLARED.search(errors))
+
     def _compile(self, lab: Lab, scratch: Path) -> Trial:
         folder = self.build.folder
         visible = [
@@ -168,7 +188,7 @@ class Runner:
             ended = self._sandbox.run(step, scratch, visible, self._limits)
             if ended.exit_code != 0:
                 require_undisturbed(ended, scratch)
-                return Trial(failed_build(ended, self.build.backend), step[0])
+                return Trial(failed_build(ended), step[0])
         return Trial(Attempt())
 
     def _check(self, scratch: Path) -> Trial:
@@ -188,6 +208,12 @@ class Runner:
 
     def _attempt_in(self, scratch: Path, lab: Lab) -> Attempt:
         built = confirmed(lambda: self._compile(lab, scratch))
+        if (
+            built.trouble
+            and not built.undecided
+            and self._may_be_valid(lab, scratch, built.trouble)
+        ):
+            return Attempt(None, built.trouble.replace(WRONG, LACKING, 1), True)
         if built.trouble:
             return built
         attempt = confirmed(lambda: self._check(scratch))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..base.course import Lab
 from ..base.files import Json
 from ..base.terminal import printable
-from .decisions import Decisions
+from .decisions import Decisions, section_heading
 from .rubric import Rubric
 from .submission import Student
 
@@ -30,6 +31,7 @@ class Score(NamedTuple):
     reviews: tuple[Review, ...] = ()
     late: str = ""
     feedback: str = ""
+    overridden: tuple[Lab, ...] = ()
 
     @property
     def total(self) -> float | None:
@@ -40,6 +42,10 @@ class Score(NamedTuple):
 
 def points_text(points: float) -> str:
     return f"{round(points, 2):g}"
+
+
+def lost_points(verdict: Json) -> bool:
+    return any(task["share"] != 1 and not task["stretch"] for task in verdict["tasks"])
 
 
 def reason_to_review(student: Student, verdict: Json) -> str:
@@ -54,6 +60,8 @@ def reason_to_review(student: Student, verdict: Json) -> str:
         )
     if headline and student.doubts:
         return f"{headline.rstrip(':')}, but it may need another file: {student.doubts[0]}"
+    if student.unopened and lost_points(verdict):
+        return f"it loses points, and a better version may be in {student.unopened[0]}"
     return ""
 
 
@@ -121,8 +129,13 @@ class Marker:
             return Review(lab, reason, "file = PATH  or  score = POINTS")
         if lab not in self.verdicts:
             return None
-        if reason := reason_to_review(self._student, self.verdicts[lab]):
-            return Review(lab, reason, "score = POINTS")
+        # Naming the file says that no other matters.
+        is_chosen = bool(self._decisions.of(self._student, lab).file)
+        student = replace(self._student, doubts=[], unopened=[]) if is_chosen else self._student
+        if reason := reason_to_review(student, self.verdicts[lab]):
+            return Review(
+                lab, reason, "score = POINTS" + "  or  file = PATH" * bool(student.doubts)
+            )
         if self._rubric.for_answers(lab) and self._decisions.of(self._student, lab).answers is None:
             return Review(lab, "the written answers are not marked yet", "answers = POINTS")
         return None
@@ -182,6 +195,26 @@ class Marker:
             return words[labs[0]]
         return "; ".join(f"{lab.name}: {late}" for lab, late in words.items())
 
+    def cautions(self, lab: Lab) -> list[str]:
+        """What may be a slip of the instructor's, or of the choice among the student's files."""
+        decision, verdict = self._decisions.of(self._student, lab), self.verdicts.get(lab)
+        others = self._student.passed_over.get(lab)
+        lines = []
+        if decision.score is not None:
+            if decision.score > self._rubric.most(lab):
+                lines.append(f"score = {decision.score:g} is more than the lab can earn")
+            earned = self._rubric.earned(lab, verdict) if verdict else 0
+            if round(earned, 2) > decision.score:
+                lines.append(
+                    f"score = {decision.score:g} holds, though the file earns {points_text(earned)}"
+                )
+        elif verdict and others and lost_points(verdict):
+            graded = self._student.files[lab].path
+            lines.append(f"{graded} loses points, and was taken in place of {', '.join(others)}")
+        if (decision.answers or 0) > (self._rubric.for_answers(lab) or self._rubric.possible(lab)):
+            lines.append(f"answers = {decision.answers:g} is more than the rubric gives")
+        return [f"{section_heading(self._student.label, lab)} {line}" for line in lines]
+
     def score(self, counted: list[Lab]) -> Score:
         marks = {lab: self._mark(lab) for lab in counted}
         lines = [line for lab, mark in marks.items() for line in self._lab_feedback(lab, mark)]
@@ -195,6 +228,9 @@ class Marker:
             tuple(mark.review for mark in marks.values() if mark and mark.review),
             self._late_summary(counted),
             as_page([*lines, *self._comment(None)]).rstrip() + "\n",
+            tuple(
+                lab for lab in counted if self._decisions.of(self._student, lab).score is not None
+            ),
         )
 
 

@@ -11,7 +11,7 @@ from ..base.errors import LabError
 from ..base.files import read_text
 from ..formats.source_text import defined_functions, fingerprint, same_tasks, tokens
 from .includes import Assembly
-from .names import Owner, lab_in_name
+from .names import ARCHIVE, Owner, lab_in_name
 from .uploads import CODE, CUDA, Sources, Upload
 from .versions import Version, contenders
 
@@ -36,6 +36,8 @@ class Student:
     files: dict[Lab, LabFile] = field(default_factory=dict)
     unclear: dict[Lab, str] = field(default_factory=dict)  # why no file could be chosen
     doubts: list[str] = field(default_factory=list)  # files that may belong to any lab, and why
+    unopened: list[str] = field(default_factory=list)  # the archives among those
+    passed_over: dict[Lab, list[str]] = field(default_factory=dict)  # versions that differ
     helpers: dict[str, Lab] = field(default_factory=dict)
     left_out: list[tuple[str, str]] = field(default_factory=list)  # path and reason
     late: str = ""  # in the words of Moodle's worksheet
@@ -96,10 +98,16 @@ class Sorter:
             for upload, reason in self._reasons.items()
             if upload.path not in used
         ]
-        self._student.doubts = [
-            f"{upload.path}: {self._reasons[upload]}"
+        doubts = {
+            upload: f"{upload.path}: {self._reasons[upload]}"
             for upload in self._doubtful
             if upload.path not in used and not COURSE_FOLDERS & set(upload.inner[:-1])
+        }
+        self._student.doubts = list(doubts.values())
+        self._student.unopened = [
+            doubt
+            for upload, doubt in doubts.items()
+            if upload.ends_in(MAY_HOLD_CODE) or ARCHIVE.search(upload.path)
         ]
 
     def _assemble(self, upload: Upload, name: str) -> Assembly:
@@ -182,7 +190,20 @@ class Sorter:
             reason = "it is unclear which version to grade"
         elif best:
             self._accept(lab, best[0])
-            reason = f"a later version, or a likelier one, is taken instead: {best[0].path}"
+            which = (
+                "the file that the instructor chose"
+                if decided
+                else "a later version, or a likelier one,"
+            )
+            reason = f"{which} is taken instead: {best[0].path}"
+            taken = self._student.files.get(lab)
+            self._student.passed_over[lab] = [
+                version.upload.path
+                for version in versions
+                if taken
+                and version.fingerprint != taken.fingerprint
+                and not version.tasks_untouched
+            ]
         for version in versions:
             self._reasons.setdefault(version.upload, reason)
 

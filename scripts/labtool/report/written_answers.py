@@ -8,6 +8,7 @@ from pathlib import Path
 from ..base.course import Lab, all_labs
 from ..base.errors import LabError
 from ..base.files import read_text
+from ..base.terminal import note
 
 MOST_BYTES = 1 << 20
 LAB_HEADING = re.compile(r"^(?:#+ *|\*\*)?lab *(\d{1,4})(?: *[:*(-].{0,60}| *)$", re.I | re.M)
@@ -48,7 +49,7 @@ def text_by_lab(path: Path, labs: list[Lab]) -> dict[int, str]:
     texts = {labs[0].number: preface} if preface.strip() else {}
     for number, text in zip(map(int, rest[::2]), rest[1::2]):
         if number not in (lab.number for lab in all_labs()):
-            raise LabError(f"{path} has answers for lab {number}, and there is no such lab")
+            note(f"{path} answers lab {number}, which is not in this copy and is left out.")
         texts[number] = texts.get(number, "") + text
     return texts
 
