@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 from labtool.grading.limits import process_tree
@@ -95,7 +96,8 @@ def test_a_machine_that_is_paused_past_the_limit(tmp_path):
         frozen = process_tree(grader.pid)
         for sent, seconds in ((signal.SIGSTOP, 5), (signal.SIGCONT, 0)):
             for process in frozen:
-                os.kill(process.pid, sent)
+                with suppress(ProcessLookupError):  # one that woke first may have ended it
+                    os.kill(process.pid, sent)
             time.sleep(seconds)
     assert read_csv(tmp_path / "out/grades.csv")[0]["total"] == "110"
 
