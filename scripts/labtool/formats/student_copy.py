@@ -121,11 +121,15 @@ class StudentCopy:
         else:  # without a manifest, an edit cannot be told from an older version
             self._replace(name, content, keep=True)
 
+    def _tools(self) -> list[str]:
+        """Without a manifest: the files in the folders that only the course writes to."""
+        paths = [*self._folder.glob("common/*/**/*"), *self._folder.glob("scripts/labtool/**/*")]
+        return [str(path.relative_to(self._folder)) for path in paths if path.suffix != ".pyc"]
+
     def _remove_outdated(self, files: dict[str, bytes]) -> None:
         """The build takes every source in common/, so an outdated one would break it."""
         labs = {found[1] for name in files if (found := OF_A_LAB.fullmatch(name))}
-        tools = [*self._folder.glob("common/**/*.cpp"), *self._folder.glob("scripts/**/*.py")]
-        for name in list(self._digests) or [str(path.relative_to(self._folder)) for path in tools]:
+        for name in list(self._digests) or self._tools():
             lab = OF_A_LAB.fullmatch(name)
             if name in files or (lab and (lab[1] not in labs or STARTER.fullmatch(name))):
                 continue
