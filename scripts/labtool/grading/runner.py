@@ -31,6 +31,7 @@ MISSING_PART = re.compile(
 UNDECLARED = re.compile(r"not declared|undeclared identifier|no member named|error: .*\b__\w+__")
 WRONG = "it does not compile:"
 LACKING = "it needs something that the grader lacks:"
+OWN_MAIN = "A lab's file must have no main of its own: the driver has it."
 KILLED_TASK = "the program crashed (Killed)"
 
 
@@ -81,9 +82,7 @@ def failed_run(ended: Ended) -> Trial:
         headline, details = f"it was stopped at the limit of {ended.broken_limit}", ""
     else:
         headline = f"it ended with code {ended.exit_code} and no result"
-        details = (
-            ended.stderr[:1000] or "A lab's file must have no main of its own: the driver has it."
-        )
+        details = OWN_MAIN if ended.exit_code == 0 else ended.stderr[:1000]
     return Trial(Attempt(None, f"{headline}\n{details}".strip(), UNSUPPORTED in details), headline)
 
 
