@@ -16,6 +16,7 @@ from typing import Any
 from .errors import LabError
 
 Json = dict[str, Any]
+MIB = 1 << 20
 
 
 def decode_text(data: bytes, errors: str = "surrogateescape") -> str:

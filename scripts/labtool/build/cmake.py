@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import shutil
@@ -13,7 +12,7 @@ from pathlib import Path
 from ..base import machine
 from ..base.course import ROOT, Lab, all_labs, shown
 from ..base.errors import CANNOT_RUN, CompileError, LabError
-from ..base.files import encode_text, locked, read_json_or_empty, read_text, write_json
+from ..base.files import digest_of, encode_text, locked, read_json_or_empty, read_text, write_json
 from ..base.terminal import note, show_progress
 
 Command = list[str]
@@ -121,7 +120,7 @@ class Build:
         targets += ["cudacpu_compile"] if self.backend == "cpu" else []
         sources = shared_sources() + [lab.folder / "main.cu" for lab in all_labs()]
         state = [(str(path), path.stat().st_mtime_ns) for path in sources]
-        signature = hashlib.sha256(repr(state).encode()).hexdigest()
+        signature = digest_of(repr(state).encode())
         with locked(self.folder):
             stamps = read_json_or_empty(self.folder / "prepared.json")
             cleaned = not all(path.exists() for lab in labs for path in self.archives(lab))

@@ -17,10 +17,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from ..base.files import encode_text
+from ..base.files import MIB, encode_text
 from .names import ARCHIVE
 
-MIB = 1 << 20
 DOWNLOAD_BYTES = 4096 * MIB  # unpacked, for a whole class
 ARCHIVE_BYTES = 100 * MIB  # unpacked, for one student, archives within it included
 ARCHIVE_FILES = 10_000

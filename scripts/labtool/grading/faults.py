@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import CANNOT_RUN
-from ..base.files import Json
-from .limits import MIB
+from ..base.files import MIB, Json
 from .sandbox import Ended
 
 TRIES = 3

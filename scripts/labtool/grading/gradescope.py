@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ..base.course import ROOT, Lab, all_labs, find_labs
 from ..base.errors import LabError
-from ..base.files import Json, scratch_folder, write_json
-from .archives import MIB, Walker
+from ..base.files import MIB, Json, scratch_folder, write_json
+from .archives import Walker
 from .faults import TRIES, MachineFault, wait_before_try
 from .judge import Judge
 from .names import Owner

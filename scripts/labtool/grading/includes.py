@@ -8,8 +8,8 @@ from functools import cache
 
 from ..base.course import ROOT
 from ..base.errors import LabError
+from ..base.files import MIB
 from ..formats.source_text import COMMENT, LITERAL
-from .archives import MIB
 from .uploads import Sources, Upload
 from .versions import COPY, PUT_ASIDE, inner_path, recency
 

@@ -70,11 +70,13 @@ def by_owner(
 
 def labelled(owners: list[Owner]) -> list[Student]:
     namesakes = Counter(owner.name for owner in owners)
-    return [
-        Student(owner, f"{name} ({number})" if namesakes[name] > 1 and number else name)
-        for owner in owners
-        for name, number in [owner]
-    ]
+    students = []
+    for owner in owners:
+        name, number = owner
+        students.append(
+            Student(owner, f"{name} ({number})" if namesakes[name] > 1 and number else name)
+        )
+    return students
 
 
 def find_upload(path: str, own: list[Upload], everyones: list[Upload]) -> Upload | None:

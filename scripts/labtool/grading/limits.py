@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import machine
+from ..base.files import MIB
 
-MIB = 1 << 20
 OUTPUT_BYTES = 4 * MIB
 SCRATCH_BYTES = 256 * MIB
 MOST_THREADS = 256

@@ -40,6 +40,7 @@ class Moodle(Roster):
         self._about = [column for column in about if column not in (id_column, self._grade)]
         super().__init__(table, self.ids, self._about)
         self._group = table.headed("group")
+        self._teams = self._rows_by_team()
         self._changeable = self._changeable_column()
         self.feedback_column = self._feedback_column()
 
@@ -87,15 +88,17 @@ class Moodle(Roster):
     def name(self, row: int) -> str:
         return self.table.cell(row, self._id_column if self._is_blind else self._name_column)
 
-    def _team_rows(self, name: str) -> list[int]:
+    def _rows_by_team(self) -> dict[tuple[str, ...], list[int]]:
         unheaded = [column for column in self._about if column > self._name_column]
         columns = [self._group] if self._group is not None or self._is_english else unheaded
-        words = words_of(name)
-        return [
-            row
-            for row in self.ids
-            if words and any(words_of(self.table.cell(row, each)) == words for each in columns)
-        ]
+        teams: dict[tuple[str, ...], list[int]] = {}
+        for row in self.ids:
+            for words in {tuple(words_of(self.table.cell(row, each))) for each in columns} - {()}:
+                teams.setdefault(words, []).append(row)
+        return teams
+
+    def _team_rows(self, name: str) -> list[int]:
+        return self._teams.get(tuple(words_of(name)), [])
 
     def _is_named_in(self, row: int, name: str) -> bool:
         cell = "" if self._is_blind else self.table.cell(row, self._name_column)

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from ..base import machine
 from ..base.course import ROOT, Lab
-from ..base.files import Json, read_json_or_empty, scratch_folder
+from ..base.files import MIB, Json, read_json_or_empty, scratch_folder
 from ..build import Build
 from ..build.cmake import KEEP_THE_FUNCTIONS, UNKNOWN_NAME, unsupported_library
 from .faults import Attempt, MachineFault, Trial, confirmed, require_undisturbed
-from .limits import MIB, Limits
+from .limits import Limits
 from .sandbox import Ended, Sandbox
 
 MEMORY_BYTES = {"cpu": 2048 * MIB, "gpu": 12288 * MIB}

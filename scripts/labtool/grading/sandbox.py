@@ -16,7 +16,8 @@ from typing import NamedTuple
 from ..base import machine
 from ..base.course import ROOT, shown
 from ..base.errors import LabError
-from .limits import MIB, MOST_THREADS, OUTPUT_BYTES, SCRATCH_BYTES, Limits, Watch
+from ..base.files import MIB
+from .limits import MOST_THREADS, OUTPUT_BYTES, SCRATCH_BYTES, Limits, Watch
 
 SYSTEM_PATHS = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
 PASSED_VARIABLES = [

@@ -76,6 +76,11 @@ def labs_defined_by(functions: set[str], labs: list[Lab]) -> list[Lab]:
     ]
 
 
+def version_of(lab: Lab, upload: Upload, text: str, has_the_functions: bool) -> Version:
+    untouched = "TODO" in text and same_tasks(text, traits(lab).starter)
+    return Version(upload, fingerprint(text), has_the_functions, untouched)
+
+
 class Sorter:
     def __init__(
         self, student: Student, uploads: list[Upload], sources: Sources, labs: list[Lab]
@@ -151,17 +156,13 @@ class Sorter:
         else:
             self._set_aside(upload, "it is not one of the labs' student files")
 
-    def _version(self, lab: Lab, upload: Upload, has_the_functions: bool) -> Version:
-        text = self._assemble(upload, lab.file_name).text
-        untouched = "TODO" in text and same_tasks(text, traits(lab).starter)
-        return Version(upload, fingerprint(text), has_the_functions, untouched)
-
     def _add_version(self, lab: Lab, upload: Upload, has_the_functions: bool) -> None:
         try:
-            version = self._version(lab, upload, has_the_functions)
+            text = self._assemble(upload, lab.file_name).text
         except LabError as error:
             self._set_aside(upload, str(error), True)
             return
+        version = version_of(lab, upload, text, has_the_functions)
         is_open = "TODO" in traits(lab).starter  # an instructor may have solved the one in labs/
         if is_open and version.fingerprint == traits(lab).starter_print:
             self._has_starter.add(lab)
@@ -216,7 +217,7 @@ class Sorter:
             self._set_aside(upload, str(error))
             self._student.unclear[lab] = f"{upload.path}: {error}"
             return
-        version = self._version(lab, upload, True)
+        version = version_of(lab, upload, assembly.text, True)
         self._student.files[lab] = LabFile(
             upload.path,
             self._sources.store(assembly.text),

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.errors import LabError
-from ..base.files import decode_text, digest_of, encode_text, write_atomically
+from ..base.files import MIB, decode_text, digest_of, encode_text, write_atomically
 from ..formats.source_text import defined_functions
-from .archives import DAMAGE, MIB, Entry, Parts
+from .archives import DAMAGE, Entry, Parts
 
 SOURCE_BYTES = 1 * MIB
 CUDA = (".cu", ".cu.txt")
