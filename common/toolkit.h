@@ -1,4 +1,4 @@
-// Where CUDA 12, CUDA 13 and the CPU backend differ. No lab needs an #ifdef of its own.
+// Where CUDA 12 and CUDA 13 differ. No lab needs an #ifdef of its own.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -7,7 +7,7 @@
 
 // CUDA 12 names a prefetch's destination by an int, and 13 by a cudaMemLocation. With these
 // overloads both forms compile under both.
-#if CUDART_VERSION < 12020
+#if CUDART_VERSION < 12020 && !defined(cudaMemLocationTypeHost)
 constexpr auto cudaMemLocationTypeHost = static_cast<cudaMemLocationType>(0);
 #endif
 
@@ -18,7 +18,7 @@ inline cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes,
   const int device = location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId;
   return cudaMemPrefetchAsync(pointer, bytes, device, stream);
 }
-#elif !defined(CUDACPU_BACKEND)
+#else
 inline cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, int device,
                                         cudaStream_t stream = nullptr) {
   cudaMemLocation location{};
@@ -29,9 +29,7 @@ inline cudaError_t cudaMemPrefetchAsync(const void* pointer, std::size_t bytes, 
 #endif
 
 // The number of the SM that this thread runs on. CUDA C++ has no name for it; PTX has.
-#ifdef CUDACPU_BACKEND
-inline unsigned sm_id() { return cudacpu::current_sm(); }
-#elif defined(__CUDACC__)
+#ifdef __CUDACC__
 __device__ inline unsigned sm_id() {
   unsigned id = 0;
   asm volatile("mov.u32 %0, %%smid;" : "=r"(id));

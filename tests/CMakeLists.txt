@@ -4,6 +4,7 @@ include(GoogleTest)
 # One source, built for whichever backend this is. Each case runs in a process of its own.
 add_executable(conformance)
 labs_cuda_sources(conformance conformance/errors.cu conformance/ordering.cu conformance/results.cu
+                  conformance/waiting.cu conformance/language.cu conformance/graphs_and_rows.cu
                   conformance/managed.cu conformance/main.cu)
 target_link_libraries(conformance PUBLIC GTest::gtest labs_harness)
 gtest_discover_tests(conformance TEST_PREFIX "${labs_backend}." DISCOVERY_MODE PRE_TEST)
@@ -11,7 +12,7 @@ gtest_discover_tests(conformance TEST_PREFIX "${labs_backend}." DISCOVERY_MODE P
 if(labs_backend STREQUAL "cpu")
   file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
   add_executable(unit_tests ${unit_sources})
-  target_link_libraries(unit_tests PRIVATE GTest::gtest_main labs_harness cudacpu_rewriter)
+  target_link_libraries(unit_tests PRIVATE GTest::gtest_main labs_harness cudacpu_source_tools)
   target_compile_options(unit_tests PRIVATE ${labs_warnings})
   gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 

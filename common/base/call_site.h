@@ -11,8 +11,19 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <string_view>
 
 namespace course {
+
+// Whether a path is of code that a student never wrote. nvcc reaches its own headers by bin/../.
+inline bool is_library_file(std::string_view path) {
+  for (const char* part :
+       {"/usr/include/", "/include/c++/", "/bin/../", "/include/cccl/", "/cuda_runtime",
+        "/include/crt/", ".stub.c", "/cpu/include/", "/common/harness/", "/common/trace/"}) {
+    if (path.find(part) != std::string_view::npos) return true;
+  }
+  return false;
+}
 
 class CallSite {
  public:
@@ -76,11 +87,8 @@ class CallSite {
   }
 
   static bool is_users(const std::string& place) {
-    for (const char* library : {"/usr/include/", "/include/c++/", "/cpu/include/", "/cuda_runtime",
-                                "/include/crt/", ".stub.c", "/common/harness/", "/common/trace/"}) {
-      if (place.find(library) != std::string::npos) return false;
-    }
-    return std::strtol(place.c_str() + place.rfind(':') + 1, nullptr, 10) > 0;
+    return !is_library_file(place) &&
+           std::strtol(place.c_str() + place.rfind(':') + 1, nullptr, 10) > 0;
   }
 
   std::array<void*, 24> frames_{};

@@ -1,56 +1,103 @@
-# Builds .cu files with the C++ compiler, against the stand-in runtime in common/cpu.
+# Has nvcc compile .cu files to PTX, and links them with the runtime in common/cpu in place of cudart.
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "The CPU backend needs Linux. Use WSL2 on Windows, or a container on macOS.")
 endif()
 set(cpu_folder "${PROJECT_SOURCE_DIR}/common/cpu")
+set(architecture CUDACPU_ARCHITECTURE=90)
 
-add_library(cudacpu_rewriter STATIC "${cpu_folder}/compiler/rewrite.cpp" "${cpu_folder}/compiler/tokens.cpp")
-target_include_directories(cudacpu_rewriter PUBLIC "${cpu_folder}/compiler")
-target_compile_options(cudacpu_rewriter PRIVATE -O2 ${labs_warnings})
+file(REAL_PATH "${CMAKE_CUDA_COMPILER}" real_nvcc)
+get_filename_component(nvcc_folder "${real_nvcc}" DIRECTORY)
+find_path(toolkit_headers cuda_runtime_api.h REQUIRED NO_CACHE HINTS "${nvcc_folder}/.."
+          PATH_SUFFIXES "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include" targets/sbsa-linux/include include)
+
+# Parsing the standard library once for many files makes the first build several times as fast.
+function(cudacpu_library target type)
+  list(TRANSFORM ARGN PREPEND "${cpu_folder}/" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${target} ${type} ${sources})
+  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/common")
+  # No debug information, so that a finding's innermost line is the student's.
+  target_compile_options(${target} PRIVATE -O1 -g0 -U_FORTIFY_SOURCE ${labs_warnings})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+cudacpu_library(cudacpu_source_tools STATIC compiler/libraries.cpp compiler/tokens.cpp compiler/unread.cpp)
 add_executable(cudacpu_compile "${cpu_folder}/compiler/main.cpp")
-target_link_libraries(cudacpu_compile PRIVATE cudacpu_rewriter)
+target_link_libraries(cudacpu_compile PRIVATE cudacpu_source_tools)
+target_compile_definitions(cudacpu_compile PRIVATE ${architecture} "CUDACPU_TOOLKIT_HEADERS=\"${toolkit_headers}\"")
+target_compile_options(cudacpu_compile PRIVATE ${labs_warnings})
 set_target_properties(cudacpu_compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools")
 set(cudacpu_compile "${PROJECT_BINARY_DIR}/tools/cudacpu_compile")
 
-file(GLOB runtime_sources CONFIGURE_DEPENDS "${cpu_folder}/runtime/*.cpp")
-add_library(labs_runtime STATIC ${runtime_sources})
-target_include_directories(labs_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")
-# The rewriter leaves system headers alone, and learns the runtime's function names from them.
-target_include_directories(labs_runtime SYSTEM PUBLIC "${cpu_folder}/include")
-# No debug information, so that a finding's innermost line is the student's.
-target_compile_options(labs_runtime PRIVATE -O2 -g0 -U_FORTIFY_SOURCE ${labs_warnings})
+cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp)
+cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp analyses/*.cpp)
+# Lanes are vectorised, and a float is rounded only where and how the instruction says.
+target_compile_options(cudacpu_engine PRIVATE -O2 -ftree-vectorize -ffp-contract=off -frounding-math
+                       -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
+cudacpu_library(labs_runtime STATIC core/*.cpp api/*.cpp api/calls/*.cpp api/host/*.cpp)
+target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_engine> $<TARGET_OBJECTS:cudacpu_ptx>)
+target_include_directories(labs_runtime SYSTEM PUBLIC "${cpu_folder}/include" "${toolkit_headers}")
+target_compile_definitions(labs_runtime PRIVATE ${architecture})
 
-set(wrapped malloc calloc realloc free memcpy memmove memset memcmp fread fwrite printf __assert_fail)
+file(STRINGS /proc/cpuinfo processor_flags REGEX "^flags" LIMIT_COUNT 1)
+if(processor_flags MATCHES " avx2" AND processor_flags MATCHES " fma")
+  set(has_avx2 ON)
+endif()
+option(LABS_AVX2 "Use AVX2 in the CPU backend; the executables then need it wherever they run" ${has_avx2})
+if(LABS_AVX2)
+  target_compile_options(cudacpu_engine PRIVATE -mavx2 -mfma)
+  target_compile_definitions(labs_runtime PRIVATE CUDACPU_NEEDS_AVX2)
+endif()
+
+# Each call of the toolkit's gets a weak definition that refuses it by name. Ours override these.
+file(READ "${toolkit_headers}/cuda_runtime_api.h" declarations)
+string(REGEX MATCHALL "CUDARTAPI +cuda[A-Za-z0-9_]+|cuda[A-Za-z0-9]+_v[0-9]" calls "${declarations}")
+list(TRANSFORM calls REPLACE "CUDARTAPI +" "")
+list(REMOVE_DUPLICATES calls)
+list(TRANSFORM calls REPLACE ".+" "REFUSE(\\0)")
+list(JOIN calls "\n" calls)
+file(CONFIGURE OUTPUT unsupported_calls.cpp CONTENT [[
+extern "C" void cudacpu_unsupported(const char* name);
+#define REFUSE(name) extern "C" __attribute__((weak)) void name() { cudacpu_unsupported(#name); }
+@calls@
+]] @ONLY)
+target_sources(labs_runtime PRIVATE "${PROJECT_BINARY_DIR}/unsupported_calls.cpp")
+set_source_files_properties("${PROJECT_BINARY_DIR}/unsupported_calls.cpp" PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+
+set(wrapped malloc calloc realloc free memcpy memmove memset memcmp fread fwrite)
 list(TRANSFORM wrapped PREPEND "--wrap=")
 list(JOIN wrapped "," wrapped)
-set(labs_link_tail "-Wl,${wrapped},--undefined=cudacpu_start" -pthread -lrt)
+set(labs_link_tail "-Wl,${wrapped},--undefined=cudacpu_start" -pthread -ldl)
 target_link_libraries(labs_runtime PUBLIC ${labs_link_tail})
 
-# See common/cpu/runtime/hooks.cpp for the sanitizer flags. The -fno flags keep each call and each
-# access on its own line, and keep library calls where the linker can wrap them.
-set(labs_cuda_flags -O1 -gdwarf-4 -g1 -fsanitize=thread,alignment -fno-optimize-sibling-calls
-    -fno-strict-aliasing -fno-finite-loops -fno-builtin-printf -fno-builtin-memcpy -fno-builtin-memmove
-    -fno-builtin-memset -fno-builtin-memcmp -U_FORTIFY_SOURCE ${labs_warnings})
+# See common/cpu/api/host/hooks.cpp for the sanitizer flags. The -fno flags keep each call and each
+# access on its own line, and keep library calls where the linker can wrap them. nvcc has already
+# warned of what is deprecated.
+set(labs_cuda_flags -O1 -gdwarf-4 -g1 -fsanitize=thread -fno-optimize-sibling-calls -fno-strict-aliasing
+    -fno-finite-loops -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -fno-builtin-memcmp
+    -U_FORTIFY_SOURCE ${labs_warnings} -Wno-deprecated-declarations -Wno-psabi)
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-  list(APPEND labs_cuda_flags -fsanitize=array-bounds -gline-tables-only
+  list(APPEND labs_cuda_flags -gline-tables-only
        -mllvm -tsan-instrument-func-entry-exit=0 -mllvm -tsan-instrument-read-before-write
        -Wno-pass-failed -Wno-parentheses-equality -Wno-self-assign -Wno-unused-value -Qunused-arguments)
 else()
-  list(APPEND labs_cuda_flags -fsanitize=bounds --param=tsan-instrument-func-entry-exit=0 -Wno-tsan)
+  list(APPEND labs_cuda_flags --param=tsan-instrument-func-entry-exit=0 -Wno-tsan -Wno-maybe-uninitialized)
 endif()
-list(APPEND labs_cuda_flags -include cuda_runtime.h)
+list(APPEND labs_cuda_flags -include cudacpu/prelude.h)
 
 set(labs_platform_sources common/harness/platform/cpu.cpp)
 set(labs_runtime_archive "$<TARGET_FILE:labs_runtime>")
 set(labs_object_guard "")
-set(labs_compile_command "${cudacpu_compile}" "${CMAKE_CXX_COMPILER}" -std=gnu++17 ${labs_cuda_flags}
+set(cudacpu_launcher "${cudacpu_compile}" "${CMAKE_CUDA_COMPILER}")
+set(labs_compile_command ${cudacpu_launcher} "${CMAKE_CXX_COMPILER}" -std=gnu++17 ${labs_cuda_flags}
     -isystem "${cpu_folder}/include")
 
 # The launcher and the flags apply to the whole target, so give it .cu files only.
 function(labs_cuda_sources target)
   target_sources(${target} PRIVATE ${ARGN})
   set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX OBJECT_DEPENDS "${cudacpu_compile}")
-  set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "${cudacpu_compile}")
+  set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "${cudacpu_launcher}")
   list(JOIN labs_cuda_flags " " flags)
   target_compile_options(${target} PRIVATE "SHELL:${flags}")
   target_link_libraries(${target} PUBLIC labs_runtime)

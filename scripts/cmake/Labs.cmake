@@ -46,4 +46,4 @@ labs_json_list(compile ${labs_compile_command} "-I${PROJECT_SOURCE_DIR}/common")
 labs_json_list(guard ${labs_object_guard})
 labs_json_list(libraries ${labs_runtime_archive} ${labs_link_tail})
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/toolchain.json" CONTENT
-     "{\"compile\": ${compile}, \"guard\": ${guard}, \"linker\": \"${CMAKE_CXX_COMPILER}\", \"libraries\": ${libraries}}\n")
+     "{\"compile\": ${compile}, \"guard\": ${guard}, \"nvcc\": \"${CMAKE_CUDA_COMPILER}\", \"linker\": \"${CMAKE_CXX_COMPILER}\", \"libraries\": ${libraries}}\n")

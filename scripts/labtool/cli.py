@@ -7,6 +7,7 @@ import importlib
 import io
 import sys
 from pathlib import Path
+from typing import Any
 
 from .base.errors import BAD_USAGE, LabError
 
@@ -53,8 +54,14 @@ def add_student_commands(commands: Commands) -> None:
     hint = commands.add("hint", "a hint for the first open task; ask again for more", labs=True)
     hint.add_argument("--level", type=positive, help="show this many hints")
 
-    program = commands.add("exec", "build and run any one-file CUDA program; arguments after --")
-    program.add_argument("file", type=Path, metavar="FILE.cu")
+    program = commands.add("exec", "build and run any CUDA program; its arguments go after --")
+    program.add_argument("files", type=Path, nargs="+", metavar="FILE.cu")
+    many: dict[str, Any] = {"action": "append", "default": []}
+    program.add_argument(
+        "-I", dest="folders", type=Path, metavar="DIR", help="headers are here", **many
+    )
+    program.add_argument("-D", dest="macros", metavar="NAME[=VALUE]", help="define a macro", **many)
+    program.add_argument("--allow", metavar="KIND", help="let findings such as leak pass", **many)
 
     report = commands.add("report", "write one HTML page of your results to hand in", labs=True)
     source = report.add_mutually_exclusive_group()
@@ -140,6 +147,9 @@ def main(argv: list[str]) -> int:
     if arguments.command is None and not unknown:
         parser.print_help()
         return BAD_USAGE
+    if arguments.command == "exec":  # files may stand between the flags, as for a compiler
+        arguments.files += [Path(word) for word in unknown if not word.startswith("-")]
+        unknown = [word for word in unknown if word.startswith("-")]
     passes_flags_on = arguments.command in ("run", "exec", "report", "diff", "test")
     try:
         if unknown or (arguments.rest and not passes_flags_on):

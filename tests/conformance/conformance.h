@@ -9,6 +9,13 @@
 
 #define EXPECT_OK(...) EXPECT_EQ((__VA_ARGS__), cudaSuccess)
 
+template <class T>
+struct Zeros : course::Buffer<T> {
+  explicit Zeros(size_t count) : course::Buffer<T>(course::Memory::device, count) {
+    EXPECT_OK(cudaMemset(this->data(), 0, this->bytes()));
+  }
+};
+
 class Cuda : public testing::Test {
  protected:
   void SetUp() override {

@@ -21,6 +21,20 @@ __global__ void tile(float* v) { __shared__ float t[32]; t[threadIdx.x] = 1; v[0
 __global__ void dynamic() { extern __shared__ float s[]; s[threadIdx.x] = 1; }  // DYNAMIC
 __global__ void forever() { for (volatile int i = 0; i < 1;) {} }  // FOREVER
 __global__ void insist() { assert(threadIdx.x < 3); }  // INSIST
+__global__ void own(float* v, int i) { float t[8] = {}; t[i] = 1; v[0] = t[i % 7]; }  // OWN
+__global__ void divide(float* v, int by) { v[0] = 8 / by; }  // DIVIDE
+__device__ int deep(int n) { return n ? deep(n + 1) % 5 + deep(n + 2) : 0; }  // DEEP
+__global__ void dive(float* v) { v[0] = deep(1); }
+__global__ void apart() { if (threadIdx.x) __syncwarp(); __syncthreads(); }  // APART
+__device__ float table[8];
+__global__ void look(float* v, int i) { v[0] = table[i]; }  // LOOK
+struct Owner {
+  int* copies;
+  Owner(int* count) : copies(count) {}
+  Owner(const Owner& other) : copies(other.copies) { ++*copies; }
+  ~Owner() { --*copies; }
+};
+__global__ void take(Owner) {}
 #define LAUNCH(k, ...) k<<<4, 256>>>(__VA_ARGS__)
 float global[1000];
 int main() {
@@ -110,6 +124,22 @@ FAULTY = [
         "cudaEventElapsedTime(&ms, e, f);",
     ),
     ("cuda-error", "scale<<<1, 2000>>>(d, n); if (cudaGetLastError()) exit(1);"),
+    ("out-of-bounds", "own<<<1, 1>>>(d, 9);", "OWN"),
+    ("out-of-bounds", "look<<<1, 1>>>(d, 8);", "LOOK"),
+    ("out-of-bounds", "cudaMemcpy2D(d, 512, h, 40, 40, 9, up);"),
+    ("crash", "divide<<<1, 1>>>(d, 0);", "DIVIDE"),
+    ("crash", "dive<<<1, 1>>>(d);", "DEEP"),
+    ("deadlock", "apart<<<1, 32>>>();", "APART"),
+    (
+        "host-race",
+        "float* t; cudaMallocAsync(&t, bytes, a); scale<<<4, 256, 0, a>>>(t, n);\ncudaFree(t);",
+    ),
+    (
+        "stream-race",
+        "cudaGraph_t g; cudaGraphExec_t x; cudaStreamBeginCapture(a, cudaStreamCaptureModeGlobal); "
+        "scale<<<4, 256, 0, a>>>(d, n); cudaStreamEndCapture(a, &g); cudaGraphInstantiate(&x, g); "
+        "cudaGraphLaunch(x, a);\ncudaMemsetAsync(d, 0, bytes, b);",
+    ),
     ("assert", "insist<<<1, 4>>>();", "INSIST"),
     ("limit", "forever<<<1, 1>>>();", "FOREVER"),
     ("limit", "scale<<<2000000000, 1024>>>(d, n);"),
@@ -138,6 +168,11 @@ CORRECT = [
     "for (int i = 0; i < 20000; ++i) { scale<<<1, 1, 0, i % 2 ? a : b>>>(d + i % 2, 1); "
     "h[0] = i; }",
     "cudaDeviceReset(); return 0;",
+    "cudaSetDevice(8); cudaSetDevice(9); if (cudaGetLastError() == cudaSuccess) return 3;",
+    "cudaMemcpyAsync(h + 1, h, 4, cudaMemcpyHostToHost, a); h[0] = h[1];",
+    "int count = 1; { Owner o(&count); take<<<1, 2>>>(o); } if (count != 0) return 3;",
+    "float* t; size_t pitch; cudaMallocPitch(&t, &pitch, 40, 9); "
+    "cudaMemcpy2DAsync(t, pitch, h, 80, 40, 9, up, a); h[10] = 1; cudaFree(t);",
 ]
 
 
@@ -173,11 +208,8 @@ def test_a_right_program_passes_clean(cpu, body, tmp_path):
 @pytest.mark.parametrize(
     ("code", "named"),
     [
-        ("int main() { cudaGraph_t g; }", "does not support cudaGraph_t"),
-        (
-            "__global__ void k(int* v) { *v = __shfl_down_sync(~0u, 1, 1); }",
-            "does not support __shfl_down_sync",
-        ),
+        ("void host() {} __global__ void k() { host(); }", "__host__ function"),
+        ("__global__ void k() { throw 1; }", "exception"),
         ("int main() { cudaOddCall(); }", "cudaOddCall"),
         ("int main() { typo<<<1, 1>>>(); }", "typo"),
         ("__global__ void k(int*) {} int main() { k<<<1, 1>>>(1.5); }", "error"),

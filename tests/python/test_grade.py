@@ -34,7 +34,7 @@ def test_a_class(tmp_path):
             "김민수/stream_overlap.cu": PARTLY_RIGHT,
             "=1+1/stream_overlap.cu": starter(6),
             "<b>eve/stream_overlap.cu": "#error <script>alert(1)</script>",
-            "warp/devinfo.cu": solution(1) + "__device__ int f() { return __shfl_sync(0, 0, 0); }",
+            "texture/devinfo.cu": solution(1) + "int gone = cudaDestroyTextureObject(0);",
             "zed/essay.txt": "hello",
         },
     )
@@ -49,12 +49,12 @@ def test_a_class(tmp_path):
         "김민수": "85",
         "'=1+1": "",
         "<b>eve": "0",
-        "warp": "",
+        "texture": "",
         "zed": "",
     }
     rows = {row["student"]: row for row in read_csv(out / "grades.csv")}
     assert list(rows["ada"]) == ["student", "01_devinfo", "06_stream_overlap", "total"]
-    assert rows["warp"]["01_devinfo"] == ""  # not a zero: the backend could not run it
+    assert rows["texture"]["01_devinfo"] == ""  # not a zero: the backend could not run it
     assert (out / "gradebook.csv").read_text().endswith("Ada,1,A,22\n")
     feedback = (out / "feedback" / "김민수.txt").read_text()
     assert (

@@ -115,13 +115,18 @@ def test_a_task_that_hogs_or_hangs_costs_that_task_only(tmp_path):
     assert "limit of 2048 MiB of memory" in (tmp_path / "out/feedback/hog.txt").read_text()
 
 
-@pytest.mark.parametrize("has_nvcc", [pytest.param(True, marks=needs("nvcc")), False])
-def test_cuda_that_only_the_cpu_backend_refuses_is_no_zero(has_nvcc, tmp_path):
+def test_only_what_nvcc_refuses_is_a_zero(tmp_path):
+    texture = "__global__ void k(float* v) { *v = tex1Dfetch<float>(1, 0); }\n"
+    large = "__global__ void k(int* v) { __shared__ int s[20000]; s[*v] = 1; *v = s[v[1]]; }"
     submissions = class_of(
         tmp_path,
         valid=solution(1) + "__device__ float odds(float x) { return normcdff(x); }",
         misspelt=solution(1) + "int count() { return count_devicez(); }",
         broken=solution(1) + "int count( {",
+        host_only=solution(1) + "#include <iostream>\n__global__ void k() { std::cout << 1; }",
+        too_large=solution(1) + large,
+        unsupported=texture + with_task_1("k<<<1, 1>>>(0)"),
     )
-    totals = grade(submissions, tmp_path / "out", CUDACXX="nvcc" if has_nvcc else "none")
-    assert totals == {"valid": "", "misspelt": "0" if has_nvcc else "", "broken": "0"}
+    totals = grade(submissions, tmp_path / "out")
+    zeros = dict.fromkeys(["misspelt", "broken", "host_only", "too_large"], "0")
+    assert totals == zeros | {"valid": "110", "unsupported": ""}

@@ -146,7 +146,7 @@ def test_own_headers_and_what_the_grader_lacks(tmp_path):
         "slip/hello_kernel.cu": '#if 0\n#include "a.h"\n#endif\n#include "a.h"\noops;\n' + RIGHT,
         "slip/a.h": "\n\n\nint a = ;",
         "forgot/hello_kernel.cu": helped,
-        "library/hello_kernel.cu": "#include <cublas_v2.h>\n" + RIGHT,
+        "library/hello_kernel.cu": "#include <cublas_v2.h>\nint made = cublasCreate(0);\n" + RIGHT,
         "split/hello_kernel.cu": "int part();\nint used = part();\n" + RIGHT,
         "valid/hello_kernel.cu": RIGHT + "int most(cudaDeviceProp p) { return p.maxTexture1D; }",
         "sealed/hello_kernel.cu": PARTLY_RIGHT,
@@ -164,13 +164,13 @@ def test_own_headers_and_what_the_grader_lacks(tmp_path):
         "forgot": "",
         "library": "",
         "split": "",
-        "valid": "",
+        "valid": "100",
         "sealed": "",
         "hidden": "80",
     }
     assert all(
         name in said
-        for name in ("util/helpers.h", "cublas_v2.h", "split/part.cu", "fixed.7z", "final_draft.cu")
+        for name in ("util/helpers.h", "cuBLAS", "split/part.cu", "fixed.7z", "final_draft.cu")
     )
     feedback = (tmp_path / "out/feedback/slip.txt").read_text()
     assert "a.h:4:" in feedback and "hello_kernel.cu:5:" in feedback

@@ -1,78 +1,136 @@
-// Usage: cudacpu_compile COMPILER [FLAGS] -o FILE.o -c FILE.cu
+// Usage: cudacpu_compile NVCC CXX [FLAGS] -o FILE.o -c FILE.cu
 //
-// Compiles a .cu file with an ordinary C++ compiler in three steps: preprocess, rewrite, compile.
-// Rewriting after the preprocessor reaches launches in macros and in included files too.
+// nvcc turns the file into plain C++ with the device code embedded. The host's compiler then builds
+// that, with its unread results marked. Exits with 77 for valid CUDA that cannot run on this
+// backend.
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <fstream>
-#include <iostream>
 #include <sstream>
 #include <string>
 #include <vector>
 
-#include "rewrite.h"
+#include "base/stop.h"
+#include "cpu/compiler/libraries.h"
+#include "cpu/compiler/unread.h"
 
 namespace {
 
 using Command = std::vector<std::string>;
 
+// nvcc writes FILE(12): where every other message of ours has FILE:12:
+void pass_on_messages(FILE* messages) {
+  char* text = nullptr;
+  for (std::size_t room = 0; getline(&text, &room, messages) > 0;) {
+    std::string line = text;
+    const std::size_t close = line.find("): ");
+    const std::size_t open = line.find_last_not_of("0123456789", close - 1);
+    if (line[0] != ' ' && close != std::string::npos && open < close - 1 && line[open] == '(') {
+      line.erase(close, 1)[open] = ':';
+    }
+    std::fputs(line.c_str(), stderr);
+  }
+  std::free(text);
+  std::fclose(messages);
+}
+
 bool run(Command command) {
   std::vector<char*> arguments;
   for (std::string& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
+  int ends[2] = {-1, -1};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
   pid_t child = 0;
-  if (posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) != 0) {
-    std::cerr << "cudacpu_compile: cannot start " << command[0] << '\n';
+  if (pipe(ends) != 0 || posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO) != 0 ||
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ) != 0) {
+    std::fprintf(stderr, "cudacpu_compile: cannot start %s\n", arguments[0]);
     return false;
   }
+  close(ends[1]);
+  pass_on_messages(fdopen(ends[0], "r"));
   int status = 0;
   return waitpid(child, &status, 0) == child && status == 0;
 }
 
-bool rewrite_in_place(const std::string& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  const cudacpu::Rewritten result = cudacpu::rewrite(text.str());
-  for (const std::string& error : result.errors) std::cerr << error << '\n';
-  return result.errors.empty() && std::ofstream(path) << result.source;
+bool starts_with(const std::string& text, const char* start) { return text.rfind(start, 0) == 0; }
+
+struct Job {
+  Job(int argc, char** argv) : translate{argv[1], "-ccbin", argv[2]}, compile{argv[2]} {
+    for (int i = 3; i < argc; ++i) {
+      const std::string word = argv[i];
+      const bool has_value = word == "-o" || word == "-c" || word == "-x" || word == "-MT" ||
+                             word == "-MF" || word == "-include" || word == "-isystem";
+      sort_flag(word, has_value && i + 1 < argc ? argv[++i] : "");
+    }
+  }
+
+  void sort_flag(const std::string& flag, const std::string& value) {
+    if (flag == "-o") {
+      object = value;
+    } else if (flag == "-c") {
+      source = value;
+    } else if (!value.empty()) {
+      if (flag != "-x") translate.insert(translate.end(), {flag, value});
+    } else if (starts_with(flag, "-std=")) {
+      translate.push_back("-std=c++" + flag.substr(flag.size() - 2));
+      compile.push_back(flag);
+    } else if (starts_with(flag, "-I") || starts_with(flag, "-D") || starts_with(flag, "-U") ||
+               flag == "-MD" || starts_with(flag, "-Xcompiler=")) {
+      translate.push_back(flag);
+    } else {
+      compile.push_back(flag);
+    }
+  }
+
+  Command translate;
+  Command compile;
+  std::string source;
+  std::string object;
+};
+
+int refuse(const std::string& error) {
+  std::fprintf(stderr, "%s\n", error.c_str());
+  return course::exit_cannot_run;
+}
+
+int build(Job job, const std::string& translated) {
+  // The machine code never runs. Making it has ptxas refuse what a GPU would, and count registers.
+  const std::string card = std::to_string(CUDACPU_ARCHITECTURE);
+  job.translate.insert(
+      job.translate.end(),
+      {"-gencode=arch=compute_" + card + ",code=[sm_" + card + ",compute_" + card + "]",
+       "--no-compress", "-lineinfo", "-O1", "-allow-unsupported-compiler", "-cuda", "-o",
+       translated, job.source});
+  if (!run(job.translate)) {
+    const std::string missing = cudacpu::first_missing_library(job.source, CUDACPU_TOOLKIT_HEADERS);
+    return missing.empty() ? course::exit_failed : refuse(missing);
+  }
+  const std::string text = (std::ostringstream() << std::ifstream(translated).rdbuf()).str();
+  const std::vector<cudacpu::Token> tokens = cudacpu::tokenize(text);
+  if (const std::string call = cudacpu::first_library_call(tokens); !call.empty())
+    return refuse(call);
+  if (!(std::ofstream(translated) << cudacpu::mark_unread_results(text, tokens) << std::flush)) {
+    std::perror(translated.c_str());
+    return course::exit_failed;
+  }
+  job.compile.insert(job.compile.end(), {"-o", job.object, "-c", translated});
+  return run(job.compile) ? 0 : course::exit_failed;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  Command preprocess;
-  Command compile;
-  std::string source;
-  std::string object;
-  for (int i = 1; i < argc; ++i) {
-    const std::string word = argv[i];
-    const bool takes_value = word == "-o" || word == "-c" || word == "-x" || word == "-MT" ||
-                             word == "-MF" || word == "-include";
-    if (takes_value && i + 1 < argc) {
-      const std::string value = argv[++i];
-      if (word == "-o") {
-        object = value;
-      } else if (word == "-c") {
-        source = value;
-      } else if (word != "-x") {
-        preprocess.insert(preprocess.end(), {word, value});
-      }
-    } else {
-      preprocess.push_back(word);
-      if (word != "-MD") compile.push_back(word);
-    }
+  if (argc < 7) {
+    std::fputs("usage: cudacpu_compile NVCC CXX [FLAGS] -o FILE.o -c FILE.cu\n", stderr);
+    return course::exit_bad_usage;
   }
-  if (source.empty() || object.empty() || compile.empty()) {
-    std::cerr << "usage: cudacpu_compile COMPILER [FLAGS] -o FILE.o -c FILE.cu\n";
-    return 2;
-  }
-  const std::string expanded = object + ".ii";
-  preprocess.insert(preprocess.end(), {"-E", "-o", expanded, "-x", "c++", source});
-  compile.insert(compile.end(), {"-o", object, "-c", expanded});
-  const bool built = run(preprocess) && rewrite_in_place(expanded) && run(compile);
-  std::remove(expanded.c_str());
-  return built ? 0 : 1;
+  const Job job(argc, argv);
+  const std::string translated = job.object + ".ii";
+  const int exit_code = build(job, translated);
+  std::remove(translated.c_str());
+  return exit_code;
 }

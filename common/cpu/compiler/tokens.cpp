@@ -1,9 +1,11 @@
-#include "tokens.h"
+#include "cpu/compiler/tokens.h"
 
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <string>
+
+#include "base/call_site.h"
 
 namespace cudacpu {
 namespace {
@@ -62,7 +64,7 @@ class Scanner {
     if (text.size() < 3 || !is_digit(text[2]) || open == close) return;
     line_ = static_cast<int>(std::strtol(text.data() + 2, nullptr, 10)) - 1;
     file_ = text.substr(open + 1, close - open - 1);
-    in_library_ = text.find('3', close) != std::string_view::npos;
+    in_library_ = text.find('3', close) != std::string_view::npos || course::is_library_file(file_);
   }
 
   std::size_t token_end() const {
@@ -84,8 +86,6 @@ class Scanner {
       if (peek(length) == '"' && peek(length - 1) == 'R' && length <= 3) {
         return raw_string_end(at_ + length);
       }
-    } else if (c == '<' && peek(1) == '<' && peek(2) == '<') {
-      length = 3;
     } else if ((c == ':' && peek(1) == ':') || (c == '-' && peek(1) == '>')) {
       length = 2;
     }

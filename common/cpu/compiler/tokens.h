@@ -1,4 +1,4 @@
-// Splits preprocessed C++ into tokens, so that the rewriter never looks inside a comment or string.
+// Splits preprocessed C++ into tokens, so that nothing looks inside a comment or string.
 #pragma once
 
 #include <cstddef>
@@ -8,11 +8,11 @@
 namespace cudacpu {
 
 struct Token {
-  std::string_view text;  // a word, a literal, "::", "->", "<<<", or one other character
+  std::string_view text;  // a word, a literal, "::", "->", or one other character
   std::size_t offset;
   std::string_view file;
   int line;
-  bool in_library;  // from a system header
+  bool in_library;  // from a system header or the toolkit
 
   bool is_word() const;
   std::size_t end() const { return offset + text.size(); }

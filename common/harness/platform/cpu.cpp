@@ -1,7 +1,10 @@
 #include <utility>
 
+#include "base/stop.h"
 #include "cudacpu/control.h"
 #include "harness/platform/platform.h"
+
+int cudacpu::exit_code_for_unsupported() { return course::exit_cannot_run; }
 
 namespace course::platform {
 namespace {
@@ -21,12 +24,10 @@ Trace stop_trace() {
 void hold_findings() { cudacpu::hold_findings(); }
 void ignore_findings() { cudacpu::ignore_findings(); }
 
-std::vector<Finding> take_held_findings() {
-  std::vector<Finding> findings;
-  for (const cudacpu::Finding& finding : cudacpu::take_findings()) {
-    findings.push_back({finding.kind, finding.where, finding.what, finding.fix});
-  }
-  return findings;
+std::vector<Finding> take_held_findings() { return cudacpu::take_findings(); }
+
+void send_last_findings_to(const std::function<void(const Finding&)>& receiver) {
+  cudacpu::send_last_findings_to(receiver);
 }
 
 std::optional<PageCounts> take_page_counts() {

@@ -19,6 +19,7 @@ Trace stop_trace() { return cupti::stop(); }
 void hold_findings() {}
 void ignore_findings() {}
 std::vector<Finding> take_held_findings() { return {}; }
+void send_last_findings_to(const std::function<void(const Finding&)>& /*receiver*/) {}
 std::optional<PageCounts> take_page_counts() { return std::nullopt; }
 
 void push_range([[maybe_unused]] const std::string& name) {

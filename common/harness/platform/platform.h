@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "trace/finding.h"
 #include "trace/trace.h"
 
 namespace course::platform {
@@ -17,14 +19,15 @@ std::string why_no_tracing();
 void start_trace();
 Trace stop_trace();
 
-struct Finding {
-  std::string kind, where, what, fix;
-};
+using course::Finding;
 
 // The CPU backend's findings. A GPU has none.
 void hold_findings();
 void ignore_findings();
 std::vector<Finding> take_held_findings();
+
+// Gets the findings that are still held when the program ends or crashes.
+void send_last_findings_to(const std::function<void(const Finding&)>& receiver);
 
 struct PageCounts {
   std::size_t faulted, prefetched, evicted;  // bytes

@@ -74,11 +74,12 @@ Child::Ending Child::run(const std::function<void(Child&)>& body,
   if (!how.empty()) kill(pid, SIGKILL);
   int status = 0;
   waitpid(pid, &status, 0);
+  const bool killed_by_another = how.empty() && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
   if (how.empty()) {
     how = WIFEXITED(status) ? text("exited with code ", WEXITSTATUS(status))
                             : text("crashed (", strsignal(WTERMSIG(status)), ")");
   }
-  Ending ending{how, child.take_output()};
+  Ending ending{how, child.take_output(), killed_by_another};
   close(ends[0]);
   close(output);
   return ending;

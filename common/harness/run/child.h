@@ -11,6 +11,7 @@ class Child {
   struct Ending {
     std::string how;  // such as "exited with code 1"
     std::string output;
+    bool killed_by_another = false;  // such as the system, when it is short of memory
   };
 
   // Runs `body` in a new process and passes each line that it sends to `receive`. The process is

@@ -4,6 +4,7 @@
 
 #include "base/stop.h"
 #include "harness/lab/bench.h"
+#include "harness/lab/findings.h"
 #include "harness/lab/task.h"
 #include "harness/run/child.h"
 
@@ -16,10 +17,12 @@ struct Message {
   int exit_code = 0;  // with `activity` as the reason
   bool out_of_memory = false;
   Result result = {};
+  std::vector<Check> last_findings = {};  // from a worker that is about to end
 
   template <class Self, class Visit>
   static void fields(Self& self, Visit visit) {
     LABS_FIELD(activity), LABS_FIELD(exit_code), LABS_FIELD(out_of_memory), LABS_FIELD(result);
+    LABS_FIELD(last_findings);
   }
 };
 
@@ -51,9 +54,9 @@ void choose_size(const LabSpec& lab, const Options& options, Result& result) {
   }
 }
 
-// CUDA_CHECK and the CPU backend both begin their last words with FILE:LINE.
-Check describe_crash(const Child::Ending& ending) {
-  Check check{"",
+// The id says why the worker ended. `findings` are its last ones.
+Check describe_crash(const Child::Ending& ending, const std::vector<Check>& findings) {
+  Check check{ending.killed_by_another ? "killed" : "runs",
               0,
               ResultStatus::fail,
               "the program " + ending.how,
@@ -62,18 +65,23 @@ Check describe_crash(const Child::Ending& ending) {
               platform::is_gpu()
                   ? "run it with --backend cpu, which names the line of most mistakes"
                   : "look for a call of exit, a loop without end or a failed call"};
+  if (!findings.empty()) {
+    const Check& first = findings.front();
+    if (first.id == "unsupported") check.id = first.id;
+    check.where = file_name(first.where);
+    check.message = first.message;
+    check.next_step = first.next_step;
+    return check;
+  }
+  // CUDA_CHECK, and most macros that students write, begin their last words with FILE:LINE.
   for (const std::string& line : lines_of(ending.output)) {
     const std::size_t colon = line.find(": ");
     const std::string place = file_name(line.substr(0, colon));
-    const bool names_a_line = contains(place, ".cu:") || contains(place, ".h:");
-    const bool is_finding = contains(line, ": error: ");
-    if (colon != std::string::npos && (is_finding || (names_a_line && check.where.empty()))) {
-      check.where = names_a_line ? place : "";
-      check.message = line.substr(colon + (is_finding ? 9 : 2));
-    } else if (line.rfind("    fix: ", 0) == 0) {
-      check.next_step = line.substr(9);
-      break;
-    }
+    if (colon == std::string::npos || !(contains(place, ".cu:") || contains(place, ".h:")))
+      continue;
+    check.where = place;
+    check.message = line.substr(colon + 2);
+    break;
   }
   return check;
 }
@@ -110,24 +118,28 @@ class Supervisor {
 
   void run_one_worker() {
     Message last;
-    const Child::Ending ending = Child::run([&](Child& child) { work(child); },
-                                            [&](const std::string& line) {
-                                              last = {};
-                                              try {
-                                                from_json(Json::parse(line), last);
-                                              } catch (const std::runtime_error&) {
-                                                last.activity = "an unreadable message";
-                                              }
-                                              if (last.activity.empty()) accept(last.result);
-                                              show_progress(last.activity);
-                                            },
+    std::vector<Check> last_findings;
+    const auto receive = [&](const std::string& line) {
+      Message message;
+      try {
+        from_json(Json::parse(line), message);
+      } catch (const std::runtime_error&) {
+        message.activity = "an unreadable message";
+      }
+      if (!message.last_findings.empty()) return last_findings.push_back(message.last_findings[0]);
+      last = std::move(message);
+      if (last.activity.empty()) accept(last.result);
+      show_progress(last.activity);
+    };
+    const Child::Ending ending = Child::run([&](Child& child) { work(child); }, receive,
                                             patience_seconds(steps_[next_].timed));
     show_progress("");
     if (last.exit_code != 0) throw Stop{last.exit_code, last.activity};
     if (!opened_)
       throw Stop{exit_cannot_run, "CUDA " + ending.how + " while starting\n" + ending.output};
     if (last.out_of_memory) return start_again_smaller(last.activity);
-    if (!last.activity.empty() && next_ < steps_.size()) blame_step(ending, last.activity);
+    if (!last.activity.empty() && next_ < steps_.size())
+      blame_step(describe_crash(ending, last_findings), ending, last.activity);
   }
 
   void accept(const Result& result) {
@@ -142,16 +154,15 @@ class Supervisor {
     std::fprintf(stderr, "\r%-72.72s\r", activity.empty() ? "" : line.c_str());
   }
 
-  void blame_step(const Child::Ending& ending, const std::string& activity) {
-    Check check = describe_crash(ending);
-    check.id = text("measure.step_", next_ + 1);
+  void blame_step(Check check, const Child::Ending& ending, const std::string& activity) {
     if (steps_[next_].task == nullptr) {
+      check.id = text("measure.step_", next_ + 1);
       check.expected += " in \"" + activity + "\"";
     } else {
       TaskResult& task = result_.tasks[next_];
       task.status = ResultStatus::fail;
       task.printed = check.where.empty() ? ending.output : "";
-      check.id = task.id + ".runs";
+      check.id = task.id + "." + check.id;
       check.task = task.number;
     }
     result_.checks.push_back(check);
@@ -178,6 +189,8 @@ class Supervisor {
                   [&] { return child.take_output(); }};
     try {
       platform::hold_findings();
+      platform::send_last_findings_to(
+          [&](const Finding& finding) { send({"", 0, false, {}, {platform::as_check(finding)}}); });
       if (!opened_) {
         result_.device = open_device(options_.device, probe_);
         choose_size(lab_, options_, result_);

@@ -68,21 +68,28 @@ def require_build_tools() -> None:
         )
 
 
-def gpu_count() -> int:
-    """How many GPUs the driver itself answers for."""
+def ask_driver(question: str) -> int:
+    """The number that one of the driver's own functions gives, or 0."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
         return 0
-    devices = ctypes.c_int(0)
-    answered = driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(devices)) == 0
-    return devices.value if answered else 0
+    answer = ctypes.c_int(0)
+    answered = driver.cuInit(0) == 0 and driver[question](ctypes.byref(answer)) == 0
+    return answer.value if answered else 0
+
+
+def gpu_count() -> int:
+    return ask_driver("cuDeviceGetCount")
 
 
 def choose_backend(wanted: str) -> str:
     if wanted != "auto":
         return wanted
-    return "gpu" if find_nvcc() and gpu_count() > 0 else "cpu"
+    if gpu_count() == 0:
+        return "cpu"
+    # The toolkit that the build fetches is CUDA 13.
+    return "gpu" if find_nvcc() or ask_driver("cuDriverGetVersion") >= 13000 else "cpu"
 
 
 def managed_memory_allowed() -> bool:

@@ -6,21 +6,26 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..base import machine
 from ..base.course import ROOT, Lab, all_labs, shown
 from ..base.errors import CANNOT_RUN, CompileError, LabError
-from ..base.files import digest_of, encode_text, locked, read_json_or_empty, read_text, write_json
+from ..base.files import (
+    Json,
+    digest_of,
+    encode_text,
+    locked,
+    read_json_or_empty,
+    read_text,
+    write_json,
+)
 from ..base.terminal import note, show_progress
 
 Command = list[str]
 KEEP_THE_FUNCTIONS = "The driver calls your functions: keep their names and parameter types."
-UNKNOWN_NAME = re.compile(
-    r"undeclared identifier '(cuda|__)"
-    r"|[‘'](cuda|__)\w+[’'] (was not declared|has not been|does not name)"
-)
 
 
 def build_root() -> Path:
@@ -36,15 +41,28 @@ def shared_sources() -> list[Path]:
     return [ROOT / "CMakeLists.txt", *sorted(walked)]
 
 
-def unsupported_library(output: str) -> str:
-    """The error for NVIDIA's own headers. See the end of common/cpu/include/cuda_runtime.h."""
-    includes, poisoned, _ = output.partition("poisoned")
-    if not poisoned:
-        return ""
-    places = re.findall(r"(?:from |^)(\S+:\d+)[,:]", includes, re.MULTILINE)
-    own = next((place for place in places if "/include/" not in place), "")
-    headers = re.findall(r"/include/([\w/.]+):", includes)
-    return f"{own}: error: the CPU backend does not support NVIDIA's {', '.join(headers)}"
+def toolkit_folder() -> Path:
+    """Where CMake puts the toolkit that it fetches, for both backends."""
+    return build_root() / "toolkit"
+
+
+def nvcc_at_hand() -> str | None:
+    fetched = toolkit_folder() / "nvidia" / "cu13" / "bin" / "nvcc"
+    return machine.find_nvcc() or (str(fetched) if fetched.exists() else None)
+
+
+def copy_for_compiler(source: Path, copy: Path) -> None:
+    """A file may have any encoding or name. #line keeps the name in every message."""
+    name = shown(source).replace("\\", "\\\\").replace('"', '\\"')
+    copy.write_bytes(encode_text(f'#line 1 "{name}"\n{read_text(source)}\n'))
+
+
+def flag_for_preprocessor(flags: Sequence[str], file: Path) -> str:
+    """nvcc splits its own flags at commas and hands them to a shell, so these go in a file."""
+    file.write_bytes(
+        encode_text("\n".join(re.sub(r"""[\s\\'"]""", r"\\\g<0>", flag) for flag in flags))
+    )
+    return f"-Xcompiler=@{file}"
 
 
 class Build:
@@ -57,6 +75,11 @@ class Build:
     @property
     def description(self) -> str:
         return "the GPU" if self.backend == "gpu" else "the CPU backend"
+
+    @property
+    def toolchain(self) -> Json:
+        """The commands that CMake chose. prepare() comes first."""
+        return read_json_or_empty(self.folder / "toolchain.json")
 
     def executable(self, target: str) -> Path:
         return self.folder / "bin" / target
@@ -71,6 +94,7 @@ class Build:
         if not first and not definitions:
             return
         command = ["cmake", "-S", str(ROOT), "-B", str(self.folder), *definitions]
+        command += [f"-DLABS_TOOLKIT_DIR={toolkit_folder()}"]
         if first:
             note(f"Building for {self.description}. The first time takes a minute or two.")
             command += [
@@ -78,15 +102,21 @@ class Build:
                 f"-DLABS_MANAGED_MEMORY={'ON' if self._managed else 'OFF'}",
             ]
             command += ["-GNinja"] if shutil.which("ninja") else []
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if done.returncode != 0:
-            cache.unlink(missing_ok=True)
-            raise LabError(
-                f"CMake cannot set up the build (scripts/lab doctor may say why):\n{done.stderr}",
-                CANNOT_RUN,
-            )
-        for message in re.findall(r"^-- Labs: (.*)", done.stdout, re.MULTILINE):
-            note(f"  {message}")
+        with tempfile.TemporaryFile("w+", errors="replace") as errors:
+            with subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=errors, text=True, errors="replace"
+            ) as process:
+                for line in process.stdout or []:  # as they come: one announces a download
+                    if line.startswith("-- Labs: "):
+                        note(f"  {line.removeprefix('-- Labs: ').rstrip()}")
+            if process.returncode != 0:
+                cache.unlink(missing_ok=True)
+                errors.seek(0)
+                raise LabError(
+                    "CMake cannot set up the build (scripts/lab doctor may say why):\n"
+                    + errors.read(),
+                    CANNOT_RUN,
+                )
 
     def make(self, targets: Sequence[str]) -> None:
         with locked(self.folder):
@@ -138,45 +168,64 @@ class Build:
             else [self.folder / f"lib{lab.name}_driver.a", self.folder / "liblabs_harness.a"]
         )
 
+    def _object_steps(self, source: str, target: str, flags: Sequence[str]) -> list[Command]:
+        toolchain = self.toolchain
+        compiler = [toolchain["nvcc"]] if source.endswith(".c") else toolchain["compile"]
+        guard = [[*toolchain["guard"], target]] if toolchain["guard"] else []
+        return [[*compiler, *flags, "-o", target, "-c", source], *guard]
+
+    def _link_step(self, objects: Sequence[str], program: Path, lab: Lab | None) -> Command:
+        toolchain, archives = self.toolchain, map(str, self.archives(lab))
+        return [
+            toolchain["linker"],
+            *objects,
+            "-o",
+            str(program),
+            *archives,
+            *toolchain["libraries"],
+        ]
+
     def steps(self, source: str, lab: Lab | None, flags: Sequence[str] = ()) -> list[Command]:
         """Commands that turn `source` into `program`, beside it. prepare() comes first."""
-        toolchain = read_json_or_empty(self.folder / "toolchain.json")
         folder = Path(source).parent
-        target, program = str(folder / "program.o"), str(folder / "program")
-        steps = [[*toolchain["compile"], *flags, "-o", target, "-c", source]]
-        steps += [[*toolchain["guard"], target]] if toolchain["guard"] else []
-        archives = map(str, self.archives(lab))
-        return [
-            *steps,
-            [toolchain["linker"], target, "-o", program, *archives, *toolchain["libraries"]],
-        ]
+        target = str(folder / "program.o")
+        link = self._link_step([target], folder / "program", lab)
+        return [*self._object_steps(source, target, flags), link]
 
     def compile(
         self, source: Path, lab: Lab | None, scratch: Path, warn: Callable[[str], None] = note
     ) -> Path:
         """Builds `source` in `scratch`, against the lab's driver if there is one."""
-        # A copy may have any encoding or extension. #line keeps the name in every message.
-        name = shown(source).replace("\\", "\\\\").replace('"', '\\"')
-        copy = scratch / "source.cu"
-        copy.write_bytes(encode_text(f'#line 1 "{name}"\n{read_text(source)}\n'))
-        for step in self.steps(str(copy), lab, [f"-I{source.absolute().parent}"]):
+        return self.compile_together([source], [], lab, scratch, warn)
+
+    def compile_together(
+        self,
+        sources: Sequence[Path],
+        preprocessor_flags: Sequence[str],
+        lab: Lab | None,
+        scratch: Path,
+        warn: Callable[[str], None] = note,
+    ) -> Path:
+        """One program from several files. Each is CUDA, except a .c file among others."""
+
+        def run(step: Command, name: str) -> None:
             done = subprocess.run(step, capture_output=True, text=True, errors="replace")
             output = done.stdout + done.stderr
             if done.returncode != 0:
-                raise CompileError(shown(source), self._explained(output, lab))
+                lacks_function = lab is not None and "undefined reference" in output
+                raise CompileError(name, output + (KEEP_THE_FUNCTIONS if lacks_function else ""))
             if output:
                 warn(output.rstrip())
-        return scratch / "program"
 
-    def _explained(self, output: str, lab: Lab | None) -> str:
-        if lab is not None and "undefined reference" in output:
-            return output + KEEP_THE_FUNCTIONS
-        if self.backend == "gpu":
-            return output
-        if library := unsupported_library(output):
-            return library
-        if UNKNOWN_NAME.search(output) or re.search("No such file|file not found", output):
-            return (
-                f"{output}If that is CUDA's and spelled right, the CPU backend does not support it."
-            )
-        return output
+        objects = []
+        for number, source in enumerate(sources):
+            is_c = source.suffix == ".c" and len(sources) > 1
+            copy = scratch / f"source{number}.{'c' if is_c else 'cu'}"
+            copy_for_compiler(source, copy)
+            flags = [f"-I{source.absolute().parent}", *preprocessor_flags]
+            flag = flag_for_preprocessor(flags, copy.with_suffix(".flags"))
+            objects.append(str(copy.with_suffix(".o")))
+            for step in self._object_steps(str(copy), objects[-1], [flag]):
+                run(step, shown(source))
+        run(self._link_step(objects, scratch / "program", lab), ", ".join(map(shown, sources)))
+        return scratch / "program"

@@ -14,6 +14,7 @@ from ..base.course import ROOT
 from ..base.errors import CANNOT_RUN, LabError
 from ..base.files import scratch_folder
 from ..base.terminal import paint
+from ..build.cmake import nvcc_at_hand
 
 FIELDS = [
     "name",
@@ -117,14 +118,15 @@ def probe(nvcc: str | None, gpus: list[Gpu]) -> Problem | None:
     if nvcc is None and not gpus:
         return Problem(
             "no_driver",
-            "no NVIDIA driver and no CUDA toolkit are installed",
-            "if this machine has an NVIDIA card, install both",
+            "no NVIDIA driver is installed",
+            "if this machine has an NVIDIA card, install its driver",
         )
     if nvcc is None:
         return Problem(
             "no_toolkit",
             "the driver is there, but nvcc is not",
-            "install the CUDA toolkit; on a cluster try: module load cuda",
+            "with driver 580 or later, scripts/lab run fetches it. Or install the CUDA toolkit; "
+            "on a cluster try: module load cuda",
         )
     cards = [gpu["compute_cap"].replace(".", "") for gpu in machine.query_gpus(["compute_cap"])]
     flags = [f"-arch=sm_{cards[0]}"] if cards and cards[0].isdecimal() else []
@@ -201,7 +203,7 @@ def cautions(gpus: list[Gpu]) -> list[Problem]:
 
 
 def main(_: Namespace) -> int:
-    nvcc, gpus = machine.find_nvcc(), machine.query_gpus(FIELDS)
+    nvcc, gpus = nvcc_at_hand(), machine.query_gpus(FIELDS)
     show_software(nvcc, gpus)
     problem = probe(nvcc, gpus)
     show("probe kernel", paint("did not run", "fail") if problem else paint("ran", "pass"))

@@ -30,13 +30,14 @@ FOR_STUDENTS = ["docs/cpu-backend.md", "docs/troubleshooting.md", "notebooks/*.i
 SETUP = """\
 #!/bin/bash
 set -eu
-if ! command -v cmake g++ make python3 | wc -l | grep -q 4; then
+if ! command -v cmake g++ make python3 | wc -l | grep -q 4 || ! python3 -m pip --version; then
   apt-get update
-  apt-get install -y cmake g++ make python3
+  apt-get install -y cmake g++ make python3 python3-pip
 fi
 cd "$(dirname "$0")"
-chmod -R a+rX .
+# This builds the labs, and first fetches nvcc if the machine has none.
 python3 course/scripts/lab check --solution --backend cpu
+chmod -R a+rX .
 """
 
 RUN = """\

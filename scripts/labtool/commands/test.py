@@ -72,11 +72,7 @@ def ctest_passes(build: Build) -> bool:
 def main(arguments: Namespace) -> int:
     if not (ROOT / "tests").is_dir():
         raise LabError("this copy of the labs has no tests; scripts/lab check checks your work")
-    passed = [ctest_passes(Build("cpu"))]
-    if machine.find_nvcc():
-        passed.append(ctest_passes(Build("gpu")))
-    else:
-        print("skip: without nvcc there is no GPU build to test")
+    passed = [ctest_passes(Build("cpu")), ctest_passes(Build("gpu"))]
     python = python_with_pytest()
     parallel = (
         ["-n", str(min(8, machine.parallel_jobs()))]

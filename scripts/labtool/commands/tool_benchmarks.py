@@ -56,10 +56,6 @@ def scaling(build: Build, scores: Json) -> None:
 
 
 def edit_to_verdict(build: Build, scores: Json) -> None:
-    nvcc = machine.find_nvcc()
-    if nvcc is None:
-        scores["skipped"]["check_time_vs_nvcc"] = "there is no nvcc to compare with"
-        return
     build.prepare(all_labs())
     ratios = []
     with scratch_folder() as scratch:
@@ -67,7 +63,7 @@ def edit_to_verdict(build: Build, scores: Json) -> None:
             source = lab.source(solution=True)
             check = [*LAB, "check", lab.name, "--backend=cpu", "--source", source]
             compile_alone: list[str | Path] = [
-                nvcc,
+                build.toolchain["nvcc"],
                 "-std=c++17",
                 "-O2",
                 f"-I{ROOT / 'common'}",

@@ -26,9 +26,11 @@ DIRECTIVE = re.compile(
 
 @cache
 def course_headers() -> set[str]:
-    """Their paths within common/, and their bare names."""
+    """Their paths within common/, and the bare names of those that a lab could include."""
     paths = [path.relative_to(ROOT / "common") for path in (ROOT / "common").rglob("*.h")]
-    return {str(path) for path in paths} | {f"*/{path.name}" for path in paths}
+    return {str(path) for path in paths} | {
+        f"*/{path.name}" for path in paths if path.parts[0] != "cpu"
+    }
 
 
 def line_directive(line: int, name: str) -> str:

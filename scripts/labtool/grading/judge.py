@@ -8,7 +8,7 @@ from ..base.course import Lab
 from ..base.errors import CANNOT_RUN, LabError
 from ..base.files import Json
 from .faults import Attempt
-from .runner import UNSUPPORTED, Runner
+from .runner import Runner
 
 REVIEW = {"share": None, "status": "review"}
 
@@ -52,7 +52,7 @@ def judge_task(task: Json, attempt: Attempt, solution: Json) -> Json:
     if mine is not None and mine["status"] == "todo":
         return verdict | {"status": "todo", "note": mine["where"]}
     if failures:
-        unsupported = UNSUPPORTED in failures[0]["message"]
+        unsupported = failures[0]["id"].endswith(".unsupported")
         return verdict | {"failures": failures[:3]} | (REVIEW if unsupported else {})
     if mine is not None and mine["status"] == "skip" and task["works"] and not mine["works"]:
         return verdict | REVIEW | {"note": "this machine had no room to check it"}

@@ -12,27 +12,25 @@ from pathlib import Path
 
 from ..base import machine
 from ..base.course import ROOT, Lab
-from ..base.files import MIB, Json, read_json_or_empty, scratch_folder
+from ..base.errors import CANNOT_RUN
+from ..base.files import MIB, Json, scratch_folder
 from ..build import Build
-from ..build.cmake import KEEP_THE_FUNCTIONS, UNKNOWN_NAME, unsupported_library
+from ..build.cmake import KEEP_THE_FUNCTIONS
 from .faults import Attempt, MachineFault, Trial, confirmed, require_undisturbed
 from .limits import Limits
 from .sandbox import Ended, Sandbox
 
 MEMORY_BYTES = {"cpu": 2048 * MIB, "gpu": 12288 * MIB}
-UNSUPPORTED = "the CPU backend does not support"
 COMPILE_ERROR = re.compile(
-    r"[:(]\d+\)?: .*error|undefined reference|multiple definition|^error: ", re.M
+    r"[:(]\d+\)?: .*error|undefined reference|multiple definition|^error: "
+    r"|^At end of source: error|^ptxas.* error +:|^ptxas fatal +: Unresolved",
+    re.MULTILINE,
 )
 # A header named by an absolute path is the student's mistake on every other machine.
 MISSING_PART = re.compile(
     r"""error: '?(?!/)[^:'\n]+(: No such file|' file not found)|reference to [`']cu"""
 )
-UNDECLARED = re.compile(r"not declared|undeclared identifier|no member named|error: .*\b__\w+__")
-WRONG = "it does not compile:"
-LACKING = "it needs something that the grader lacks:"
 OWN_MAIN = "A lab's file must have no main of its own: the driver has it."
-KILLED_TASK = "the program crashed (Killed)"
 
 
 def is_result(value: object) -> bool:
@@ -70,11 +68,10 @@ def failed_build(ended: Ended) -> Attempt:
     errors = re.sub(r"^.*: warning: .*\n(?: .*\n)*", "", output, flags=re.MULTILINE).strip()
     if not COMPILE_ERROR.search(errors):
         raise MachineFault(f"the compiler failed and named no mistake: {errors[:300]}")
-    errors = unsupported_library(errors) or errors
-    if UNSUPPORTED in errors or MISSING_PART.search(errors):
-        return Attempt(None, f"{LACKING}\n{errors[:2000]}", True)
+    if ended.exit_code == CANNOT_RUN or MISSING_PART.search(errors):
+        return Attempt(None, f"it needs something that the grader lacks:\n{errors[:2000]}", True)
     advice = f"\n{KEEP_THE_FUNCTIONS}" if "undefined reference" in errors else ""
-    return Attempt(trouble=f"{WRONG}\n{errors[:2000]}{advice}")
+    return Attempt(trouble=f"it does not compile:\n{errors[:2000]}{advice}")
 
 
 def failed_run(ended: Ended) -> Trial:
@@ -83,7 +80,8 @@ def failed_run(ended: Ended) -> Trial:
     else:
         headline = f"it ended with code {ended.exit_code} and no result"
         details = OWN_MAIN if ended.exit_code == 0 else ended.stderr[:1000]
-    return Trial(Attempt(None, f"{headline}\n{details}".strip(), UNSUPPORTED in details), headline)
+    undecided = ended.exit_code == CANNOT_RUN
+    return Trial(Attempt(None, f"{headline}\n{details}".strip(), undecided), headline)
 
 
 def judge_run(ended: Ended, scratch: Path) -> Trial:
@@ -94,13 +92,13 @@ def judge_run(ended: Ended, scratch: Path) -> Trial:
     if result is None:
         return failed_run(ended)
     for check in failures:
-        if check["message"] == KILLED_TASK:
+        if check["id"].endswith(".killed"):
             if not ended.broken_limit:
                 raise MachineFault("something other than the grader killed one of its tasks")
             check["message"] = f"it was stopped at the limit of {ended.broken_limit}"
             check["next_step"] = "look for an allocation or a new thread in a loop without end"
     # A task that crashed or timed out, as against one that ran and gave a wrong answer.
-    broken_off = [check["id"] for check in failures if check["id"].endswith(".runs")]
+    broken_off = [check["id"] for check in failures if check["id"].endswith((".runs", ".killed"))]
     return Trial(Attempt(result), " ".join(broken_off))
 
 
@@ -116,13 +114,8 @@ class Runner:
         for device in range(max(1, machine.gpu_count()) if backend == "gpu" else 0):
             self._free_gpus.put(device)
 
-    def _toolchain_folders(self, *more_tools: str) -> list[Path]:
-        toolchain = read_json_or_empty(self.build.folder / "toolchain.json")
-        tools = [
-            *more_tools,
-            toolchain["linker"],
-            *(toolchain["compile"][:1] if self.build.backend == "gpu" else []),
-        ]
+    def _toolchain_folders(self) -> list[Path]:
+        tools = [self.build.toolchain["linker"], self.build.toolchain["nvcc"]]
         prefixes = {
             path.parents[1] for tool in tools for path in (Path(tool), Path(tool).resolve())
         }
@@ -159,20 +152,6 @@ class Runner:
                 self.build.backend == "gpu",
             )
 
-    def _may_be_valid(self, lab: Lab, scratch: Path, errors: str) -> bool:
-        """The CPU backend knows only a part of CUDA, so its compile error may not be nvcc's."""
-        if self.build.backend == "gpu" or "undefined reference" in errors:
-            return False
-        if nvcc := machine.find_nvcc():
-            command = [nvcc, "-std=c++17", f"-I{ROOT / 'common'}", "--ptx", lab.file_name]
-            visible = [*self._toolchain_folders(nvcc), ROOT / "common"]
-            ended = self._sandbox.run(command, scratch, visible, self._limits)
-            if ended.exit_code == 0:
-                return True
-            if re.search(rf"{re.escape(lab.file_name)}(\(\d+\)|:\d+:\d+): error", ended.stderr):
-                return False
-        return bool(UNKNOWN_NAME.search(errors) or UNDECLARED.search(errors))
-
     def _compile(self, lab: Lab, scratch: Path) -> Trial:
         folder = self.build.folder
         visible = [
@@ -207,12 +186,6 @@ class Runner:
 
     def _attempt_in(self, scratch: Path, lab: Lab) -> Attempt:
         built = confirmed(lambda: self._compile(lab, scratch))
-        if (
-            built.trouble
-            and not built.undecided
-            and self._may_be_valid(lab, scratch, built.trouble)
-        ):
-            return Attempt(None, built.trouble.replace(WRONG, LACKING, 1), True)
         if built.trouble:
             return built
         attempt = confirmed(lambda: self._check(scratch))

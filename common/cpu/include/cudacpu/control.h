@@ -2,19 +2,15 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
+#include <functional>
 #include <vector>
 
+#include "trace/finding.h"
 #include "trace/trace.h"
 
 namespace cudacpu {
 
-struct Finding {
-  std::string kind;
-  std::string where;  // FILE:LINE, or empty
-  std::string what;
-  std::string fix;
-};
+using course::Finding;
 
 struct PageTraffic {
   std::size_t faulted_to_device = 0;  // all in bytes
@@ -27,8 +23,14 @@ struct PageTraffic {
 void hold_findings();
 std::vector<Finding> take_findings();
 
+// If the program ends while findings are held, they go here and not to standard error.
+void send_last_findings_to(const std::function<void(const Finding&)>& receiver);
+
 // For a program whose faults are deliberate: it behaves as on a GPU, and nothing is said.
 void ignore_findings();
+
+// What a program exits with at something that this backend cannot run: 1, unless it defines this.
+int exit_code_for_unsupported();
 
 // Every call is appended to `trace` until this is called with null.
 void record_into(course::Trace* trace);

@@ -1,0 +1,63 @@
+#include "cpu/analyses/bounds.h"
+
+namespace cudacpu {
+
+void BoundsCheck::on_stray_access(const StrayAccess& access) {
+  // A kernel goes on after a small overrun, and may make millions more.
+  if (!explained_.emplace(access.thread.line, access.buffer).second) return;
+  log_.report(access.thread.place(), explain(access));
+}
+
+Explanation BoundsCheck::explain(const StrayAccess& access) const {
+  const std::string action = access.thread.description() + " " + verb(access.kind);
+  const CallSite& launch = access.thread.launch->site;
+  if (access.reason == StrayAccess::misaligned) {
+    return explain_misaligned(access.thread, access.bytes.begin,
+                              std::min<std::size_t>(access.bytes.size(), 16));
+  }
+  if (access.buffer != nullptr) {
+    if (const auto explanation = access.buffer->check(access.bytes, action)) return *explanation;
+  }
+  const std::string place =
+      action + " offset " +
+      std::to_string(static_cast<std::ptrdiff_t>(access.bytes.begin - access.valid.begin)) +
+      " of " + bytes_text(access.valid.size()) + " of ";
+  if (access.space == Space::shared && access.valid.begin == 0) {
+    return {Kind::out_of_bounds, action + " shared memory far outside every array",
+            "check the index"};
+  }
+  if (access.space == Space::shared && access.variable.empty()) {
+    return {Kind::out_of_bounds, place + "dynamic shared memory",
+            "give its size in bytes as the third launch parameter", "the kernel was launched",
+            launch};
+  }
+  if (access.space == Space::shared) {
+    return {Kind::out_of_bounds, place + "the shared array " + access.variable,
+            "give the array room for every index that the block uses, or guard the index"};
+  }
+  if (access.space != Space::global) {
+    return {
+        Kind::out_of_bounds,
+        place + (access.space == Space::local ? "its local variables" : "the kernel's arguments"),
+        "keep the index inside the fixed-size array"};
+  }
+  if (access.bytes.begin < page_bytes) {
+    return {Kind::null_pointer, action + " through a null pointer",
+            "allocate the buffer with cudaMalloc, and check that it succeeded"};
+  }
+  return {Kind::host_pointer_on_device,
+          action + (is_on_heap_(access.bytes.begin)
+                        ? " memory from malloc or new, which a GPU cannot reach"
+                        : " an address outside every CUDA buffer"),
+          "pass a pointer from cudaMalloc and copy the data there; if you did, check the index",
+          "the kernel was launched", launch};
+}
+
+Explanation explain_misaligned(const Thread& thread, Address address, std::size_t alignment) {
+  return {Kind::misaligned,
+          thread.description() + " uses a type that must be aligned to " + bytes_text(alignment) +
+              " at an address that is " + bytes_text(address % alignment) + " off",
+          "cast only aligned pointers to a wider type, and do the first few elements one by one"};
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,64 @@
+#include "cpu/analyses/incidents.h"
+
+namespace cudacpu {
+
+void IncidentReporter::on_incident(const Incident& incident) {
+  const Thread& thread = incident.thread;
+  // A library may divide by zero and drop the result, since a GPU does not mind.
+  if (incident.type == Incident::division_by_zero && thread.line == nullptr) return;
+  const Explanation explanation = explain(incident);
+  if (explanation.kind == Kind::limit || explanation.kind == Kind::unsupported) {
+    log_.report_and_exit(
+        incident.type == Incident::too_large ? thread.launch->site : thread.place(), explanation);
+  }
+  log_.report(thread.place(), explanation);
+}
+
+Explanation IncidentReporter::explain(const Incident& incident) const {
+  const Launch& launch = *incident.thread.launch;
+  const std::string who = incident.thread.description();
+  const std::string limit =
+      std::to_string(kernel_seconds_) + " s, the CPU backend's limit for a kernel";
+  switch (incident.type) {
+    case Incident::failed_assert:
+      return {Kind::failed_assert, who + " fails assert(" + incident.detail + ")",
+              "find out why this thread's values break the condition"};
+    case Incident::trap:
+      return {Kind::crash, who + " reaches a trap",
+              "look for __trap(), or a function that ends without returning its value"};
+    case Incident::grid_sync_without_cooperative_launch:
+      return {Kind::crash, who + " waits for the whole grid, which this launch does not allow",
+              "launch it with cudaLaunchCooperativeKernel", "it was launched", launch.site};
+    case Incident::division_by_zero:
+      return {Kind::crash, who + " divides an integer by zero", "check the divisor"};
+    case Incident::stack_overflow:
+      return {Kind::crash, who + " has used up its stack", "look for recursion that never ends"};
+    case Incident::call_to_nowhere:
+      return {
+          Kind::crash, who + " calls a pointer that holds no device function",
+          "take the function's address, or build an object with virtual functions, in device code"};
+    case Incident::free_of_unknown_pointer:
+      return {Kind::wrong_free,
+              who + " frees a pointer that malloc in a kernel did not give, or twice",
+              "free each pointer once, on the side that allocated it"};
+    case Incident::lanes_never_arrive:
+      return {Kind::deadlock, who + " waits for lanes of its mask that never make the same call",
+              "have every lane in the mask make the call, or name only those that do"};
+    case Incident::barrier_never_opens:
+      return {Kind::deadlock, who + " waits at a barrier that too few threads ever reach",
+              "have every thread that the barrier counts reach it"};
+    case Incident::endless:
+      return {Kind::limit, who + " is still running after " + limit,
+              "look for a loop that never ends; LABS_CPU_DEVICE=kernel_seconds=N allows longer",
+              "it was launched", launch.site};
+    case Incident::too_large:
+      return {Kind::limit,
+              "kernel " + launch.name + " cannot finish in " + limit + ": " + incident.detail,
+              "check the block count and use a smaller size here than on a GPU, or allow longer "
+              "with LABS_CPU_DEVICE=kernel_seconds=N"};
+    case Incident::unsupported: break;
+  }
+  return explain_unsupported(incident.detail);
+}
+
+}  // namespace cudacpu

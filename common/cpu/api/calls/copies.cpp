@@ -1,0 +1,278 @@
+// Copies and memsets, of one stretch of bytes or of rows.
+#include <cstring>
+
+#include "cpu/api/runtime.h"
+
+using namespace cudacpu;
+
+namespace {
+
+// Rows of bytes, in slices.
+struct Box {
+  Box(const void* start, std::size_t bytes) : Box(start, bytes, bytes, 1) {}
+  Box(const void* start, std::size_t pitch, std::size_t width, std::size_t height)
+      : start(address_of(start)), pitch(pitch), extent{width, height, 1} {}
+  Box(const cudaPitchedPtr& whole, cudaPos corner, cudaExtent extent)
+      : start(address_of(whole.ptr) + (corner.z * whole.ysize + corner.y) * whole.pitch + corner.x),
+        pitch(whole.pitch),
+        slice_pitch(whole.pitch * whole.ysize),
+        extent(extent) {}
+
+  std::size_t row_count() const { return extent.height * extent.depth; }
+  std::size_t bytes() const { return extent.width * row_count(); }
+
+  Range row(std::size_t number) const {
+    const Address begin =
+        start + number / extent.height * slice_pitch + number % extent.height * pitch;
+    return {begin, begin + extent.width};
+  }
+
+  Range span() const { return {start, row(row_count() - 1).end}; }
+
+  std::vector<Range> rows() const {
+    std::vector<Range> all;
+    for (std::size_t i = 0; i < row_count(); ++i) all.push_back(row(i));
+    return all;
+  }
+
+  Address start;
+  std::size_t pitch;
+  std::size_t slice_pitch = 0;
+  cudaExtent extent;
+};
+
+// A stream, or none for the calls whose names do not end in Async.
+using OnStream = std::optional<cudaStream_t>;
+
+bool is_host(Memory memory) { return memory != Memory::device && memory != Memory::managed; }
+
+Memory checked_memory(const Box& box, Access access) {
+  require_argument(box.start != 0, "a pointer is null");
+  if (box.pitch < box.extent.width) {
+    fail_call(cudaErrorInvalidPitchValue, "a row is wider than its pitch",
+              "give both the width and the pitch in bytes");
+  }
+  const std::string action = std::string("it ") + verb(access);
+  const Buffer* buffer = runtime().buffers.at(box.start);
+  if (buffer == nullptr) {
+    runtime().host_heap.require_inside_block(box.span(), action);
+    return Memory::pageable;
+  }
+  if (const auto mistake = buffer->check(box.span(), action))
+    fail_as_mistake(cudaErrorInvalidValue, *mistake);
+  return buffer->memory;
+}
+
+// A GPU works out the direction from the addresses, and refuses only the clearest contradictions.
+void check_direction(const Operation& copy, cudaMemcpyKind kind) {
+  if (kind == cudaMemcpyDefault) return;
+  if (kind > cudaMemcpyDefault) {
+    fail_call(cudaErrorInvalidMemcpyDirection, "the direction is unknown", "use cudaMemcpyDefault");
+  }
+  const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
+  const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
+  const Explanation mistake{
+      Kind::wrong_direction,
+      std::string("the direction given does not fit a copy from ") + name_of(copy.source_memory) +
+          " to " + name_of(copy.memory) + " memory",
+      "the destination comes first, then the source; make the direction match"};
+  if ((to_device && copy.memory == Memory::pageable) ||
+      (from_device && copy.source_memory == Memory::pageable)) {
+    fail_as_mistake(cudaErrorInvalidValue, mistake);
+  }
+  if ((!to_device && copy.memory == Memory::device) ||
+      (!from_device && copy.source_memory == Memory::device)) {
+    runtime().findings.report(copy.site, mistake);
+  }
+}
+
+void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKind kind, bool async,
+              bool in_graph) {
+  Runtime& r = runtime();
+  operation.address = to.start;
+  operation.source = from.start;
+  operation.bytes = to.bytes();
+  operation.memory = checked_memory(to, writing);
+  operation.source_memory = checked_memory(from, reading);
+  check_direction(operation, kind);
+  operation.blocks_host =
+      async ? !in_graph && is_host(operation.memory) && is_host(operation.source_memory)
+            : operation.memory != Memory::device || operation.source_memory != Memory::device;
+  Footprint footprint(from.rows(), to.rows());
+  // A local variable's address is soon used for another one, which would look like a race.
+  if (operation.source_memory == Memory::pageable && !r.host_heap.holds(from.start))
+    footprint.ranges[reading].clear();
+  r.queue.add(operation, footprint);
+  for (std::size_t i = 0; i < to.row_count(); ++i) {
+    std::memmove(pointer_to(to.row(i).begin), pointer_to(from.row(i).begin), to.extent.width);
+  }
+  if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
+}
+
+void submit_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKind kind,
+                 OnStream stream) {
+  operation.stream = runtime().handles.stream(stream.value_or(nullptr));
+  if (to.bytes() == 0) return;
+  const bool in_graph =
+      runtime().captures.status_of(operation.stream) != cudaStreamCaptureStatusNone;
+  runtime().submit(operation, [=](Operation& copy) {
+    run_copy(copy, to, from, kind, stream.has_value(), in_graph);
+  });
+}
+
+cudaError_t copy(const char* name, const Box& to, const Box& from, cudaMemcpyKind kind,
+                 OnStream stream = {}) {
+  return call(name, Op::copy,
+              [&](Operation& operation) { submit_copy(operation, to, from, kind, stream); });
+}
+
+cudaError_t copy_3d(const char* name, const cudaMemcpy3DParms* given, OnStream stream = {}) {
+  return call(name, Op::copy, [&](Operation& operation) {
+    require_argument(given != nullptr, "the parameters are null");
+    submit_copy(operation, {given->dstPtr, given->dstPos, given->extent},
+                {given->srcPtr, given->srcPos, given->extent}, given->kind, stream);
+  });
+}
+
+cudaError_t copy_symbol(const char* name, const void* symbol, Access access, const void* other,
+                        std::size_t bytes, std::size_t offset, cudaMemcpyKind kind,
+                        OnStream stream = {}) {
+  return call(name, Op::copy, [&](Operation& operation) {
+    const Range variable = runtime().modules.variable(symbol);
+    if (offset > variable.size() || bytes > variable.size() - offset) {
+      fail_as_mistake(cudaErrorInvalidValue,
+                      {Kind::out_of_bounds,
+                       "it copies past the end of a symbol of " + bytes_text(variable.size()),
+                       "copy at most sizeof the variable"});
+    }
+    const Box inside(pointer_to(variable.begin + offset), bytes);
+    const Box outside(other, bytes);
+    submit_copy(operation, access == writing ? inside : outside,
+                access == writing ? outside : inside, kind, stream);
+  });
+}
+
+void run_fill(Operation& operation, const Box& box, int value, bool async) {
+  Runtime& r = runtime();
+  operation.address = box.start;
+  operation.bytes = box.bytes();
+  operation.memory = checked_memory(box, writing);
+  if (operation.memory == Memory::pageable) {
+    fail_as_mistake(cudaErrorInvalidValue,
+                    {Kind::host_pointer_on_device, "this is ordinary host memory",
+                     "use memset, or pass the device pointer"});
+  }
+  if (operation.memory == Memory::managed)
+    r.pages.device_touches(*r.buffers.at(box.start), box.span(), true);
+  // Even cudaMemset only queues its work, unless the target is pinned host memory.
+  operation.blocks_host = !async && is_host(operation.memory);
+  for (const Range row : r.queue.add(operation, {{}, box.rows()}).footprint.ranges[writing]) {
+    std::memset(pointer_to(row.begin), value, row.size());
+  }
+  if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
+}
+
+cudaError_t fill_box(const char* name, const Box& box, int value, OnStream stream = {}) {
+  return call(name, Op::memset, [&](Operation& operation) {
+    operation.stream = runtime().handles.stream(stream.value_or(nullptr));
+    if (box.bytes() == 0) return;
+    runtime().submit(operation,
+                     [=](Operation& fill) { run_fill(fill, box, value, stream.has_value()); });
+  });
+}
+
+}  // namespace
+
+cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+  return copy(__func__, {to, bytes}, {from, bytes}, kind);
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return copy(__func__, {to, bytes}, {from, bytes}, kind, stream);
+}
+
+cudaError_t cudaMemcpyPeer(void* to, int /*to_device*/, const void* from, int /*from_device*/,
+                           size_t bytes) {
+  return copy(__func__, {to, bytes}, {from, bytes}, cudaMemcpyDeviceToDevice);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* to, int /*to_device*/, const void* from, int /*from_device*/,
+                                size_t bytes, cudaStream_t stream) {
+  return copy(__func__, {to, bytes}, {from, bytes}, cudaMemcpyDeviceToDevice, stream);
+}
+
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                         size_t width, size_t height, cudaMemcpyKind kind) {
+  return copy(__func__, {to, to_pitch, width, height}, {from, from_pitch, width, height}, kind);
+}
+
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                              size_t width, size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+  return copy(__func__, {to, to_pitch, width, height}, {from, from_pitch, width, height}, kind,
+              stream);
+}
+
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* given) { return copy_3d(__func__, given); }
+
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* given, cudaStream_t stream) {
+  return copy_3d(__func__, given, stream);
+}
+
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                               cudaMemcpyKind kind) {
+  return copy_symbol(__func__, symbol, writing, from, bytes, offset, kind);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes,
+                                    size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_symbol(__func__, symbol, writing, from, bytes, offset, kind, stream);
+}
+
+cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_t offset,
+                                 cudaMemcpyKind kind) {
+  return copy_symbol(__func__, symbol, reading, to, bytes, offset, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset,
+                                      cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_symbol(__func__, symbol, reading, to, bytes, offset, kind, stream);
+}
+
+cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
+  return call(__func__, [&](Operation&) {
+    output(pointer) = pointer_to(runtime().modules.variable(symbol).begin);
+  });
+}
+
+cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
+  return call(__func__,
+              [&](Operation&) { output(bytes) = runtime().modules.variable(symbol).size(); });
+}
+
+cudaError_t cudaMemset(void* pointer, int value, size_t bytes) {
+  return fill_box(__func__, {pointer, bytes}, value);
+}
+
+cudaError_t cudaMemsetAsync(void* pointer, int value, size_t bytes, cudaStream_t stream) {
+  return fill_box(__func__, {pointer, bytes}, value, stream);
+}
+
+cudaError_t cudaMemset2D(void* pointer, size_t pitch, int value, size_t width, size_t height) {
+  return fill_box(__func__, {pointer, pitch, width, height}, value);
+}
+
+cudaError_t cudaMemset2DAsync(void* pointer, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream) {
+  return fill_box(__func__, {pointer, pitch, width, height}, value, stream);
+}
+
+cudaError_t cudaMemset3D(cudaPitchedPtr whole, int value, cudaExtent extent) {
+  return fill_box(__func__, {whole, {}, extent}, value);
+}
+
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr whole, int value, cudaExtent extent,
+                              cudaStream_t stream) {
+  return fill_box(__func__, {whole, {}, extent}, value, stream);
+}

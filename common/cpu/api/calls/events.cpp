@@ -1,0 +1,107 @@
+// Events.
+#include "cpu/api/runtime.h"
+
+using namespace cudacpu;
+
+namespace {
+
+void require_timed(const Event& event, const std::string& role) {
+  if ((event.flags & cudaEventDisableTiming) != 0) {
+    fail_call(cudaErrorInvalidResourceHandle,
+              "the " + role + " event has cudaEventDisableTiming set",
+              "create it with cudaEventCreate");
+  }
+  if (event.recorded.number == 0) {
+    fail_call(cudaErrorInvalidResourceHandle, "the " + role + " event was never recorded",
+              "call cudaEventRecord on it, start before the work and stop after it");
+  }
+}
+
+cudaError_t create_event(const char* name, cudaEvent_t* event, unsigned flags) {
+  return call(name, Op::create_event, [&](Operation& operation) {
+    require_argument(flags <= (cudaEventBlockingSync | cudaEventDisableTiming), "unknown flags");
+    operation.event = runtime().handles.make();
+    operation.flags = flags;
+    output(event) = reinterpret_cast<cudaEvent_t>(operation.event);
+    runtime().handles.events[operation.event] = {flags, operation.site};
+  });
+}
+
+Event& name_event(Operation& operation, cudaEvent_t event) {
+  operation.event = address_of(event);
+  return runtime().handles.event(event);
+}
+
+}  // namespace
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) { return create_event(__func__, event, 0); }
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+  return create_event(__func__, event, flags);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return call(__func__, Op::destroy_event, [&](Operation& operation) {
+    name_event(operation, event);
+    runtime().handles.events.erase(operation.event);
+    runtime().queue.order.forget_event(operation.event);
+  });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return call(__func__, Op::record, [&](Operation& operation) {
+    Event& state = name_event(operation, event);
+    operation.stream = runtime().handles.stream(stream);
+    if (runtime().captures.take_record(operation)) return;
+    state.recorded = runtime().queue.order.record(operation.event, operation.stream);
+    state.time = std::chrono::steady_clock::now();
+  });
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  if (flags == cudaEventRecordDefault) return cudaEventRecord(event, stream);
+  return call(__func__,
+              [](Operation&) { runtime().stop_at_unsupported("cudaEventRecordExternal"); });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  return call(__func__, Op::wait_event, [&](Operation& operation) {
+    name_event(operation, event);
+    operation.stream = runtime().handles.stream(stream);
+    if (!runtime().captures.take_wait(operation))
+      runtime().queue.order.stream_waits(operation.stream, operation.event);
+  });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return call(__func__, Op::sync_event, [&](Operation& operation) {
+    name_event(operation, event);
+    runtime().queue.wait_for_event(operation.event);
+  });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return call(__func__, Op::query_event, [&](Operation& operation) {
+    operation.succeeded = runtime().queue.poll(name_event(operation, event).recorded);
+    if (operation.succeeded) runtime().queue.wait_for_event(operation.event);
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t stop) {
+  return call("cudaEventElapsedTime", Op::elapsed, [&](Operation& operation) {
+    Queue& queue = runtime().queue;
+    operation.start_event = address_of(start);
+    const Event& to = name_event(operation, stop);
+    const Event& from = runtime().handles.event(start);
+    require_timed(from, "start");
+    require_timed(to, "stop");
+    if (!queue.poll(to.recorded) || !queue.poll(from.recorded)) {
+      fail_call(cudaErrorNotReady, "the GPU may not have reached these events yet",
+                "call cudaEventSynchronize on the stop event first");
+    }
+    queue.wait_for_event(operation.start_event);
+    queue.wait_for_event(operation.event);
+    operation.elapsed_ms = std::chrono::duration<float, std::milli>(to.time - from.time).count();
+    output(ms) = operation.elapsed_ms;
+  });
+}

@@ -1,0 +1,97 @@
+// Graphs, as far as they come from capturing a stream.
+#include "cpu/api/runtime.h"
+
+using namespace cudacpu;
+
+namespace {
+
+Graph& graph_of(const void* handle) { return find_handle(runtime().graphs, handle, "graph"); }
+
+template <class GraphHandle>
+void give_graph(GraphHandle* out, Graph graph) {
+  const Handle handle = runtime().handles.make();
+  output(out) = reinterpret_cast<GraphHandle>(handle);
+  runtime().graphs[handle] = std::move(graph);
+}
+
+cudaError_t destroy_graph(const char* name, const void* handle) {
+  return call(name, [&](Operation&) {
+    graph_of(handle);
+    runtime().graphs.erase(address_of(handle));
+  });
+}
+
+// Only a host function has no kind of its own in a trace.
+bool is_traced(const Operation& node) { return node.op != Operation().op; }
+
+void replay(const Graph& graph, Handle stream) {
+  for (const GraphNode& node : graph) {
+    Operation operation = node.operation;
+    if (operation.stream == course::default_stream) operation.stream = stream;
+    node.work(operation);
+    if (is_traced(operation)) runtime().add_to_trace(operation);
+  }
+}
+
+}  // namespace
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode how) {
+  return call(__func__, [&](Operation&) {
+    runtime().captures.begin(runtime().handles.stream(stream), how == cudaStreamCaptureModeRelaxed);
+  });
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  return call(__func__, [&](Operation&) {
+    output(graph) = nullptr;
+    give_graph(graph, runtime().captures.end(runtime().handles.stream(stream)));
+  });
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  return call(__func__, [&](Operation&) {
+    output(status) = runtime().captures.status_of(runtime().handles.stream(stream));
+  });
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                 unsigned long long /*flags*/) {
+  return call(__func__, [&](Operation&) { give_graph(executable, graph_of(graph)); });
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
+                                          unsigned long long /*flags*/) {
+  return call(__func__, [&](Operation&) { give_graph(executable, graph_of(graph)); });
+}
+
+cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
+  return call(__func__, [&](Operation&) { give_graph(clone, graph_of(graph)); });
+}
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
+  return call(__func__, [&](Operation&) {
+    if (nodes != nullptr) runtime().stop_at_unsupported("handles of a graph's nodes");
+    output(count) = 0;
+    for (const GraphNode& node : graph_of(graph))
+      *count += node.operation.event == 0 ? 1 : 0;  // events are edges
+  });
+}
+
+cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t /*stream*/) {
+  return call(__func__, [&](Operation&) { graph_of(executable); });
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
+  return call(__func__, [&](Operation&) {
+    Runtime& r = runtime();
+    r.errors.fail_if_broken();
+    const Handle handle = r.handles.stream(stream);
+    r.captures.forbid_on(handle);
+    replay(graph_of(executable), handle);
+  });
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return destroy_graph(__func__, graph); }
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
+  return destroy_graph(__func__, executable);
+}

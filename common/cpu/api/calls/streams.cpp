@@ -1,0 +1,114 @@
+// Streams, and host functions in them.
+#include "cpu/api/runtime.h"
+
+using namespace cudacpu;
+
+namespace {
+
+cudaError_t create_stream(const char* name, cudaStream_t* stream, unsigned flags) {
+  return call(name, Op::create_stream, [&](Operation& operation) {
+    Runtime& r = runtime();
+    require_argument(flags <= cudaStreamNonBlocking, "unknown flags");
+    operation.stream = r.handles.make();
+    operation.flags = flags;
+    output(stream) = reinterpret_cast<cudaStream_t>(operation.stream);
+    r.handles.streams[operation.stream] = {flags, operation.site};
+    if (flags == cudaStreamNonBlocking) r.queue.order.mark_non_blocking(operation.stream);
+  });
+}
+
+Handle stream_to_wait_for(cudaStream_t stream) {
+  const Handle handle = runtime().handles.stream(stream);
+  runtime().captures.forbid_on(handle);
+  return handle;
+}
+
+void run_callback(const Operation& operation, const std::function<void()>& code) {
+  FootprintRecorder recorder;
+  runtime().running_callback = &recorder;
+  ++epoch;
+  {
+    const ModeScope scope(Mode::callback);
+    code();
+  }
+  ++epoch;
+  runtime().running_callback = nullptr;
+  runtime().queue.add(operation, recorder.footprint());
+}
+
+template <class Code>
+cudaError_t add_callback(const char* name, cudaStream_t stream, Code code) {
+  return call(name, [&](Operation& operation) {
+    operation.stream = runtime().handles.stream(stream);
+    runtime().submit(operation, [=](Operation& callback) { run_callback(callback, code); });
+  });
+}
+
+}  // namespace
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) { return create_stream(__func__, stream, 0); }
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return create_stream(__func__, stream, flags);
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int /*priority*/) {
+  return create_stream(__func__, stream, flags);
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  return call(__func__, [&](Operation&) {
+    if (least != nullptr) *least = 0;
+    if (greatest != nullptr) *greatest = 0;
+  });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  return call(__func__, [&](Operation&) {
+    runtime().handles.stream(stream);
+    output(priority) = 0;
+  });
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  return call(__func__, [&](Operation&) {
+    output(flags) = runtime().handles.flags_of(runtime().handles.stream(stream));
+  });
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return call(__func__, [&](Operation&) { output(id) = runtime().handles.stream(stream); });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return call(__func__, Op::destroy_stream, [&](Operation& operation) {
+    find_handle(runtime().handles.streams, stream, "stream");
+    operation.stream = address_of(stream);
+    runtime().handles.streams.erase(operation.stream);
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return call(__func__, Op::sync_stream, [&](Operation& operation) {
+    operation.stream = stream_to_wait_for(stream);
+    runtime().queue.wait_for_stream(operation.stream);
+  });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return call(__func__, Op::query_stream, [&](Operation& operation) {
+    Queue& queue = runtime().queue;
+    operation.stream = stream_to_wait_for(stream);
+    operation.succeeded = queue.poll(queue.order.newest(operation.stream));
+    if (operation.succeeded) queue.wait_for_stream(operation.stream);
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return add_callback(__func__, stream, [=] { function(data); });
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+                                  unsigned /*flags*/) {
+  return add_callback(__func__, stream, [=] { callback(stream, cudaSuccess, data); });
+}

@@ -1,0 +1,124 @@
+#include "cpu/api/capture.h"
+
+namespace cudacpu {
+
+void Captures::begin(Handle stream, bool relaxed) {
+  if (stream == course::default_stream) {
+    fail_call(cudaErrorStreamCaptureUnsupported, "the default stream cannot be captured",
+              "capture a stream from cudaStreamCreate");
+  }
+  if (capture_of(stream) != nullptr) {
+    fail_call(cudaErrorIllegalState, "this stream is being captured already",
+              "call cudaStreamEndCapture first");
+  }
+  captures_.push_back({stream, relaxed, {{stream, {course::default_stream}}}});
+}
+
+Graph Captures::end(Handle stream) {
+  Capture* const found = capture_of(stream);
+  if (found == nullptr || found->origin != stream) {
+    fail_call(found == nullptr ? cudaErrorIllegalState : cudaErrorStreamCaptureUnmatched,
+              "no capture began on this stream",
+              "end it on the stream that cudaStreamBeginCapture was given");
+  }
+  const Capture capture = std::move(*found);
+  captures_.remove_if([&](const Capture& other) { return &other == found; });
+  if (capture.spoilt) {
+    fail_call(cudaErrorStreamCaptureInvalidated, "an earlier call spoilt the capture",
+              "check the calls inside it");
+  }
+  for (const auto& [other, branch] : capture.branches) {
+    if (other == stream || capture.order.precedes(branch.newest, stream)) continue;
+    fail_call(cudaErrorStreamCaptureUnjoined,
+              "another stream has captured work that this one does not wait for",
+              "join it first, with cudaEventRecord and cudaStreamWaitEvent");
+  }
+  return capture.graph;
+}
+
+cudaStreamCaptureStatus Captures::status_of(Handle stream) {
+  const Capture* capture = capture_of(stream);
+  if (capture == nullptr) return cudaStreamCaptureStatusNone;
+  return capture->spoilt ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
+}
+
+bool Captures::take_work(const Operation& operation, const Body& work) {
+  Capture* const capture = capture_of(operation.stream);
+  if (capture == nullptr) return forbid_on(operation.stream), false;
+  add_node(*capture, operation, work);
+  capture->branches.at(operation.stream).newest = capture->order.enqueue(operation.stream);
+  return true;
+}
+
+bool Captures::take_record(const Operation& operation) {
+  for (Capture& capture : captures_) capture.events.erase(operation.event);
+  Capture* const capture = capture_of(operation.stream);
+  if (capture == nullptr) return forbid_on(operation.stream), false;
+  Operation record = operation;
+  record.event = capture->events[operation.event] = handles_.make();
+  capture->order.record(record.event, operation.stream);
+  add_node(*capture, record,
+           [this](Operation& node) { queue_.order.record(node.event, node.stream); });
+  return true;
+}
+
+bool Captures::take_wait(const Operation& operation) {
+  for (Capture& capture : captures_) {
+    const auto event = capture.events.find(operation.event);
+    if (event == capture.events.end()) continue;
+    if (capture.branches.count(operation.stream) == 0) {  // waiting makes a stream join the capture
+      const Handle own = capture.branches[operation.stream].stands_for = handles_.make();
+      queue_.order.mark_non_blocking(own);
+    }
+    Operation wait = operation;
+    wait.event = event->second;
+    capture.order.stream_waits(operation.stream, wait.event);
+    add_node(capture, wait,
+             [this](Operation& node) { queue_.order.stream_waits(node.stream, node.event); });
+    return true;
+  }
+  forbid_on(operation.stream);
+  return false;
+}
+
+void Captures::forbid_on(Handle stream) {
+  for (Capture& capture : captures_) {
+    if (capture.branches.count(stream) != 0) {
+      capture.spoilt = true;
+      fail_call(cudaErrorStreamCaptureUnsupported,
+                "this stream is being captured, so its work has not run",
+                "make this call after cudaStreamEndCapture");
+    }
+    if (stream == course::default_stream &&
+        handles_.flags_of(capture.origin) != cudaStreamNonBlocking) {
+      capture.spoilt = true;
+      fail_call(cudaErrorStreamCaptureImplicit,
+                "the default stream would wait for a stream that is being captured",
+                "name the captured stream in this call");
+    }
+  }
+}
+
+void Captures::forbid_everywhere(bool unless_relaxed) {
+  for (const Capture& capture : captures_) {
+    if (!unless_relaxed || !capture.relaxed) forbid_on(capture.origin);
+  }
+}
+
+Captures::Capture* Captures::capture_of(Handle stream) {
+  for (Capture& capture : captures_) {
+    if (capture.branches.count(stream) != 0) return &capture;
+  }
+  return nullptr;
+}
+
+void Captures::add_node(Capture& capture, Operation operation, const Body& work) {
+  if (capture.spoilt) {
+    fail_call(cudaErrorStreamCaptureInvalidated, "an earlier call spoilt the capture",
+              "check the calls inside it");
+  }
+  operation.stream = capture.branches.at(operation.stream).stands_for;
+  capture.graph.push_back({operation, work});
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,69 @@
+#include "cpu/api/errors.h"
+
+#include <utility>
+
+namespace cudacpu {
+
+Errors::OfThread& Errors::of_this_thread() {
+  thread_local auto* const state = new OfThread;  // used again while the thread exits
+  return *state;
+}
+
+void Errors::begin_call() { of_this_thread().returned.clear(); }
+
+void Errors::record(const course::Operation& call, const CallError& error) {
+  newest_ = std::make_shared<Failure>(Failure{error.error, call.site, error.explanation});
+  if (std::optional<Explanation>& explanation = newest_->explanation) {
+    explanation->what =
+        call.call + " failed with " + cudaGetErrorName(error.error) + ": " + explanation->what;
+    if (explanation->kind != Kind::cuda_error) {
+      log_.report(call.site, *explanation);
+      explanation.reset();
+    }
+  }
+  of_this_thread().returned = {newest_};
+  if (error.error != cudaErrorNotReady) of_this_thread().uncleared.push_back(newest_);
+}
+
+cudaError_t Errors::look_at_last(bool clear) {
+  OfThread& thread = of_this_thread();
+  thread.returned = thread.uncleared;
+  if (clear) thread.uncleared.clear();
+  for (const auto& failure : thread.returned) ++failure->times_read;
+  return thread.returned.empty() ? cudaSuccess : thread.returned.back()->error;
+}
+
+void Errors::note_discarded() {
+  for (const auto& failure : of_this_thread().returned) {
+    if (--failure->times_read == 0) unread_.push_back(failure);
+  }
+}
+
+void Errors::fail_for_good(cudaError_t error) {
+  sticky_ = error;
+  throw CallError{error, std::nullopt};
+}
+
+void Errors::fail_if_broken() const {
+  if (sticky_ != cudaSuccess) throw CallError{sticky_, std::nullopt};
+}
+
+void Errors::report_unread() {
+  for (const auto& failure : std::exchange(unread_, {})) {
+    if (failure->times_read > 0) continue;
+    if (const auto explanation = std::exchange(failure->explanation, std::nullopt)) {
+      log_.report(
+          failure->site,
+          {Kind::unchecked_error, explanation->what + ", and the program never looked at the error",
+           explanation->fix +
+               ". Check what every call returns, and cudaGetLastError() after every launch"});
+    }
+  }
+}
+
+void Errors::explain_newest() {
+  if (newest_ == nullptr) return;
+  if (const auto& explanation = newest_->explanation) log_.report(newest_->site, *explanation);
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,73 @@
+// The streams and events that exist.
+#pragma once
+
+#include <chrono>
+#include <map>
+
+#include "cpu/api/queue.h"
+
+namespace cudacpu {
+
+struct Stream {
+  unsigned flags = 0;
+  CallSite created_at = {};
+};
+
+struct Event {
+  unsigned flags = 0;
+  CallSite created_at = {};
+  Ticket recorded = {};  // number 0 until it is
+  std::chrono::steady_clock::time_point time = {};
+};
+
+// Fails the call for a handle that was destroyed or never created.
+template <class Known>
+typename Known::mapped_type& find_handle(Known& known, const void* handle,
+                                         const std::string& noun) {
+  const auto found = known.find(address_of(handle));
+  if (found != known.end()) return found->second;
+  fail_as_mistake(
+      cudaErrorInvalidResourceHandle,
+      {Kind::bad_handle, "this " + noun + " was never created, or was destroyed already",
+       "create the " + noun + " first, and destroy it after its last use"});
+}
+
+class Handles {
+ public:
+  Handle make() { return next_ += 16; }
+
+  Handle stream(cudaStream_t stream) {
+    if (stream == nullptr || stream == cudaStreamLegacy) return course::default_stream;
+    if (stream == cudaStreamPerThread) {
+      thread_local const Handle own = make();
+      return own;
+    }
+    find_handle(streams, stream, "stream");
+    return address_of(stream);
+  }
+
+  unsigned flags_of(Handle stream) const {
+    return streams.count(stream) == 0 ? 0 : streams.at(stream).flags;
+  }
+
+  Event& event(cudaEvent_t event) { return find_handle(events, event, "event"); }
+
+  void report_leaks(FindingLog& log) const {
+    for (const auto& [handle, stream] : streams) {
+      log.report(stream.created_at,
+                 {Kind::leak, "this stream is never destroyed", "call cudaStreamDestroy"});
+    }
+    for (const auto& [handle, event] : events) {
+      log.report(event.created_at,
+                 {Kind::leak, "this event is never destroyed", "call cudaEventDestroy"});
+    }
+  }
+
+  std::map<Handle, Stream> streams;
+  std::map<Handle, Event> events;
+
+ private:
+  Handle next_ = 0x1000;
+};
+
+}  // namespace cudacpu

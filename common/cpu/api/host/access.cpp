@@ -1,0 +1,56 @@
+#include "cpu/api/host/access.h"
+
+#include <algorithm>
+
+namespace cudacpu {
+namespace {
+
+// The stretch around `address` that belongs to no buffer.
+Range gap_around(Address address) {
+  const std::map<Address, Buffer>& buffers = runtime().buffers.all();
+  const auto after = buffers.upper_bound(address);
+  return {after == buffers.begin() ? 0 : std::prev(after)->second.reserved.end,
+          after == buffers.end() ? ~Address{0} : after->first};
+}
+
+void check_buffer(const Buffer& buffer, Range range, Access access) {
+  Runtime& r = runtime();
+  const std::string action = std::string("the host ") + verb(access);
+  if (buffer.memory == Memory::device) {
+    r.findings.report_and_exit(
+        CallSite::here(), {Kind::device_pointer_on_host,
+                           action + " " + buffer.description() + ", which only the GPU can reach",
+                           "move the data with cudaMemcpy, and use the host's copy",
+                           "it was allocated", buffer.allocated_at});
+  }
+  const std::optional<Explanation> mistake = buffer.check(range, action);
+  if (mistake && buffer.memory != Memory::registered)
+    r.findings.report_and_exit(CallSite::here(), *mistake);
+  if (buffer.memory != Memory::managed) return;
+  for (Address at = page_of(range.begin); at < range.end; at += page_bytes) {
+    r.pages.host_touches(buffer, at, access != reading);
+  }
+}
+
+}  // namespace
+
+void check_access_in_full(Range range, Access access) {
+  if (mode == Mode::runtime || range.size() == 0) return;
+  const RuntimeLock lock;
+  Runtime& r = runtime();
+  const Buffer* buffer = r.buffers.at(range.begin);
+  Range safe = buffer == nullptr ? gap_around(range.begin) : buffer->bytes;
+  if (buffer != nullptr) check_buffer(*buffer, range, access);
+  // A stream callback is queued work itself, so its accesses are collected and not compared.
+  if (lock.outer() == Mode::host) {
+    r.queue.check_host_access(range, access, verb(access), safe);
+  } else if (buffer != nullptr) {
+    return r.running_callback->add(range, access);
+  }
+  // After a race is reported, the rest of the page has nothing new to say.
+  const Address page = page_of(range.begin);
+  window_for(range.begin, access) = {epoch.load(), std::max(safe.begin, page),
+                                     std::min(safe.end, page + page_bytes)};
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,75 @@
+#include "cpu/api/modules.h"
+
+#include "base/symbols.h"
+#include "cpu/api/errors.h"
+#include "cpu/api/settings.h"
+#include "cpu/ptx/lexer.h"
+
+namespace cudacpu {
+
+Module& Modules::add(const void* fatbin) {
+  return modules_.emplace_back(Module{ptx::unpack(fatbin)});
+}
+
+void Modules::name(const void* stand_in, Module& module, const char* name) {
+  symbols_.emplace(stand_in, Symbol{&module, name});
+}
+
+LoadedKernel& Modules::kernel(const void* stand_in) {
+  if (const auto found = symbols_.find(stand_in); found != symbols_.end()) {
+    auto& [module, name, loaded] = found->second;
+    if (loaded) return *loaded;
+    load(*module);
+    if (const Kernel* code = module->program->kernel(name)) {
+      return loaded.emplace(LoadedKernel{code, course::short_name(name),
+                                         course::parameter_types(name),
+                                         ptx::registers_of(module->code.machine_code, name),
+                                         usual_shared_bytes - code->static_shared_bytes});
+    }
+  }
+  fail_call(cudaErrorInvalidDeviceFunction, "this is no kernel", "name a __global__ function");
+}
+
+Range Modules::variable(const void* stand_in) {
+  if (const auto found = symbols_.find(stand_in); found != symbols_.end()) {
+    Module& module = *found->second.module;
+    load(module);
+    const auto variable = module.variables.find(found->second.name);
+    if (variable != module.variables.end()) return variable->second;
+  }
+  const Buffer* buffer = buffers_.at(address_of(stand_in));  // a managed variable stands for itself
+  if (buffer != nullptr && buffer->memory == Memory::managed && !buffer->variable.empty())
+    return buffer->bytes;
+  fail_call(cudaErrorInvalidSymbol, "this is no __device__ or __constant__ variable",
+            "pass the variable itself, without & or quotes; for a pointer from cudaMalloc use "
+            "cudaMemcpy");
+}
+
+void Modules::load(Module& module) {
+  if (module.program != nullptr) return;
+  try {
+    module.program = std::make_unique<Program>(
+        module.code.ptx, [&](const ptx::Variable& variable) { return allocate(module, variable); });
+  } catch (const ptx::SyntaxError& error) {
+    log_.report_and_exit(CallSite::here(),
+                         explain_unsupported(std::string("this file's PTX: ") + error.what()));
+  }
+}
+
+Address Modules::allocate(Module& module, const ptx::Variable& variable) {
+  const auto managed = module.managed_variables.find(std::string(variable.name));
+  Buffer model;
+  model.memory = managed == module.managed_variables.end() ? Memory::device : Memory::managed;
+  model.variable = variable.name.rfind("$str", 0) == 0
+                       ? "a string"
+                       : "the variable " + course::short_name(variable.name);
+  const Buffer* buffer = buffers_.allocate(variable.bytes, model);
+  if (buffer == nullptr)
+    fail_call(cudaErrorMemoryAllocation, "there is no room for " + model.variable,
+              "make it smaller");
+  if (model.memory == Memory::managed) *managed->second = pointer_to(buffer->bytes.begin);
+  module.variables[variable.name] = buffer->bytes;
+  return buffer->bytes.begin;
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,63 @@
+// The device code that nvcc's start-up code registers. A file's PTX is read when it is first
+// needed.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cpu/core/buffers.h"
+#include "cpu/engine/program.h"
+#include "cpu/ptx/fatbin.h"
+
+namespace cudacpu {
+
+struct Module {
+  ptx::DeviceCode code;
+  std::map<std::string, void**> managed_variables = {};  // the host reaches each through a pointer
+  std::unique_ptr<Program> program = nullptr;
+  std::map<std::string_view, Range> variables = {};
+};
+
+struct LoadedKernel {
+  const Kernel* code;
+  std::string name;
+  std::vector<std::string> parameter_types;
+  int registers;
+  std::size_t most_dynamic_shared_bytes;
+};
+
+class Modules {
+ public:
+  Modules(FindingLog& log, Buffers& buffers) : log_(log), buffers_(buffers) {}
+
+  Module& add(const void* fatbin);
+
+  // The host knows a kernel or a variable by the address of its stand-in.
+  void name(const void* stand_in, Module& module, const char* name);
+
+  // These fail the call for an address that stands for nothing.
+  LoadedKernel& kernel(const void* stand_in);
+  Range variable(const void* stand_in);
+
+  void load(Module& module);
+
+ private:
+  struct Symbol {
+    Module* module;
+    std::string name;
+    std::optional<LoadedKernel> kernel = std::nullopt;
+  };
+
+  Address allocate(Module& module, const ptx::Variable& variable);
+
+  FindingLog& log_;
+  Buffers& buffers_;
+  std::list<Module> modules_;
+  std::map<const void*, Symbol> symbols_;
+};
+
+}  // namespace cudacpu

@@ -1,0 +1,36 @@
+// How many blocks of a kernel fit on one SM.
+#pragma once
+
+#include <algorithm>
+
+#include "cpu/api/modules.h"
+#include "cpu/api/settings.h"
+
+namespace cudacpu {
+
+// Each quarter of an SM gives whole warps their registers, 256 at a time.
+inline int warps_with_registers(const LoadedKernel& kernel) {
+  const std::size_t each = course::round_up(std::max(kernel.registers, 1) * warp_size, 256);
+  return static_cast<int>(registers_an_sm / 4 / each * 4);
+}
+
+inline int largest_block(const LoadedKernel& kernel) {
+  const std::uint64_t bound = kernel.code->function->most_threads;
+  const int by_bound =
+      bound == 0 || bound > most_threads_a_block ? most_threads_a_block : static_cast<int>(bound);
+  return std::min(by_bound, warps_with_registers(kernel) * warp_size);
+}
+
+inline int resident_blocks(const LoadedKernel& kernel, int threads,
+                           std::size_t dynamic_shared_bytes) {
+  if (threads > most_threads_a_block || dynamic_shared_bytes > kernel.most_dynamic_shared_bytes)
+    return 0;
+  const int warps = (threads + warp_size - 1) / warp_size;
+  const std::size_t shared = course::round_up(
+      kernel.code->static_shared_bytes + dynamic_shared_bytes + reserved_shared_bytes, 128);
+  return std::min({blocks_an_sm, threads_an_sm / warp_size / warps,
+                   warps_with_registers(kernel) / warps,
+                   static_cast<int>(shared_bytes_an_sm / shared)});
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,157 @@
+#include "cpu/api/queue.h"
+
+#include <algorithm>
+
+namespace cudacpu {
+namespace {
+
+bool conflict(int first, int second) { return first != second || first == writing; }
+
+auto first_ending_after(const std::vector<Range>& ranges, Address address) {
+  return std::partition_point(ranges.begin(), ranges.end(),
+                              [&](Range range) { return range.end <= address; });
+}
+
+// The first shared address, or 0.
+Address first_overlap(const std::vector<Range>& mine, const std::vector<Range>& theirs) {
+  for (const Range range : mine) {
+    const auto other = first_ending_after(theirs, range.begin);
+    if (other == theirs.end()) break;
+    if (other->begin < range.end) return std::max(range.begin, other->begin);
+  }
+  return 0;
+}
+
+// A loop that repeats the same work need not keep every repeat: whatever races with an earlier
+// one races with the newest too.
+void drop_repeat_of(const Work& work, std::deque<Work>& queue) {
+  constexpr std::ptrdiff_t lookback = 8;
+  const auto recent = queue.end() - std::min(lookback, queue.end() - queue.begin());
+  const auto repeat = std::find_if(recent, queue.end(), [&](const Work& earlier) {
+    return earlier.printed.empty() && earlier.fault == cudaSuccess &&
+           earlier.footprint.ranges == work.footprint.ranges;
+  });
+  if (repeat != queue.end()) queue.erase(repeat);
+}
+
+}  // namespace
+
+std::string Queue::describe(Address address) {
+  const Buffer* buffer = buffers_.at(address);
+  if (buffer == nullptr) return "pageable memory";
+  return "offset " + std::to_string(address - buffer->bytes.begin) + " of " + buffer->description();
+}
+
+bool Queue::report_if_racing(const Work& work, const Work& earlier) {
+  for (const Access mine : {writing, reading, atomic_update}) {
+    for (const Access theirs : {writing, reading, atomic_update}) {
+      if (!conflict(mine, theirs)) continue;
+      const Address at =
+          first_overlap(work.footprint.ranges[mine], earlier.footprint.ranges[theirs]);
+      if (at == 0) continue;
+      log_.report(
+          work.site,
+          {Kind::stream_race,
+           work.name + " " + verb(mine) + " " + describe(at) + ", which " + earlier.name + " " +
+               verb(theirs) + " on another stream, and nothing orders the two",
+           "queue both on one stream, or order them with cudaEventRecord and cudaStreamWaitEvent",
+           "the other was queued", earlier.site});
+      return true;
+    }
+  }
+  return false;
+}
+
+Work& Queue::add(const Operation& operation, Footprint footprint) {
+  Work work{order.enqueue(operation.stream), operation.call, operation.site, std::move(footprint)};
+  bool racing = false;
+  for (const auto& [stream, queue] : streams_) {
+    for (auto it = queue.rbegin(); it != queue.rend() && !racing; ++it) {
+      if (order.precedes(it->ticket, operation.stream)) break;
+      racing = report_if_racing(work, *it);
+    }
+  }
+  std::deque<Work>& queue = streams_[operation.stream];
+  drop_repeat_of(work, queue);
+  return queue.emplace_back(std::move(work));
+}
+
+void Queue::retire_finished_work() {
+  std::map<std::uint64_t, std::string> output_in_order;
+  cudaError_t fault = cudaSuccess;
+  for (auto it = streams_.begin(); it != streams_.end();) {
+    std::deque<Work>& queue = it->second;
+    for (; !queue.empty() && order.finished(queue.front().ticket); queue.pop_front()) {
+      const Work& work = queue.front();
+      if (!work.printed.empty()) output_in_order[work.ticket.number] = work.printed;
+      if (work.fault != cudaSuccess) fault = work.fault;
+    }
+    it = queue.empty() ? streams_.erase(it) : std::next(it);
+  }
+  for (const auto& [number, text] : output_in_order) std::fputs(text.c_str(), stdout);
+  if (fault != cudaSuccess) errors_.fail_for_good(fault);
+}
+
+void Queue::wait_for_device() {
+  order.host_waits_for_device();
+  retire_finished_work();
+}
+
+void Queue::wait_for_stream(Handle stream) {
+  order.host_waits_for_stream(stream);
+  retire_finished_work();
+}
+
+void Queue::wait_for_event(Handle event) {
+  order.host_waits_for_event(event);
+  retire_finished_work();
+}
+
+bool Queue::poll(Ticket work) {
+  if (order.finished(work)) return true;
+  std::uint64_t& asked = polled_[work.stream];
+  if (work.number <= asked) return true;
+  asked = work.number;
+  return false;
+}
+
+void Queue::check_host_access(Range range, Access access, const char* action, Range& clear) {
+  for (const auto& [stream, queue] : streams_) {
+    for (auto work = queue.rbegin(); work != queue.rend(); ++work) {
+      for (const Access theirs : {writing, reading, atomic_update}) {
+        if (!conflict(access, theirs)) continue;
+        const std::vector<Range>& ranges = work->footprint.ranges[theirs];
+        const auto next = first_ending_after(ranges, range.begin);
+        if (next != ranges.begin()) clear.begin = std::max(clear.begin, std::prev(next)->end);
+        if (next == ranges.end()) continue;
+        if (next->begin >= range.end) {
+          clear.end = std::min(clear.end, next->begin);
+          continue;
+        }
+        log_.report(CallSite::here(),
+                    {Kind::host_race,
+                     std::string("the host ") + action + " " +
+                         describe(std::max(range.begin, next->begin)) + " while queued work (" +
+                         work->name + ") still " + verb(theirs) + " it",
+                     "wait first, with cudaStreamSynchronize, cudaEventSynchronize or "
+                     "cudaDeviceSynchronize",
+                     "the work was queued", work->site});
+        return;
+      }
+    }
+  }
+}
+
+void Queue::report_work_left_at_exit() {
+  for (const auto& [stream, queue] : streams_) {
+    const auto work = std::find_if(queue.rbegin(), queue.rend(),
+                                   [](const Work& queued) { return queued.must_be_awaited; });
+    if (work == queue.rend()) continue;
+    log_.report(work->site, {Kind::exit_with_work_queued,
+                             "the program ends without waiting for " + work->name +
+                                 ", so its results, output and errors are lost",
+                             "call cudaDeviceSynchronize() before the program ends"});
+  }
+}
+
+}  // namespace cudacpu

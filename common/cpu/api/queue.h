@@ -1,0 +1,70 @@
+// Work that the host has not waited for yet.
+//
+// Work runs the moment it is queued, which is one of the orders that CUDA allows. It then stays
+// here with the bytes it touched until the host waits for it. Anything that touches those bytes
+// without being ordered after it is a race, whichever order a real GPU would have picked.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+
+#include "cpu/api/errors.h"
+#include "cpu/core/buffers.h"
+#include "trace/stream_order.h"
+
+namespace cudacpu {
+
+using course::Handle;
+using course::Op;
+using course::Operation;
+using Ticket = course::StreamOrder::Ticket;
+
+struct Work {
+  Ticket ticket;
+  std::string name;
+  CallSite site;
+  Footprint footprint;
+  std::string printed = {};  // device printf, shown once the host has waited
+  cudaError_t fault = cudaSuccess;
+  bool must_be_awaited = true;
+};
+
+class Queue {
+ public:
+  Queue(FindingLog& log, Errors& errors, Buffers& buffers)
+      : log_(log), errors_(errors), buffers_(buffers) {}
+
+  // Reports any race with work on other streams.
+  Work& add(const Operation& operation, Footprint footprint);
+
+  // Each shows the output and the faults of what has finished by then.
+  void wait_for_device();
+  void wait_for_stream(Handle stream);
+  void wait_for_event(Handle event);
+
+  // Unfinished work is not ready when first asked about and ready from then on. So a polling loop
+  // ends, and a program that asks once and carries on regardless is caught.
+  bool poll(Ticket work);
+
+  // Reports a race if the host may not make this access. Otherwise shrinks `clear` to addresses
+  // around the access that are as safe.
+  void check_host_access(Range range, Access access, const char* action, Range& clear);
+
+  void report_work_left_at_exit();
+
+  course::StreamOrder order;
+
+ private:
+  std::string describe(Address address);
+  bool report_if_racing(const Work& work, const Work& earlier);
+  void retire_finished_work();
+
+  FindingLog& log_;
+  Errors& errors_;
+  Buffers& buffers_;
+  std::map<Handle, std::deque<Work>> streams_;
+  std::map<Handle, std::uint64_t> polled_;  // by stream: the newest work found not ready
+};
+
+}  // namespace cudacpu

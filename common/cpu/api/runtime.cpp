@@ -1,0 +1,74 @@
+#include "cpu/api/runtime.h"
+
+namespace cudacpu {
+namespace {
+
+cudaError_t run_call(const char* name, const Op* op, const Body& body) {
+  const RuntimeLock lock;
+  Runtime& r = runtime();
+  Operation operation;
+  operation.call = name;
+  operation.site = CallSite::here();
+  if (lock.outer() != Mode::host) {
+    r.findings.report_and_exit(operation.site,
+                               {Kind::cuda_error, operation.call + " inside a stream callback",
+                                "make this call from ordinary host code"});
+  }
+  ++epoch;
+  r.errors.begin_call();
+  cudaError_t status = cudaSuccess;
+  try {
+    if (op != nullptr) {
+      operation.op = *op;
+      r.errors.fail_if_broken();
+    }
+    body(operation);
+    if (!operation.succeeded) status = cudaErrorNotReady;
+  } catch (const CallError& error) {
+    operation.succeeded = false;
+    r.errors.record(operation, error);
+    status = error.error;
+  }
+  // Captured work joins the trace each time that its graph runs.
+  if (op != nullptr && r.captures.status_of(operation.stream) == cudaStreamCaptureStatusNone)
+    r.add_to_trace(operation);
+  return status;
+}
+
+}  // namespace
+
+Runtime& runtime() {
+  static Runtime* const instance = (ModeScope(Mode::runtime), new Runtime);
+  return *instance;
+}
+
+void Runtime::submit(Operation& operation, const Body& work) {
+  if (!captures.take_work(operation, work)) work(operation);
+}
+
+void Runtime::add_to_trace(const Operation& operation) const {
+  if (trace != nullptr) trace->push_back(operation);
+}
+
+void Runtime::release(Buffer& buffer, const CallSite& site) {
+  ++epoch;
+  if (buffer.memory == Memory::managed) pages.forget(buffer);
+  buffers.release(buffer, site);
+}
+
+void Runtime::stop_at_unsupported(const std::string& what) {
+  findings.report_and_exit(CallSite::here(), explain_unsupported(what));
+}
+
+RuntimeLock::RuntimeLock() : ModeScope(Mode::runtime) {
+  if (outer() == Mode::host) runtime().lock.lock();
+}
+
+RuntimeLock::~RuntimeLock() {
+  if (outer() == Mode::host) runtime().lock.unlock();
+}
+
+cudaError_t call(const char* name, Op op, const Body& body) { return run_call(name, &op, body); }
+cudaError_t call(const char* name, const Body& body) { return run_call(name, nullptr, body); }
+
+}  // namespace cudacpu

@@ -1,0 +1,71 @@
+// The whole state of the CPU backend, and what every call into it shares.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <set>
+
+#include "cpu/analyses/footprint.h"
+#include "cpu/api/capture.h"
+#include "cpu/api/host_heap.h"
+#include "cpu/api/managed_pages.h"
+#include "cpu/api/mode.h"
+#include "cpu/api/modules.h"
+#include "cpu/api/settings.h"
+#include "cpu/engine/grid.h"
+
+namespace cudacpu {
+
+struct Runtime {
+  // Runs `work` now, or keeps it for a graph if the operation's stream is being captured.
+  void submit(Operation& operation, const Body& work);
+
+  void add_to_trace(const Operation& operation) const;
+  void release(Buffer& buffer, const CallSite& site);
+  [[noreturn]] void stop_at_unsupported(const std::string& what);
+
+  std::mutex lock;
+  Settings settings;
+  FindingLog findings;
+  Errors errors{findings};
+  Buffers buffers;
+  HostHeap host_heap;
+  ManagedPages pages{buffers, settings.memory_bytes()};
+  Queue queue{findings, errors, buffers};
+  Handles handles;
+  Captures captures{handles, queue};
+  std::map<Handle, Graph> graphs;  // as captured, and as instantiated
+  Modules modules{findings, buffers};
+  Chip chip{buffers, static_cast<unsigned>(settings.sms),
+            static_cast<double>(settings.kernel_seconds)};
+  cudaError_t kernel_fault = cudaSuccess;  // once it is set, no kernel runs
+  Address grid_barrier = 0;
+  std::set<std::pair<int, int>> peers;
+  std::map<int, std::size_t> limits = {{cudaLimitStackSize, 1024},
+                                       {cudaLimitPrintfFifoSize, 8 << 20}};
+  unsigned device_flags = 0;
+  cudaFuncCache cache_preference = cudaFuncCachePreferNone;
+  course::Trace* trace = nullptr;
+  FootprintRecorder* running_callback = nullptr;
+};
+
+// Never destroyed: a program's static destructors may still call CUDA.
+Runtime& runtime();
+
+// Advances whenever an address may have become safe or unsafe for the host to touch.
+inline std::atomic<std::uint64_t> epoch{1};
+
+// Stream callbacks run with the lock held already.
+class RuntimeLock : public ModeScope {
+ public:
+  RuntimeLock();
+  ~RuntimeLock();
+  RuntimeLock(const RuntimeLock&) = delete;
+  RuntimeLock& operator=(const RuntimeLock&) = delete;
+};
+
+// Runs one call. `body` fills in the operation, which is traced when `op` is given.
+cudaError_t call(const char* name, Op op, const Body& body);
+cudaError_t call(const char* name, const Body& body);
+
+}  // namespace cudacpu

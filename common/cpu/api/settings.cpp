@@ -1,0 +1,69 @@
+#include "cpu/api/settings.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "base/stop.h"
+#include "cpu/api/errors.h"
+
+namespace cudacpu {
+namespace {
+
+void fail_if_asked(int error) {
+  if (error == 0) return;
+  fail_call(static_cast<cudaError_t>(error), "LABS_CPU_DEVICE asks for this",
+            "unset that variable");
+}
+
+}  // namespace
+
+Settings::Settings() {
+  const std::map<std::string, int*> by_name = {{"devices", &devices},
+                                               {"memory_mib", &memory_mib},
+                                               {"pin_limit_mib", &pin_limit_mib},
+                                               {"major", &major},
+                                               {"minor", &minor},
+                                               {"sms", &sms},
+                                               {"copy_engines", &copy_engines},
+                                               {"managed", &managed},
+                                               {"concurrent_managed", &concurrent_managed},
+                                               {"integrated", &integrated},
+                                               {"driver", &driver},
+                                               {"start_error", &start_error},
+                                               {"launch_error", &launch_error},
+                                               {"kernel_seconds", &kernel_seconds}};
+  const char* text = std::getenv("LABS_CPU_DEVICE");
+  std::istringstream items(text == nullptr ? "" : text);
+  for (std::string item; std::getline(items, item, ',');) {
+    const std::size_t equals = item.find('=');
+    const std::string number = equals == std::string::npos ? "" : item.substr(equals + 1);
+    const auto found = by_name.find(item.substr(0, equals));
+    if (found == by_name.end() || number.empty() || number.size() > 9 ||
+        number.find_first_not_of("0123456789") != std::string::npos) {
+      std::fprintf(stderr, "LABS_CPU_DEVICE: '%s' is not NAME=NUMBER with one of:", item.c_str());
+      for (const auto& known : by_name) std::fprintf(stderr, " %s", known.first.c_str());
+      std::fputc('\n', stderr);
+      _exit(course::exit_bad_usage);
+    }
+    *found->second = std::stoi(number);
+  }
+  sms = std::max(sms, 1);
+}
+
+int Settings::device_count() const {
+  fail_if_asked(start_error == 0 && devices == 0 ? cudaErrorNoDevice : start_error);
+  return devices;
+}
+
+void Settings::require_device(int device) const {
+  if (device >= 0 && device < device_count()) return;
+  fail_call(cudaErrorInvalidDevice, "there is no device " + std::to_string(device),
+            "number devices from 0 to cudaGetDeviceCount() - 1");
+}
+
+void Settings::require_launches() const { fail_if_asked(launch_error); }
+
+}  // namespace cudacpu

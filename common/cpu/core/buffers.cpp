@@ -1,0 +1,86 @@
+#include "cpu/core/buffers.h"
+
+#include <sys/mman.h>
+
+namespace cudacpu {
+namespace {
+
+constexpr std::size_t freed_buffers_kept = 4096;
+
+}  // namespace
+
+std::string Buffer::description() const {
+  return (variable.empty() ? std::string("a ") + name_of(memory) + " buffer" : variable) + " of " +
+         bytes_text(bytes.size());
+}
+
+std::optional<Explanation> Buffer::check(Range access, const std::string& who_and_verb) const {
+  if (freed) {
+    return Explanation{Kind::use_after_free,
+                       who_and_verb + " " + description() + " after it was freed",
+                       "free it after its last use", "it was freed", freed_at};
+  }
+  if (bytes.holds(access)) return std::nullopt;
+  const auto offset = static_cast<std::ptrdiff_t>(access.begin - bytes.begin);
+  return Explanation{Kind::out_of_bounds,
+                     who_and_verb + " " + bytes_text(access.size()) + " at offset " +
+                         std::to_string(offset) + " of " + description(),
+                     "keep indices below the element count, as in if (i < n), and give sizes in "
+                     "bytes: n * sizeof(T)",
+                     "it was allocated", allocated_at};
+}
+
+Buffer* Buffers::allocate(std::size_t bytes, Buffer model) {
+  // The margins are address space only. They cost memory when an overrun touches them.
+  const std::size_t reserved = 2 * bytes + 4 * page_bytes;
+  void* mapping = mmap(nullptr, reserved, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapping == MAP_FAILED) return nullptr;
+  const Address begin = page_of(address_of(mapping)) + 2 * page_bytes;
+  model.bytes = {begin, begin + bytes};
+  model.reserved = range_at(mapping, reserved);
+  return &add(model);
+}
+
+Buffer& Buffers::add(const Buffer& buffer) {
+  if (std::size_t* total = total_for(buffer)) *total += buffer.bytes.size();
+  return all_[buffer.reserved.begin] = buffer;
+}
+
+void Buffers::release(Buffer& buffer, const CallSite& site) {
+  if (std::size_t* total = total_for(buffer)) *total -= buffer.bytes.size();
+  const Range reserved = buffer.reserved;
+  if (buffer.memory == Memory::registered) {
+    all_.erase(reserved.begin);
+    return;
+  }
+  buffer.freed = true;
+  buffer.freed_at = site;
+  madvise(pointer_to(reserved.begin), reserved.size(), MADV_DONTNEED);
+  freed_.push_back(reserved.begin);
+  if (freed_.size() > freed_buffers_kept) {
+    const Range oldest = all_.at(freed_.front()).reserved;
+    munmap(pointer_to(oldest.begin), oldest.size());
+    all_.erase(oldest.begin);
+    freed_.pop_front();
+  }
+}
+
+Buffer* Buffers::at(Address address) {
+  auto found = all_.upper_bound(address);
+  if (found == all_.begin()) return nullptr;
+  --found;
+  return address < found->second.reserved.end ? &found->second : nullptr;
+}
+
+std::size_t* Buffers::total_for(const Buffer& buffer) {
+  if (buffer.memory == Memory::managed || !buffer.variable.empty()) return nullptr;
+  return buffer.memory == Memory::device ? &device_bytes_[buffer.device] : &locked_bytes_;
+}
+
+const char* matching_free(Memory memory) {
+  if (memory == Memory::pinned) return "cudaFreeHost";
+  return memory == Memory::registered ? "cudaHostUnregister" : "cudaFree";
+}
+
+}  // namespace cudacpu

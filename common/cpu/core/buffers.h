@@ -1,0 +1,63 @@
+// Every buffer that CUDA knows of: device, pinned, registered and managed.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "cpu/core/findings.h"
+#include "cpu/core/range.h"
+#include "trace/trace.h"
+
+namespace cudacpu {
+
+using course::Memory;
+
+struct Buffer {
+  Range bytes;
+  Range reserved;  // the bytes and the unused margins that catch an overrun
+  Memory memory = Memory::device;
+  int device = 0;
+  CallSite allocated_at = {};
+  std::string variable = {};  // such as "the variable table", if the program did not allocate it
+  bool from_pool = false;     // by cudaMallocAsync
+  bool freed = false;
+  CallSite freed_at = {};
+
+  std::string description() const;  // such as "a device buffer of 4000 bytes"
+
+  // Why `access` may not touch this buffer, if it may not.
+  std::optional<Explanation> check(Range access, const std::string& who_and_verb) const;
+};
+
+class Buffers {
+ public:
+  // Maps memory for a buffer that is otherwise like `model`. Null if the host has none to give.
+  Buffer* allocate(std::size_t bytes, Buffer model);
+
+  // For memory that the program owns.
+  Buffer& add(const Buffer& buffer);
+  void release(Buffer& buffer, const CallSite& site);
+
+  // The buffer whose reserved range holds `address`.
+  Buffer* at(Address address);
+
+  // By the start of the reserved range. Freed buffers stay for a while, to explain stale pointers.
+  const std::map<Address, Buffer>& all() const { return all_; }
+
+  std::size_t device_bytes(int device) { return device_bytes_[device]; }
+  std::size_t locked_bytes() const { return locked_bytes_; }
+
+ private:
+  std::size_t* total_for(const Buffer& buffer);
+
+  std::map<Address, Buffer> all_;
+  std::deque<Address> freed_;
+  std::map<int, std::size_t> device_bytes_;
+  std::size_t locked_bytes_ = 0;
+};
+
+const char* matching_free(Memory memory);
+
+}  // namespace cudacpu

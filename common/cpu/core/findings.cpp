@@ -1,0 +1,137 @@
+#include "cpu/core/findings.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "base/stop.h"
+
+namespace cudacpu {
+namespace {
+
+// Later findings mostly follow from the first few.
+constexpr std::size_t most_findings = 10;
+
+// In the order of Kind.
+constexpr const char* kind_names[] = {"host-race",
+                                      "stream-race",
+                                      "exit-with-work-queued",
+                                      "out-of-bounds",
+                                      "use-after-free",
+                                      "misaligned",
+                                      "null-pointer",
+                                      "assert",
+                                      "deadlock",
+                                      "device-pointer-on-host",
+                                      "host-pointer-on-device",
+                                      "wrong-direction",
+                                      "wrong-free",
+                                      "double-free",
+                                      "leak",
+                                      "bad-handle",
+                                      "unchecked-error",
+                                      "cuda-error",
+                                      "crash",
+                                      "limit",
+                                      "unsupported"};
+static_assert(std::size(kind_names) == static_cast<std::size_t>(Kind::unsupported) + 1);
+
+Kind allowable_kind(const std::string& name) {
+  const auto* const end = kind_names + static_cast<int>(Kind::crash);
+  const auto* const found = std::find(kind_names, end, name);
+  if (found != end) return static_cast<Kind>(found - kind_names);
+  std::fprintf(stderr, "cannot allow '%s'; the kinds that can pass are:", name.c_str());
+  std::for_each(kind_names, end, [](const char* known) { std::fprintf(stderr, " %s", known); });
+  std::fputc('\n', stderr);
+  _exit(course::exit_bad_usage);
+}
+
+std::string relative(const std::string& place) {
+  char folder[4096];
+  if (getcwd(folder, sizeof folder) == nullptr) return place;
+  const std::string here = std::string(folder) + "/";
+  return place.rfind(here, 0) == 0 ? place.substr(here.size()) : place;
+}
+
+std::string quoted_source(const std::string& place) {
+  const std::size_t colon = place.rfind(':');
+  if (colon == std::string::npos) return "";
+  std::ifstream file(place.substr(0, colon));
+  std::string text;
+  for (int line = std::stoi(place.substr(colon + 1)); line > 0; --line) {
+    if (!std::getline(file, text)) return "";
+  }
+  return "    | " + text.substr(std::min(text.find_first_not_of(" \t"), text.size())) + "\n";
+}
+
+void print(const Finding& finding) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "%s: error: %s [%s]\n%s    fix: %s\n",
+               finding.where.empty() ? "(line unknown)" : finding.where.c_str(),
+               finding.what.c_str(), finding.kind.c_str(), quoted_source(finding.where).c_str(),
+               finding.fix.c_str());
+}
+
+}  // namespace
+
+__attribute__((weak)) int exit_code_for_unsupported() { return course::exit_failed; }
+
+FindingLog::FindingLog() {
+  const char* setting = std::getenv("LABS_CPU_ALLOW");
+  std::istringstream names(setting == nullptr ? "" : setting);
+  for (std::string name; std::getline(names, name, ',');) allowed_.insert(allowable_kind(name));
+}
+
+void FindingLog::report(const Place& place, const Explanation& explanation) {
+  // A lab's checks hold the findings, and nothing is allowed there.
+  const bool allowed = !holding_ && allowed_.count(explanation.kind) != 0;
+  if (!ignoring_ && !allowed && seen_lines_.size() < most_findings) add(place, explanation);
+}
+
+void FindingLog::report_and_exit(const Place& place, const Explanation& explanation) {
+  add(place, explanation);
+  flush();
+  std::fflush(nullptr);
+  _exit(explanation.kind == Kind::unsupported ? exit_code_for_unsupported() : course::exit_failed);
+}
+
+void FindingLog::add(const Place& place, const Explanation& explanation) {
+  if (!seen_places_.emplace(explanation.kind, place.line, place.site).second) return;
+  Finding finding{kind_names[static_cast<int>(explanation.kind)],
+                  relative(place.line != nullptr ? *place.line : place.site.line()),
+                  explanation.what, explanation.fix};
+  if (!seen_lines_.emplace(explanation.kind, finding.where).second) return;
+  const std::string related = relative(explanation.related.line());
+  if (!related.empty()) finding.what += "; " + explanation.related_role + " at " + related;
+  if (holding_) {
+    held_.push_back(finding);
+  } else {
+    print(finding);
+  }
+}
+
+bool FindingLog::flush() {
+  for (const Finding& finding : std::exchange(held_, {})) {
+    receiver_at_exit ? receiver_at_exit(finding) : print(finding);
+  }
+  return !seen_lines_.empty();
+}
+
+std::vector<Finding> FindingLog::take_held() {
+  seen_places_.clear();
+  seen_lines_.clear();
+  return std::exchange(held_, {});
+}
+
+std::string bytes_text(std::size_t bytes) {
+  return std::to_string(bytes) + (bytes == 1 ? " byte" : " bytes");
+}
+
+Explanation explain_unsupported(const std::string& what) {
+  return {Kind::unsupported, "the CPU backend does not support " + what,
+          "this is no mistake of yours: run the program on a GPU, with --backend gpu"};
+}
+
+}  // namespace cudacpu

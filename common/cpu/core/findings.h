@@ -1,0 +1,100 @@
+// Explaining a mistake: where, what, and how to fix it.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/call_site.h"
+#include "trace/finding.h"
+
+namespace cudacpu {
+
+using course::CallSite;
+using course::Finding;
+
+enum class Kind {
+  host_race,
+  stream_race,
+  exit_with_work_queued,
+  out_of_bounds,
+  use_after_free,
+  misaligned,
+  null_pointer,
+  failed_assert,
+  deadlock,
+  device_pointer_on_host,
+  host_pointer_on_device,
+  wrong_direction,
+  wrong_free,
+  double_free,
+  leak,
+  bad_handle,
+  unchecked_error,
+  cuda_error,
+  crash,
+  limit,
+  unsupported,
+};
+
+// A finding that has no place yet.
+struct Explanation {
+  Kind kind;
+  std::string what;
+  std::string fix;
+  std::string related_role = {};  // such as "it was allocated"
+  CallSite related = {};
+};
+
+// A line of device code, or failing that, a call on the host.
+struct Place {
+  Place(const CallSite& site, const std::string* line = nullptr) : site(site), line(line) {}
+
+  CallSite site;
+  const std::string* line;  // FILE:LINE
+};
+
+class FindingLog {
+ public:
+  // Reads LABS_CPU_ALLOW, the kinds that are to pass.
+  FindingLog();
+
+  // Prints the finding once for its line. The program goes on, as on a GPU, but will exit with 1.
+  void report(const Place& place, const Explanation& explanation);
+
+  // For a mistake that would crash a real program, or that this backend cannot run past.
+  [[noreturn]] void report_and_exit(const Place& place, const Explanation& explanation);
+
+  // Whether there was any finding. Prints the ones still held back.
+  bool flush();
+
+  void hold() { holding_ = true; }
+  void ignore() { ignoring_ = true; }
+  std::vector<Finding> take_held();
+
+  // Gets the findings that are still held when the program ends, in place of standard error.
+  std::function<void(const Finding&)> receiver_at_exit;
+
+ private:
+  void add(const Place& place, const Explanation& explanation);
+
+  bool holding_ = false;
+  bool ignoring_ = false;
+  std::set<Kind> allowed_;
+  std::vector<Finding> held_;
+  std::set<std::tuple<Kind, const std::string*, CallSite>> seen_places_;
+  std::set<std::pair<Kind, std::string>> seen_lines_;
+};
+
+// See cudacpu/control.h.
+int exit_code_for_unsupported();
+
+std::string bytes_text(std::size_t bytes);
+
+// `what` is valid CUDA, and no mistake.
+Explanation explain_unsupported(const std::string& what);
+
+}  // namespace cudacpu

@@ -1,0 +1,144 @@
+#include "cpu/engine/access.h"
+
+#include "base/symbols.h"
+#include "cpu/engine/addresses.h"
+
+namespace cudacpu {
+namespace {
+
+const SharedArray* shared_array_near(const Step& step, Address address, Range& valid) {
+  const GridRequest& request = step.warp.grid.request;
+  const std::vector<SharedArray>& arrays = request.kernel->shared_arrays;
+  const std::size_t zone = address % window_bytes / shared_zone_bytes;
+  const bool dynamic = zone == dynamic_shared_zone;
+  if (!dynamic && (zone >= arrays.size() || arrays[zone].variable == nullptr)) return nullptr;
+  valid.begin = shared_array_in(zone);
+  valid.end =
+      valid.begin + (dynamic ? request.launch.dynamic_shared_bytes : arrays[zone].variable->bytes);
+  return &arrays[zone];
+}
+
+// Fills in where the run's bytes are, and returns the range that they have to stay inside.
+[[gnu::always_inline]] inline Range locate(const Step& step, Run& run) {
+  GridState& grid = step.warp.grid;
+  const Address address = run.begin;
+  run.space = space_of(address);
+  run.buffer = nullptr;
+  run.to_host = 0;
+  Range valid;
+  if (run.space == Space::global) {
+    const Buffer*& recent = grid.recent_buffers[address_of(&step.instruction) /
+                                                sizeof(Instruction) % grid.recent_buffers.size()];
+    if (recent == nullptr || !recent->reserved.holds(address))
+      recent = grid.chip.buffers.at(address);
+    run.buffer = recent;
+    if (recent != nullptr && !recent->freed) valid = recent->bytes;
+  } else if (run.space == Space::shared) {
+    if (const SharedArray* array = shared_array_near(step, address, valid)) {
+      run.to_host = address_of(step.warp.block.shared.data()) + array->offset - valid.begin;
+    }
+  } else if (run.space == Space::local) {
+    valid = {stack_begin, step.frame.stack + step.frame.routine->stack_bytes};
+    run.to_host = step.warp.stack_to_host(run.first_lane);
+  } else {
+    valid = {parameters_begin, parameters_begin + grid.request.parameters.size()};
+    run.to_host = address_of(grid.request.parameters.data()) - parameters_begin;
+  }
+  return valid;
+}
+
+// Returns only after a small overrun of a buffer, which a GPU does not notice either.
+void report_stray(const Step& step, Run& run, Access kind, Range valid, bool aligned) {
+  StrayAccess stray{step.thread(run.first_lane),
+                    aligned ? StrayAccess::outside : StrayAccess::misaligned,
+                    kind,
+                    run.bytes(),
+                    run.space,
+                    run.buffer,
+                    valid};
+  if (run.space == Space::local)
+    stray.valid.begin = step.frame.stack + step.frame.routine->locals_offset;
+  if (run.space == Space::shared) {
+    const SharedArray* array = shared_array_near(step, run.begin, valid);
+    if (array != nullptr && array->variable != nullptr)
+      stray.variable = course::short_name(array->variable->name);
+  }
+  for (Observer* observer : step.warp.grid.observers) observer->on_stray_access(stray);
+  if (!aligned) throw KernelStop{Fault::misaligned_address};
+  if (run.buffer == nullptr || run.buffer->freed || !run.buffer->reserved.holds(run.bytes())) {
+    throw KernelStop{Fault::illegal_address};
+  }
+  run.buffer = nullptr;  // the margin is no part of it
+}
+
+Run run_of_one(const Step& step, int lane, Access kind, Range bytes, std::size_t alignment) {
+  Run run{bytes.begin, bytes.end, lane, lane + 1, Space::global, nullptr, 0};
+  const Range valid = locate(step, run);
+  // A null or host pointer is the greater mistake, even if it is misaligned too.
+  const bool aligned = bytes.begin % alignment == 0 || valid.size() == 0;
+  if (!aligned || !valid.holds(bytes)) report_stray(step, run, kind, valid, aligned);
+  return run;
+}
+
+[[gnu::always_inline]] inline void announce(const Step& step, Access kind, const Run* runs,
+                                            int count) {
+  Warp& warp = step.warp;
+  if (runs[0].space == Space::local && runs[count - 1].space == Space::local) return;
+  if (kind == writing) warp.changed_memory = true;
+  if (step.instruction.polls) {
+    warp.polled = true;
+    if (runs[0].space == Space::global) warp.block.polled_global_memory = true;
+  }
+  const WarpAccess access{step.thread(0), kind, runs, count};
+  for (Observer* observer : warp.grid.observers) observer->on_access(access);
+}
+
+// The lanes that touch neither the element of the lane before, nor the next one.
+Lanes lanes_that_jump(const u64* addresses, u64 bytes) {
+  u64 lanes = 0;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    const u64 step = addresses[lane] - addresses[lane - 1];  // no register is first in its frame
+    lanes |= (step & ~bytes) != 0 ? lane_bit<u64>[lane] : 0;
+  }
+  return static_cast<Lanes>(lanes);
+}
+
+}  // namespace
+
+Reach::Reach(const Step& step, Access kind, std::size_t bytes)
+    : bases_(step.in<u64>(0)), offset_(step.instruction.immediate), bytes_(bytes) {
+  const Lanes starts = step.lanes & (lanes_that_jump(bases_, bytes) | ~(step.lanes << 1));
+  const u64 stops = starts | ~u64{step.lanes};
+  for_each_lane(starts, [&](int first) {
+    const int end = first + 1 + __builtin_ctzll(stops >> (first + 1));
+    Run& run = runs_[count_];
+    run.begin = bases_[first] + offset_;
+    run.end = bases_[end - 1] + offset_ + bytes;
+    run.first_lane = first;
+    run.end_lane = end;
+    // Each lane has a stack of its own behind the same addresses.
+    if (locate(step, run).holds(run.bytes()) && (run.begin & (bytes - 1)) == 0 &&
+        run.space != Space::local) {
+      ++count_;
+    } else {
+      add_lane_by_lane(step, kind, first, end);
+    }
+  });
+  announce(step, kind, runs_.data(), count_);
+}
+
+void Reach::add_lane_by_lane(const Step& step, Access kind, int first, int end) {
+  for (int lane = first; lane < end; ++lane) {
+    const Address address = bases_[lane] + offset_;
+    runs_[count_++] = run_of_one(step, lane, kind, {address, address + bytes_}, bytes_);
+  }
+}
+
+std::byte* reach_one(const Step& step, int lane, Access kind, Address address, std::size_t bytes,
+                     std::size_t alignment) {
+  const Run run = run_of_one(step, lane, kind, {address, address + bytes}, alignment);
+  announce(step, kind, &run, 1);
+  return pointer_to(address + run.to_host);
+}
+
+}  // namespace cudacpu

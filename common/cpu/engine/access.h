@@ -1,0 +1,46 @@
+// Finds the bytes behind a warp's addresses, checks them, and tells the observers.
+#pragma once
+
+#include <array>
+
+#include "cpu/engine/warp.h"
+
+namespace cudacpu {
+
+class Reach {
+ public:
+  // Each active lane touches `bytes` at its value in in[0], plus the instruction's offset.
+  Reach(const Step& step, Access kind, std::size_t bytes);
+
+  // Whether lane i has element i of one array.
+  bool is_whole_and_dense() const {
+    return count_ == 1 && runs_[0].bytes().size() == warp_size * bytes_;
+  }
+  std::byte* start() const { return pointer_to(runs_[0].begin + runs_[0].to_host); }
+
+  // Calls visit(lane, pointer), in the order of the lanes.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (int i = 0; i < count_; ++i) {
+      const Address to_host = offset_ + runs_[i].to_host;
+      for (int lane = runs_[i].first_lane, end = runs_[i].end_lane; lane < end; ++lane) {
+        visit(lane, pointer_to(bases_[lane] + to_host));
+      }
+    }
+  }
+
+ private:
+  void add_lane_by_lane(const Step& step, Access kind, int first, int end);
+
+  const u64* bases_;
+  u64 offset_;
+  std::size_t bytes_;
+  int count_ = 0;
+  std::array<Run, warp_size> runs_;
+};
+
+// The same for one lane and any number of bytes.
+std::byte* reach_one(const Step& step, int lane, Access kind, Address address, std::size_t bytes,
+                     std::size_t alignment = 1);
+
+}  // namespace cudacpu

@@ -1,0 +1,54 @@
+// What the warps of one block share: memory and barriers.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "cpu/engine/lanes.h"
+
+namespace cudacpu {
+
+struct Barrier {
+  int arrived_warps = 0;
+  int expected_warps = 0;  // 0: all that have not exited
+  u32 votes = 0;
+  u32 openings = 0;
+  u32 votes_at_opening = 0;
+};
+
+struct BlockState {
+  u64 number = 0;
+  Extent index;
+  std::vector<std::byte> shared;
+  std::array<Barrier, 16> barriers;
+  int live_warps = 0;
+  bool polled_global_memory = false;  // so it may be waiting for another block
+
+  void arrive(Barrier& barrier, u32 threads) {
+    ++barrier.arrived_warps;
+    barrier.expected_warps = static_cast<int>(threads / warp_size);
+    ++arrivals_;
+    open_if_full(barrier);
+  }
+
+  void count_exit() {
+    --live_warps;
+    if (arrivals_ == 0) return;
+    for (Barrier& barrier : barriers) open_if_full(barrier);
+  }
+
+  void reset_barriers() {
+    if (std::exchange(arrivals_, 0) != 0) barriers = {};
+  }
+
+ private:
+  void open_if_full(Barrier& barrier) const {
+    const int needed = barrier.expected_warps != 0 ? barrier.expected_warps : live_warps;
+    if (barrier.arrived_warps == 0 || barrier.arrived_warps < needed) return;
+    barrier = {0, 0, 0, barrier.openings + 1, barrier.votes};
+  }
+
+  u64 arrivals_ = 0;
+};
+
+}  // namespace cudacpu

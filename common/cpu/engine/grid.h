@@ -1,0 +1,39 @@
+// Runs a kernel. This is the engine's one entrance.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cpu/core/observer.h"
+#include "cpu/engine/device_heap.h"
+#include "cpu/engine/program.h"
+
+namespace cudacpu {
+
+// What lasts from one kernel to the next.
+struct Chip {
+  Buffers& buffers;
+  unsigned sms;
+  double kernel_seconds;  // of processor time; 0 for no limit
+  DeviceHeap heap = {};
+  u64 clock = 0;
+};
+
+struct GridRequest {
+  const Kernel* kernel;
+  Launch launch;
+  std::vector<std::byte> parameters;
+  Address grid_barrier = 0;  // zeroed global memory, in a cooperative launch
+};
+
+enum class Fault { none, illegal_address, misaligned_address, failed_assert, other };
+
+struct GridOutcome {
+  Fault fault = Fault::none;  // it ended the kernel early, and the observers know why
+  std::string printed;
+};
+
+GridOutcome run_grid(Chip& chip, const GridRequest& request,
+                     const std::vector<Observer*>& observers);
+
+}  // namespace cudacpu

@@ -1,0 +1,38 @@
+// What all the warps of a running kernel share.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "cpu/engine/grid.h"
+#include "cpu/engine/time_limit.h"
+
+namespace cudacpu {
+
+// Thrown to end the kernel.
+struct KernelStop {
+  Fault fault;
+};
+
+struct GridState {
+  Chip& chip;
+  const GridRequest& request;
+  const std::vector<Observer*>& observers;
+  TimeLimit time_limit;
+  std::array<std::vector<u32>, 3> thread_index = {};  // x, y and z, by the thread's number
+  std::array<const Buffer*, 64> recent_buffers = {};  // by a hash of the instruction
+  std::string printed = {};
+  bool asked_for_grid_barrier = false;
+
+  void tell(const Incident& incident) const {
+    for (Observer* observer : observers) observer->on_incident(incident);
+  }
+
+  [[noreturn]] void fail(const Incident& incident) const {
+    tell(incident);
+    throw KernelStop{incident.type == Incident::failed_assert ? Fault::failed_assert
+                                                              : Fault::other};
+  }
+};
+
+}  // namespace cudacpu

@@ -1,0 +1,46 @@
+#include "cpu/engine/instructions/addressing.h"
+
+#include "cpu/engine/addresses.h"
+
+namespace cudacpu {
+namespace {
+
+u64 in_window(u32 address, u32 offset, u64 window) { return window + (address + offset); }
+
+}  // namespace
+
+Space take_space(Emitter& e) {
+  if (e.take_one({"shared", "shared::cta", "shared::cluster"}) >= 0) return Space::shared;
+  if (e.take("local")) return Space::local;
+  if (e.take_one({"param", "param::entry", "param::func"}) >= 0) return Space::parameters;
+  e.take_one({"global", "const"});
+  return Space::global;
+}
+
+bool take_ordering(Emitter& e) {
+  e.take_one({"cta", "cluster", "gpu", "sys"});
+  e.take_one({"weak", "ca", "cs", "lu", "wb", "wt"});
+  e.drop({"nc", "mmio", "L1::", "L2::"});
+  return e.take_one({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc", "cg", "cv"}) >=
+         0;
+}
+
+GenericAddress read_address(Emitter& e, std::size_t operand, Space space) {
+  require(e.operand(operand).terms.size() == 1);
+  Term base = e.term(operand);
+  const u64 offset = std::exchange(base.value, 0);
+  const bool is_number = base.kind == Term::in_register || base.kind == Term::integer;
+  if (!is_number || space != Space::shared) return {e.read(base, b64), offset};
+  return {e.apply(lanewise<in_window>, e.read(base, b32), e.constant(offset),
+                  e.constant(window_of(space), b64)),
+          0};
+}
+
+Instruction& act_at(Emitter& e, Effect effect, GenericAddress address) {
+  Instruction& instruction = e.act(effect);
+  instruction.in[0] = address.base;
+  instruction.immediate = address.offset;
+  return instruction;
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,142 @@
+// Loads, stores and fences.
+#include "cpu/engine/access.h"
+#include "cpu/engine/instructions/addressing.h"
+#include "cpu/engine/instructions/families.h"
+
+namespace cudacpu {
+namespace {
+
+template <class T>
+T value_at(const std::byte* pointer) {
+  T value;
+  std::memcpy(&value, pointer, sizeof value);
+  return value;
+}
+
+template <class T>
+void load(const Step& step) {
+  const Reach reach(step, reading, sizeof(T));
+  Stored<T>* out = step.values<Stored<T>>(step.instruction.out[0]);
+  if (sizeof(T) >= 4 && reach.is_whole_and_dense()) {
+    std::memcpy(out, reach.start(), warp_size * sizeof(T));
+  } else {
+    reach.for_each([&](int lane, const std::byte* at) { out[lane] = to_lane(value_at<T>(at)); });
+  }
+}
+
+template <class T>
+void load_vector(const Step& step) {
+  const Instruction& instruction = step.instruction;
+  Reach(step, reading, instruction.count * sizeof(T)).for_each([&](int lane, const std::byte* at) {
+    for (int i = 0; i < instruction.count; ++i) {
+      step.values<Stored<T>>(instruction.out[i])[lane] = to_lane(value_at<T>(at + i * sizeof(T)));
+    }
+  });
+}
+
+template <class T>
+void load_kernel_parameter(const Step& step) {
+  const std::byte* at = step.warp.grid.request.parameters.data() + step.instruction.immediate;
+  for (int i = 0; i < step.instruction.count; ++i) {
+    const Stored<T> value = to_lane(value_at<T>(at + i * sizeof(T)));
+    step.set<Stored<T>>(step.instruction.out[i], [&](int) { return value; });
+  }
+}
+
+template <class T>
+void store(const Step& step) {
+  const Reach reach(step, writing, sizeof(T));
+  const Stored<T>* values = step.in<Stored<T>>(1);
+  if (sizeof(T) >= 4 && reach.is_whole_and_dense()) {
+    std::memcpy(reach.start(), values, warp_size * sizeof(T));
+  } else {
+    reach.for_each([&](int lane, std::byte* at) { std::memcpy(at, &values[lane], sizeof(T)); });
+  }
+}
+
+template <class T>
+void store_vector(const Step& step) {
+  const int count = step.instruction.count;
+  Reach(step, writing, count * sizeof(T)).for_each([&](int lane, std::byte* at) {
+    for (int i = 0; i < count; ++i)
+      std::memcpy(at + i * sizeof(T), &step.in<Stored<T>>(1 + i)[lane], sizeof(T));
+  });
+}
+
+// One instruction runs at a time, so a fence has nothing to order. It does suggest a wait.
+void fence(const Step& step) { step.warp.polled = step.warp.block.polled_global_memory = true; }
+
+#define BY_SIZE(bytes, name) \
+  ((bytes) == 8 ? name<u64> : (bytes) == 4 ? name<u32> : (bytes) == 2 ? name<u16> : name<u8>)
+#define BY_SIZE_AND_SIGN(type, name)                                          \
+  (!(type).is_signed() || (type).bytes() >= 4 ? BY_SIZE((type).bytes(), name) \
+   : (type).bytes() == 2                      ? name<s16>                     \
+                                              : name<s8>)
+
+struct Transfer {
+  explicit Transfer(Emitter& e, std::size_t values)
+      : space(take_space(e)),
+        polls(take_ordering(e)),
+        count(1 << (e.take_one({"v2", "v4"}) + 1)),
+        type(e.take_type()) {
+    require(static_cast<int>(e.operand(values).terms.size()) == count);
+  }
+
+  Space space;
+  bool polls;
+  int count;
+  Type type;
+};
+
+void decode_load(Emitter& e) {
+  const Transfer transfer(e, 0);
+  const Type type = transfer.type;
+  std::array<Slot, 4> out = {};
+  for (int i = 0; i < transfer.count; ++i) out[i] = e.output(e.term(0, i), type);
+  const Term& source = e.term(1);
+  const u64 offset = source.index + source.value;
+  const Range parameters{0, e.routine().function->kernel_parameter_bytes};
+  const bool direct = source.kind == Term::kernel_parameter &&
+                      parameters.holds(Range{offset, offset + transfer.count * type.bytes()});
+  Instruction& instruction =
+      direct ? act_at(e, BY_SIZE_AND_SIGN(type, load_kernel_parameter), {0, offset})
+             : act_at(e,
+                      transfer.count == 1 ? BY_SIZE_AND_SIGN(type, load)
+                                          : BY_SIZE_AND_SIGN(type, load_vector),
+                      read_address(e, 1, transfer.space));
+  instruction.out = out;
+  instruction.count = transfer.count;
+  instruction.polls = transfer.polls;
+}
+
+void decode_store(Emitter& e) {
+  const Transfer transfer(e, 1);
+  const int bytes = transfer.type.bytes();
+  std::array<Slot, 4> values = {};
+  for (int i = 0; i < transfer.count; ++i) values[i] = e.read(e.term(1, i), transfer.type);
+  Instruction& instruction =
+      act_at(e, transfer.count == 1 ? BY_SIZE(bytes, store) : BY_SIZE(bytes, store_vector),
+             read_address(e, 0, transfer.space));
+  std::copy(values.begin(), values.end(), instruction.in.begin() + 1);
+  instruction.count = transfer.count;
+}
+
+}  // namespace
+
+bool decode_memory(Emitter& e) {
+  if (e.is({"ld", "ldu"})) {
+    decode_load(e);
+  } else if (e.opcode() == "st") {
+    decode_store(e);
+  } else if (e.is({"membar", "fence", "nanosleep"})) {
+    e.drop_all();
+    e.act(fence);
+  } else if (e.is({"prefetch", "prefetchu", "applypriority", "discard", "createpolicy"})) {
+    e.drop_all();  // hints to caches that do not exist here
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,114 @@
+#include "cpu/engine/program.h"
+
+#include <algorithm>
+
+#include "cpu/engine/addresses.h"
+#include "cpu/engine/decoder.h"
+#include "cpu/ptx/parser.h"
+
+namespace cudacpu {
+
+Program::Program(std::string_view text, const Allocate& allocate)
+    : module_(ptx::parse(text)),
+      shared_zones_(reserved_shared_zone + 1),
+      routines_(module_.functions.size()) {
+  for (const ptx::Variable& variable : module_.variables) {
+    if (variable.shared) {
+      addresses_.push_back(
+          shared_array_in(variable.bytes == 0 ? dynamic_shared_zone : shared_zones_++));
+    } else {
+      addresses_.push_back(allocate(variable));
+    }
+  }
+  if (shared_zones_ > most_shared_zones) throw ptx::SyntaxError("it has over 4000 shared arrays");
+  for (std::size_t variable = 0; variable < addresses_.size(); ++variable) initialise(variable);
+  for (const std::string& file : module_.files) {
+    is_users_file_.push_back(!file.empty() && !course::is_library_file(file));
+  }
+}
+
+void Program::initialise(std::size_t variable) const {
+  const ptx::Variable& declared = module_.variables[variable];
+  if (declared.shared) return;
+  std::byte* bytes = pointer_to(addresses_[variable]);
+  std::copy(declared.initial_bytes.begin(), declared.initial_bytes.end(),
+            reinterpret_cast<u8*>(bytes));
+  for (const ptx::Relocation& relocation : declared.relocations) {
+    const Address part = address_of(relocation.target) >> relocation.shift;
+    std::memcpy(bytes + relocation.offset, &part, relocation.bytes);
+  }
+}
+
+Address Program::address_of(const ptx::Term& symbol) const {
+  return symbol.value + (symbol.kind == ptx::Term::function ? functions_begin + symbol.index
+                                                            : addresses_[symbol.index]);
+}
+
+const Kernel* Program::kernel(std::string_view name) {
+  for (std::size_t number = 0; number < module_.functions.size(); ++number) {
+    const ptx::Function& function = module_.functions[number];
+    if (function.name != name || !function.is_kernel || !function.has_body) continue;
+    const auto [found, is_new] = kernels_.try_emplace(number, Kernel{this, number, &function});
+    if (is_new) place_shared_arrays(found->second);
+    return &found->second;
+  }
+  return nullptr;
+}
+
+// A block holds the arrays of every function that its kernel can reach.
+void Program::place_shared_arrays(Kernel& kernel) const {
+  kernel.shared_arrays.resize(shared_zones_);
+  std::set<std::pair<ptx::Term::Kind, std::size_t>> seen;
+  std::vector<ptx::Term> unvisited;
+  const auto reach = [&](const ptx::Term& term) {
+    const bool is_symbol = term.kind == ptx::Term::variable || term.kind == ptx::Term::function;
+    if (is_symbol && seen.emplace(term.kind, term.index).second) unvisited.push_back(term);
+  };
+  reach({ptx::Term::function, kernel.number});
+  while (!unvisited.empty()) {
+    const ptx::Term symbol = unvisited.back();
+    unvisited.pop_back();
+    if (symbol.kind == ptx::Term::function) {
+      for (const ptx::Statement& statement : module_.functions[symbol.index].statements) {
+        for (const ptx::Operand& operand : statement.operands) {
+          std::for_each(operand.terms.begin(), operand.terms.end(), reach);
+        }
+      }
+      continue;
+    }
+    const ptx::Variable& variable = module_.variables[symbol.index];
+    for (const ptx::Relocation& relocation : variable.relocations) reach(relocation.target);
+    if (!variable.shared || variable.bytes == 0) continue;
+    kernel.shared_arrays[addresses_[symbol.index] % window_bytes / shared_zone_bytes].variable =
+        &variable;
+  }
+  for (SharedArray& array : kernel.shared_arrays) {
+    if (array.variable == nullptr) continue;
+    array.offset = course::round_up(kernel.static_shared_bytes, array.variable->alignment);
+    kernel.static_shared_bytes = array.offset + array.variable->bytes;
+  }
+  static const ptx::Variable reserved{"reserved by CUDA", true, 1024, 16, {}, {}};
+  const std::size_t after_static = course::round_up(kernel.static_shared_bytes, 16);
+  kernel.shared_arrays[reserved_shared_zone] = {&reserved, after_static};
+  kernel.shared_arrays[dynamic_shared_zone].offset = after_static + reserved.bytes;
+}
+
+Routine& Program::routine(std::size_t number) {
+  if (routines_[number] == nullptr) {
+    routines_[number] = std::make_unique<Routine>(decode(*this, module_.functions[number]));
+  }
+  return *routines_[number];
+}
+
+const std::string* Program::users_line(int location) {
+  while (location >= 0) {
+    const auto [file, line, inlined_at] = module_.locations[location];
+    if (line > 0 && file < static_cast<int>(is_users_file_.size()) && is_users_file_[file]) {
+      return &*lines_.insert(module_.files[file] + ":" + std::to_string(line)).first;
+    }
+    location = inlined_at;
+  }
+  return nullptr;
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,62 @@
+// One file's device code. Each function is decoded once, when it first runs.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cpu/engine/routine.h"
+
+namespace cudacpu {
+
+class Program;
+
+struct SharedArray {
+  const ptx::Variable* variable = nullptr;  // null if the kernel does not use it
+  std::size_t offset = 0;
+};
+
+struct Kernel {
+  Program* program;
+  std::size_t number;
+  const ptx::Function* function;
+  std::vector<SharedArray> shared_arrays = {};  // by zone
+  std::size_t static_shared_bytes = 0;
+};
+
+class Program {
+ public:
+  // Gives a global or constant variable its zeroed memory.
+  using Allocate = std::function<Address(const ptx::Variable& variable)>;
+
+  // Throws ptx::SyntaxError. `text` must outlive the program.
+  Program(std::string_view text, const Allocate& allocate);
+
+  const ptx::Module& module() const { return module_; }
+  const Kernel* kernel(std::string_view name);
+  Routine& routine(std::size_t number);
+
+  // The generic address of a variable or a function.
+  Address address_of(const ptx::Term& symbol) const;
+
+  // The innermost line of a location that is not in a library, or null.
+  const std::string* users_line(int location);
+
+ private:
+  void initialise(std::size_t variable) const;
+  void place_shared_arrays(Kernel& kernel) const;
+
+  ptx::Module module_;
+  std::vector<Address> addresses_;  // by variable
+  std::size_t shared_zones_;
+  std::vector<bool> is_users_file_;
+  std::vector<std::unique_ptr<Routine>> routines_;
+  std::map<std::size_t, Kernel> kernels_;
+  std::set<std::string> lines_;
+};
+
+}  // namespace cudacpu

@@ -1,0 +1,129 @@
+// 32 threads that run each instruction together, for as long as they take the same way.
+//
+// Lanes that part at a branch go on as separate paths. The path that is furthest behind always runs
+// first, and paths that meet become one again.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "cpu/engine/block_state.h"
+#include "cpu/engine/grid_state.h"
+#include "cpu/engine/routine.h"
+
+namespace cudacpu {
+
+enum class Progress { none, some, spun };
+
+class Warp {
+ public:
+  Warp(GridState& grid, BlockState& block, int number) : grid(grid), block(block), number(number) {}
+
+  void start();
+
+  // Until every lane has exited or has to wait.
+  Progress run();
+
+  Lanes live() const { return live_; }
+  Thread a_waiting_thread();
+
+  // What to add to an address on this lane's stack to reach its bytes.
+  Address stack_to_host(int lane) const;
+
+  GridState& grid;
+  BlockState& block;
+  const int number;
+
+  // Since the last jump back. A loop that polls and changes nothing is waiting.
+  bool polled = false;
+  bool changed_memory = false;
+
+  // For a collective instruction: who takes part, and each lane's mask and value.
+  Lanes arrived = 0;
+  std::array<u32, warp_size> masks = {};
+  std::array<u64, warp_size> offered = {};
+
+ private:
+  struct Path {
+    enum State { ready, spinning, at_barrier, at_collective };
+
+    const Instruction* next;  // while it waits: the instruction that it waits in
+    Lanes lanes;
+    Frame* frame;
+    State state = ready;
+  };
+
+  bool take_next_path(Path& path);
+  const Instruction* first_rejoin(const Path& path) const;
+  void follow(Path path);
+  void set_aside(const Path& path);
+  void remove_empty_paths();
+  bool should_yield(const Step& step);
+  void keep_to_time_limit(const Step& step);
+
+  Frame& open_frame(Routine& routine, Frame* caller, Lanes lanes);
+  void close_frame_if_empty(Frame& frame);
+  void call(const Step& step);
+  void leave(const Step& step);
+  void exit(const Step& step);
+
+  bool meet(const Step& step);
+  bool complete_a_collective(bool without_the_missing);
+  void arrive_at_barrier();
+  bool pass_barrier();
+
+  Lanes live_ = 0;
+  std::vector<Path> paths_;
+  std::vector<std::unique_ptr<Frame>> frames_;
+  std::vector<std::byte> stacks_;
+  std::size_t stack_bytes_ = 0;  // of each lane
+  int patience_ = 0;
+  const Barrier* barrier_ = nullptr;
+  u32 barrier_openings_ = 0;
+};
+
+// One instruction, about to run for some lanes of a warp.
+struct Step {
+  Warp& warp;
+  Frame& frame;
+  const Instruction& instruction;
+  Lanes lanes;
+
+  template <class T>
+  T* values(Slot slot) const {
+    return reinterpret_cast<T*>(frame.registers() + slot);
+  }
+
+  template <class T>
+  const T* in(int number) const {
+    return values<T>(instruction.in[number]);
+  }
+
+  // Gives each active lane of a register value_of(lane), which must be safe for any lane.
+  template <class T, class ValueOf>
+  void set(Slot slot, ValueOf value_of) const {
+    T results[warp_size];
+    for (int lane = 0; lane < warp_size; ++lane) results[lane] = value_of(lane);
+    if (lanes == frame.lanes) {
+      std::memcpy(values<T>(slot), results, sizeof results);
+    } else {
+      copy_lanes(values<T>(slot), results, lanes);
+    }
+  }
+
+  Thread thread(int lane) const {
+    // Inside a library's function, the line is that of the call.
+    const std::string* line = instruction.line;
+    for (const Frame* at = &frame; line == nullptr && at->call != nullptr; at = at->caller)
+      line = at->call->line;
+    return {&warp.grid.request.launch, warp.block.number,
+            static_cast<unsigned>(warp.number * warp_size + lane), line};
+  }
+
+  [[noreturn]] void fail(int lane, Incident::Type type, const std::string& detail = {}) const {
+    warp.grid.fail({thread(lane), type, detail});
+  }
+};
+
+}  // namespace cudacpu

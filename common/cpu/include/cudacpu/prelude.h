@@ -1,0 +1,103 @@
+// Comes before every file that is built for the CPU backend, after NVIDIA's cuda_runtime.h.
+// Whichever toolkit compiles a program, it may use the forms of both CUDA 12 and CUDA 13.
+#pragma once
+
+#include <assert.h>
+#include <cuda_runtime.h>
+#include <stdio.h>
+
+#define CUDACPU_BACKEND 1
+
+// The compiler wraps a runtime call in this when the program never reads its result.
+extern "C" cudaError_t cudacpu_unread(cudaError_t result);
+
+#if CUDART_VERSION < 12020
+#define cudaMemLocationTypeHost cudaMemLocationTypeInvalid
+#endif
+
+// These are templates, so that a program's own overloads win over them.
+#if CUDART_VERSION < 13000
+
+template <class = void>
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation location,
+                                 unsigned /*flags*/, cudaStream_t stream = nullptr) {
+  return cudaMemPrefetchAsync(
+      pointer, bytes, location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId,
+      stream);
+}
+
+#if CUDART_VERSION < 12020
+template <class = void>
+cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice,
+                          cudaMemLocation location) {
+  return cudaMemAdvise(pointer, bytes, advice,
+                       location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId);
+}
+#endif
+
+#else
+
+#define CUDACPU_GONE_IN_13(advice) [[deprecated("for a GPU, CUDA 13 refuses this: " advice)]]
+
+namespace cudacpu {
+
+inline cudaMemLocation location_of(int device) {
+  cudaMemLocation location{};
+  location.type = device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
+  location.id = device == cudaCpuDeviceId ? 0 : device;
+  return location;
+}
+
+}  // namespace cudacpu
+
+template <class = void>
+CUDACPU_GONE_IN_13("pass a cudaMemLocation and flags")
+cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, int device,
+                                 cudaStream_t stream = nullptr) {
+  return cudaMemPrefetchAsync(pointer, bytes, cudacpu::location_of(device), 0U, stream);
+}
+
+template <class = void>
+CUDACPU_GONE_IN_13("pass a cudaMemLocation")
+cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice, int device) {
+  return cudaMemAdvise(pointer, bytes, advice, cudacpu::location_of(device));
+}
+
+CUDACPU_GONE_IN_13("call cudaDeviceSynchronize")
+inline cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
+
+CUDACPU_GONE_IN_13("call cudaDeviceReset")
+inline cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
+
+// Each member that CUDA 13 dropped, and the attribute that answers for it.
+#define CUDACPU_DROPPED_MEMBERS(X)                                                 \
+  X(clockRate, cudaDevAttrClockRate)                                               \
+  X(memoryClockRate, cudaDevAttrMemoryClockRate)                                   \
+  X(deviceOverlap, cudaDevAttrGpuOverlap)                                          \
+  X(kernelExecTimeoutEnabled, cudaDevAttrKernelExecTimeout)                        \
+  X(computeMode, cudaDevAttrComputeMode)                                           \
+  X(maxTexture1DLinear, cudaDevAttrMaxTexture1DLinearWidth)                        \
+  X(singleToDoublePrecisionPerfRatio, cudaDevAttrSingleToDoublePrecisionPerfRatio) \
+  X(cooperativeMultiDeviceLaunch, cudaDevAttrReserved96)
+
+struct cudaDevicePropOfCuda12 : cudaDeviceProp {
+#define CUDACPU_DECLARE(member, attribute) \
+  CUDACPU_GONE_IN_13("ask cudaDeviceGetAttribute for " #attribute) int member;
+  CUDACPU_DROPPED_MEMBERS(CUDACPU_DECLARE)
+#undef CUDACPU_DECLARE
+};
+
+inline cudaError_t cudaGetDeviceProperties(cudaDevicePropOfCuda12* properties, int device) {
+  const cudaError_t status =
+      cudaGetDeviceProperties(static_cast<cudaDeviceProp*>(properties), device);
+  if (status != cudaSuccess) return status;
+#define CUDACPU_FILL(member, attribute) \
+  cudaDeviceGetAttribute(&properties->member, attribute, device);
+  CUDACPU_DROPPED_MEMBERS(CUDACPU_FILL)
+#undef CUDACPU_FILL
+  return status;
+}
+
+#define cudaDeviceProp cudaDevicePropOfCuda12
+
+#endif

@@ -1,0 +1,184 @@
+"""scripts/lab exec runs whole programs as nvcc compiles them."""
+
+import re
+import textwrap
+
+import pytest
+from support import ROOT, lab, needs, run
+
+
+def execute(folder, text, *arguments, **environment):
+    (folder / "a.cu").write_text(textwrap.dedent(text).lstrip("\n"))
+    return lab("exec", "a.cu", "--backend=cpu", *arguments, cwd=folder, **environment)
+
+
+@pytest.mark.parametrize("name", ["headers", "libraries"])
+def test_the_toolkits_own_code_runs_clean(build, name):
+    done = lab("exec", ROOT / "tests" / "programs" / f"{name}.cu", f"--backend={build.backend}")
+    assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr
+
+
+def test_several_files_folders_and_macros(build, tmp_path):
+    headers = tmp_path / "a, b $(touch ran) 'c'"
+    headers.mkdir()
+    (headers / "greet.h").write_text('void greet(int);\nextern "C" int answer();')
+    (tmp_path / "kernel.cu").write_text(
+        '#include <cstdio>\nstatic __global__ void k(int n) { printf("%s %d\\n", WORD, n); }\n'
+        "void greet(int n) { k<<<1, 1>>>(n); cudaDeviceSynchronize(); }"
+    )
+    (tmp_path / "main.cpp").write_text("#include <greet.h>\nint main() { greet(answer() * ONE); }")
+    (tmp_path / "answer.c").write_text("int answer(void) { int new = 42; return new; }")
+    word = "x, $HOME `ls` y"
+    flags = [
+        "-I",
+        headers,
+        "-DONE",
+        "answer.c",
+        "-D",
+        f'WORD="{word}"',
+        f"--backend={build.backend}",
+    ]
+    done = lab("exec", "main.cpp", "kernel.cu", headers / "greet.h", *flags, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, f"{word} 42\n"), done.stderr
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        (["b.cu"], "b.cu is not a file"),
+        (["-I", "nowhere"], "nowhere is not a folder"),
+        (["-D", "1 2"], "not NAME or NAME=VALUE"),
+        (["--allow", "leek"], "cannot allow 'leek'; the kinds that can pass are: host-race"),
+        (["--allow", "crash"], "cannot allow 'crash'"),
+    ],
+)
+def test_a_bad_flag_is_named(cpu, flags, named, tmp_path):
+    done = execute(tmp_path, '#include <cstdio>\nint main() { puts("ran"); }', *flags)
+    assert (done.returncode, done.stdout) == (2, "") and named in done.stderr
+
+
+def test_allow_lets_only_that_kind_pass(cpu, tmp_path):
+    leak = "int main() { float* d; cudaMalloc(&d, 4); MORE; }"
+    assert execute(tmp_path, leak, "-DMORE=").returncode == 1
+    assert execute(tmp_path, leak, "-DMORE=", "--allow", "leak").returncode == 0
+    done = execute(tmp_path, leak, "-DMORE=cudaMemset(d, 0, 5)", "--allow=leak")
+    assert done.returncode == 1 and "[out-of-bounds]" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "named"),
+    [
+        (
+            "int main() { cudaArray_t a; cudaChannelFormatDesc d{}; cudaMallocArray(&a, &d, 4); }",
+            "cudaMallocArray",
+        ),
+        ("__global__ void k(float* v) { *v = tex1Dfetch<float>(1, 0); }", "textures"),
+        (
+            "__global__ void k(float* v) { using namespace nvcuda::wmma; "
+            "fragment<accumulator, 16, 16, 16, float> f; "
+            "load_matrix_sync(f, v, 16, mem_row_major); *v = f.x[0]; }",
+            "tensor cores",
+        ),
+        ('__global__ void k(float* v) { asm("mov.b32 %0, %%pm3;" : "=f"(*v)); }', "%pm3"),
+        ("int main() { return cuInit(0); }", "the driver API (cuInit)"),
+        ("#include <nvjpeg2k.h>", "nvJPEG"),
+    ],
+)
+def test_what_cannot_run_here_is_refused_by_name_and_line(cpu, code, named, tmp_path):
+    main = "" if "main" in code else "int main() { k<<<1, 32>>>(0); cudaDeviceSynchronize(); }"
+    done = execute(tmp_path, f"#include <cuda.h>\n#include <mma.h>\n{code}\n{main}")
+    refusal = rf"^a.cu:3: error: the CPU backend does not support .*{re.escape(named)}"
+    assert done.returncode == 1 and re.search(refusal, done.stderr, re.MULTILINE), done.stderr
+
+
+def test_a_kernel_too_large_is_told_early_with_its_progress(cpu, tmp_path):
+    text = """
+        __global__ void k() {}
+        int main() { k<<<dim3(1 << 30, 1000), 1024>>>(); cudaDeviceSynchronize(); }
+    """
+    done = execute(tmp_path, text, LABS_CPU_DEVICE="kernel_seconds=10")
+    told = re.search(
+        r"a.cu:2: .* after ([\d.]+) s it had run \d+ of its 1073741824000 ", done.stderr
+    )
+    assert told and float(told[1]) < 10 and "kernel_seconds=N" in done.stderr
+
+
+def test_an_allocation_past_the_device_names_the_setting(cpu, tmp_path):
+    text = "int main() { void* p; if (cudaMalloc(&p, 3UL << 30)) abort(); cudaFree(p); }"
+    assert "LABS_CPU_DEVICE=memory_mib=N" in execute(tmp_path, text).stderr
+    assert execute(tmp_path, text, LABS_CPU_DEVICE="memory_mib=4096").returncode == 0
+
+
+def test_the_forms_of_both_cuda_12_and_13_run(cpu, tmp_path):
+    text = """
+        #ifdef CUDACPU_BACKEND
+        __managed__ int count = 1;
+        __global__ void k() { ++count; }
+        int main() {
+          cudaDeviceProp p;
+          cudaGetDeviceProperties(&p, 0);
+          cudaMemLocation host{};
+          host.type = cudaMemLocationTypeHost;
+          cudaMemPrefetchAsync(&count, 4, 0);
+          cudaMemAdvise(&count, 4, cudaMemAdviseSetAccessedBy, 0);
+          cudaMemAdvise(&count, 4, cudaMemAdviseSetAccessedBy, host);
+          k<<<1, 1>>>();
+          cudaMemPrefetchAsync(&count, 4, host, 0, 0);
+          cudaThreadSynchronize();
+          printf("%d %d %d %d", count, p.clockRate, p.deviceOverlap, CUDART_VERSION / 1000);
+        }
+        #endif
+    """
+    done = execute(tmp_path, text)
+    assert done.returncode == 0 and done.stdout.startswith("2 1000000 1 "), done.stderr
+    warned = set(re.findall(r"a.cu:(\d+): warning.*CUDA 13 refuses", done.stderr))
+    assert warned == ({"9", "10", "14", "15"} if done.stdout.endswith("13") else set())
+
+
+def test_two_devices_are_peers(cpu, tmp_path):
+    text = """
+        #include <cstdio>
+        int main() {
+          int *a, *b, can = 0, seven = 7, got = 0;
+          cudaMalloc(&a, 4); cudaMemcpy(a, &seven, 4, cudaMemcpyDefault);
+          cudaSetDevice(1); cudaMalloc(&b, 4);
+          cudaDeviceCanAccessPeer(&can, 1, 0); cudaDeviceEnablePeerAccess(0, 0);
+          cudaMemcpyPeer(b, 1, a, 0, 4); cudaMemcpy(&got, b, 4, cudaMemcpyDefault);
+          printf("%d %d %s", can, got, cudaGetErrorName(cudaDeviceEnablePeerAccess(0, 0)));
+          cudaFree(a); cudaFree(b);
+        }
+    """
+    done = execute(tmp_path, text, LABS_CPU_DEVICE="devices=2")
+    assert (done.returncode, done.stdout) == (0, "1 7 cudaErrorPeerAccessAlreadyEnabled")
+
+
+def test_racing_kernels_give_the_same_answer_every_time(cpu, tmp_path):
+    (tmp_path / "a.cu").write_text(
+        "#include <cstdio>\n__device__ unsigned ticket, order;\n__global__ void k() {"
+        " atomicXor(&order, atomicAdd(&ticket, 1) * (blockIdx.x * 999 + threadIdx.x) + clock()); }"
+        "int main() { k<<<300, 200>>>(); unsigned seen; cudaMemcpyFromSymbol(&seen, order, 4);"
+        ' printf("%u", seen); }'
+    )
+    program = cpu.compile(tmp_path / "a.cu", None, tmp_path)
+    (answer,) = {run(program).stdout for _ in range(5)}
+    assert int(answer) != 0
+
+
+@needs("cc")
+def test_a_cpu_program_never_loads_the_driver(cpu, tmp_path):
+    (tmp_path / "driver.c").write_text(
+        "#include <unistd.h>\n__attribute__((constructor)) void loaded(void) { _exit(99); }"
+    )
+    assert run("cc", "-shared", "-o", "libcuda.so.1", "driver.c", cwd=tmp_path).returncode == 0
+    (tmp_path / "a.cu").write_text(
+        "#include <dlfcn.h>\n#include <thrust/device_vector.h>\n#include <thrust/reduce.h>\n"
+        "int main(int count, char** names) { if (count > 1) dlopen(names[1], RTLD_NOW);"
+        " thrust::device_vector<int> v(9, 1); return thrust::reduce(v.begin(), v.end()) - 9; }"
+    )
+    program = cpu.compile(tmp_path / "a.cu", None, tmp_path)
+    decoy = {"LD_LIBRARY_PATH": str(tmp_path)}
+    assert run(program, tmp_path / "libcuda.so.1", **decoy).returncode == 99  # the decoy works
+    assert run(program, **decoy).returncode == 0
+    assert run(cpu.executable("01_devinfo_solution"), **decoy).returncode == 0
+    assert "cuda" not in run("readelf", "--dynamic", program).stdout
