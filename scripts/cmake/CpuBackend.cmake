@@ -32,7 +32,7 @@ set(cudacpu_compile "${PROJECT_BINARY_DIR}/tools/cudacpu_compile")
 cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp)
 cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp analyses/*.cpp)
 # Lanes are vectorised, and a float is rounded only where and how the instruction says.
-target_compile_options(cudacpu_engine PRIVATE -O2 -ftree-vectorize -ffp-contract=off -frounding-math
+target_compile_options(cudacpu_engine PRIVATE -O3 -ffp-contract=off
                        -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
 cudacpu_library(labs_runtime STATIC core/*.cpp api/*.cpp api/calls/*.cpp api/host/*.cpp)
 target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_engine> $<TARGET_OBJECTS:cudacpu_ptx>)
@@ -72,11 +72,10 @@ set(labs_link_tail "-Wl,${wrapped},--undefined=cudacpu_start" -pthread -ldl)
 target_link_libraries(labs_runtime PUBLIC ${labs_link_tail})
 
 # See common/cpu/api/host/hooks.cpp for the sanitizer flags. The -fno flags keep each call and each
-# access on its own line, and keep library calls where the linker can wrap them. nvcc has already
-# warned of what is deprecated.
+# access on its own line, and keep library calls where the linker can wrap them.
 set(labs_cuda_flags -O1 -gdwarf-4 -g1 -fsanitize=thread -fno-optimize-sibling-calls -fno-strict-aliasing
     -fno-finite-loops -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -fno-builtin-memcmp
-    -U_FORTIFY_SOURCE ${labs_warnings} -Wno-deprecated-declarations -Wno-psabi)
+    -U_FORTIFY_SOURCE ${labs_warnings} -Wno-psabi)
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   list(APPEND labs_cuda_flags -gline-tables-only
        -mllvm -tsan-instrument-func-entry-exit=0 -mllvm -tsan-instrument-read-before-write

@@ -19,7 +19,7 @@ void FootprintRecorder::add(Range range, Access access) {
   }
 }
 
-void FootprintRecorder::on_access(const WarpAccess& access) {
+[[gnu::flatten]] void FootprintRecorder::on_access(const WarpAccess& access) {
   for (int i = 0; i < access.run_count; ++i) {
     const Run& run = access.runs[i];
     if (run.buffer != nullptr) add(run.bytes(), access.kind);

@@ -10,6 +10,7 @@ namespace cudacpu {
 
 class FootprintRecorder : public Observer {
  public:
+  bool watches_accesses() const override { return true; }
   void on_access(const WarpAccess& access) override;
   void add(Range range, Access access);
   Footprint footprint() const;

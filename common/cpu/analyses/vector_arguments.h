@@ -19,7 +19,7 @@ class VectorArgumentCheck : public Observer {
 
   VectorArgumentCheck(FindingLog& log, const std::vector<Pointer>& arguments);
 
-  bool has_suspects() const { return !suspects_.empty(); }
+  bool watches_accesses() const override { return !suspects_.empty(); }
   void on_access(const WarpAccess& access) override;
 
  private:

@@ -118,7 +118,8 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // Before a valid access.
+  // Before a valid access, if it watches those. They are the engine's hottest path.
+  virtual bool watches_accesses() const { return false; }
   virtual void on_access(const WarpAccess& /*access*/) {}
   virtual void on_stray_access(const StrayAccess& /*access*/) {}
   virtual void on_incident(const Incident& /*incident*/) {}

@@ -90,7 +90,7 @@ Run run_of_one(const Step& step, int lane, Access kind, Range bytes, std::size_t
     if (runs[0].space == Space::global) warp.block.polled_global_memory = true;
   }
   const WarpAccess access{step.thread(0), kind, runs, count};
-  for (Observer* observer : warp.grid.observers) observer->on_access(access);
+  for (Observer* observer : warp.grid.access_observers) observer->on_access(access);
 }
 
 // The lanes that touch neither the element of the lane before, nor the next one.
@@ -98,9 +98,9 @@ Lanes lanes_that_jump(const u64* addresses, u64 bytes) {
   u64 lanes = 0;
   for (int lane = 0; lane < warp_size; ++lane) {
     const u64 step = addresses[lane] - addresses[lane - 1];  // no register is first in its frame
-    lanes |= (step & ~bytes) != 0 ? lane_bit<u64>[lane] : 0;
+    lanes |= lane_bit<u64>[lane] & -u64{(step & ~bytes) == 0};
   }
-  return static_cast<Lanes>(lanes);
+  return ~static_cast<Lanes>(lanes);
 }
 
 }  // namespace

@@ -12,21 +12,20 @@ class Reach {
   // Each active lane touches `bytes` at its value in in[0], plus the instruction's offset.
   Reach(const Step& step, Access kind, std::size_t bytes);
 
-  // Whether lane i has element i of one array.
-  bool is_whole_and_dense() const {
-    return count_ == 1 && runs_[0].bytes().size() == warp_size * bytes_;
-  }
-  std::byte* start() const { return pointer_to(runs_[0].begin + runs_[0].to_host); }
+  const Run* begin() const { return runs_.data(); }
+  const Run* end() const { return runs_.data() + count_; }
 
   // Calls visit(lane, pointer), in the order of the lanes.
   template <class Visit>
+  void for_each(const Run& run, Visit visit) const {
+    const Address to_host = offset_ + run.to_host;
+    for (int lane = run.first_lane, end = run.end_lane; lane < end; ++lane)
+      visit(lane, pointer_to(bases_[lane] + to_host));
+  }
+
+  template <class Visit>
   void for_each(Visit visit) const {
-    for (int i = 0; i < count_; ++i) {
-      const Address to_host = offset_ + runs_[i].to_host;
-      for (int lane = runs_[i].first_lane, end = runs_[i].end_lane; lane < end; ++lane) {
-        visit(lane, pointer_to(bases_[lane] + to_host));
-      }
-    }
+    for (const Run& run : *this) for_each(run, visit);
   }
 
  private:

@@ -100,6 +100,9 @@ GridOutcome run_grid(Chip& chip, const GridRequest& request,
                      const std::vector<Observer*>& observers) {
   const auto blocks = static_cast<u64>(request.launch.grid.volume());
   GridState grid{chip, request, observers, {chip.kernel_seconds, blocks}};
+  for (Observer* observer : observers) {
+    if (observer->watches_accesses()) grid.access_observers.push_back(observer);
+  }
   GridOutcome outcome;
   try {
     run_blocks(grid, blocks);

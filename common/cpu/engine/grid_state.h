@@ -19,6 +19,7 @@ struct GridState {
   const GridRequest& request;
   const std::vector<Observer*>& observers;
   TimeLimit time_limit;
+  std::vector<Observer*> access_observers = {};
   std::array<std::vector<u32>, 3> thread_index = {};  // x, y and z, by the thread's number
   std::array<const Buffer*, 64> recent_buffers = {};  // by a hash of the instruction
   std::string printed = {};

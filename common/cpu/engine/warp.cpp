@@ -10,7 +10,8 @@ namespace {
 constexpr int full_patience = 1 << 16;
 constexpr int cost_of_an_idle_round = full_patience / 16;
 
-void compute_some_lanes(const Instruction& instruction, std::byte* registers, Lanes lanes) {
+[[gnu::noinline]] void compute_some_lanes(const Instruction& instruction, std::byte* registers,
+                                          Lanes lanes) {
   alignas(64) u64 results[warp_size];
   instruction.function(registers, instruction.in.data(), results);
   void* out = registers + instruction.out[0];

@@ -104,12 +104,9 @@ struct Step {
   template <class T, class ValueOf>
   void set(Slot slot, ValueOf value_of) const {
     T results[warp_size];
-    for (int lane = 0; lane < warp_size; ++lane) results[lane] = value_of(lane);
-    if (lanes == frame.lanes) {
-      std::memcpy(values<T>(slot), results, sizeof results);
-    } else {
-      copy_lanes(values<T>(slot), results, lanes);
-    }
+    T* const __restrict out = lanes == frame.lanes ? values<T>(slot) : results;
+    for (int lane = 0; lane < warp_size; ++lane) out[lane] = value_of(lane);
+    if (out == results) copy_lanes(values<T>(slot), results, lanes);
   }
 
   Thread thread(int lane) const {

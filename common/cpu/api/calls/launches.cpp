@@ -118,11 +118,9 @@ void run_kernel(const Operation& operation, const GridRequest& request,
   BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
   IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
   VectorArgumentCheck vectors(r.findings, pointer_arguments(request, kernel));
-  std::vector<Observer*> observers = {&recorder, &bounds, &incidents};
-  if (vectors.has_suspects()) observers.push_back(&vectors);
   GridOutcome outcome;
   if (r.kernel_fault == cudaSuccess) {
-    outcome = run_grid(r.chip, request, observers);
+    outcome = run_grid(r.chip, request, {&recorder, &bounds, &incidents, &vectors});
     r.kernel_fault = error_by_fault[static_cast<int>(outcome.fault)];
   }
   Footprint footprint = recorder.footprint();

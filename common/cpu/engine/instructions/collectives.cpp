@@ -38,7 +38,7 @@ void shuffle(const Step& step) {
 Lanes lanes_offering(const Warp& warp, u64 value) {
   u64 lanes = 0;
   for (int lane = 0; lane < warp_size; ++lane)
-    lanes |= warp.offered[lane] == value ? lane_bit<u64>[lane] : 0;
+    lanes |= lane_bit<u64>[lane] & -u64{warp.offered[lane] == value};
   return static_cast<Lanes>(lanes);
 }
 

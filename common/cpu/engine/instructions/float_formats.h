@@ -8,7 +8,10 @@
 namespace cudacpu {
 
 // A float result that is not a number always has the same bits.
-inline float canonical(float x) { return std::isnan(x) ? same_bits<float>(0x7fffffff) : x; }
+inline float canonical(float x) {
+  const u32 nan = to_lane(std::isnan(x));  // masks vectorise where a choice does not
+  return same_bits<float>((same_bits<u32>(x) | nan) ^ nan << 31);
+}
 inline double canonical(double x) { return x; }
 
 template <class T>

@@ -13,14 +13,38 @@ T value_at(const std::byte* pointer) {
   return value;
 }
 
+// As wide as the loops that will read the register. Narrower stores would stall them.
+using Chunk = u64 __attribute__((vector_size(32), aligned(1), may_alias));
+
+// How many chunks the run's lanes fill, or 0 if they do not fill whole ones.
+template <class T>
+std::size_t chunks_of(const Run& run) {
+  const std::size_t bytes = (run.end_lane - run.first_lane) * sizeof(T);
+  return sizeof(T) >= 4 && bytes % sizeof(Chunk) == 0 ? bytes / sizeof(Chunk) : 0;
+}
+
+void copy_chunks(void* to, const void* from, std::size_t chunks) {
+  for (std::size_t i = 0; i < chunks; ++i)
+    static_cast<volatile Chunk*>(to)[i] = static_cast<const Chunk*>(from)[i];
+}
+
 template <class T>
 void load(const Step& step) {
   const Reach reach(step, reading, sizeof(T));
   Stored<T>* out = step.values<Stored<T>>(step.instruction.out[0]);
-  if (sizeof(T) >= 4 && reach.is_whole_and_dense()) {
-    std::memcpy(out, reach.start(), warp_size * sizeof(T));
-  } else {
-    reach.for_each([&](int lane, const std::byte* at) { out[lane] = to_lane(value_at<T>(at)); });
+  for (const Run& run : reach) {
+    const std::byte* first = pointer_to(run.begin + run.to_host);
+    const std::size_t chunks = chunks_of<T>(run);
+    if (run.bytes().size() == chunks * sizeof(Chunk)) {
+      copy_chunks(out + run.first_lane, first, chunks);
+    } else if (chunks != 0 && run.bytes().size() == sizeof(T)) {  // they all read one element
+      const Chunk same = Chunk{} + to_lane(value_at<T>(first)) * (sizeof(T) == 8 ? 1 : 0x100000001);
+      for (std::size_t i = 0; i < chunks; ++i)
+        reinterpret_cast<Chunk*>(out + run.first_lane)[i] = same;
+    } else {
+      reach.for_each(run,
+                     [&](int lane, const std::byte* at) { out[lane] = to_lane(value_at<T>(at)); });
+    }
   }
 }
 
@@ -47,10 +71,14 @@ template <class T>
 void store(const Step& step) {
   const Reach reach(step, writing, sizeof(T));
   const Stored<T>* values = step.in<Stored<T>>(1);
-  if (sizeof(T) >= 4 && reach.is_whole_and_dense()) {
-    std::memcpy(reach.start(), values, warp_size * sizeof(T));
-  } else {
-    reach.for_each([&](int lane, std::byte* at) { std::memcpy(at, &values[lane], sizeof(T)); });
+  for (const Run& run : reach) {
+    if (const std::size_t chunks = chunks_of<T>(run);
+        run.bytes().size() == chunks * sizeof(Chunk)) {
+      copy_chunks(pointer_to(run.begin + run.to_host), values + run.first_lane, chunks);
+    } else {
+      reach.for_each(run,
+                     [&](int lane, std::byte* at) { std::memcpy(at, &values[lane], sizeof(T)); });
+    }
   }
 }
 

@@ -1,0 +1,1 @@
+"""What an H100 answered, and the programs that asked it."""
