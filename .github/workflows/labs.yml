@@ -1,4 +1,4 @@
-# For course forks: the tests on the CPU backend. No GPU or CUDA toolkit is needed.
+# For course forks: the tests on the CPU backend. No GPU is needed, and the build fetches nvcc.
 name: labs
 on: [push, pull_request]
 permissions:
@@ -15,7 +15,7 @@ jobs:
       CXX: ${{ matrix.compiler }}
     steps:
       - uses: actions/checkout@v4
-      - run: sudo apt-get update && sudo apt-get install -y bubblewrap clang cmake g++ libgtest-dev python3-venv
+      - run: sudo apt-get update && sudo apt-get install -y bubblewrap clang cmake g++ libgtest-dev python3-pip python3-venv
       - name: Let bubblewrap start
         run: |
           sudo install -m 644 scripts/bwrap.apparmor /etc/apparmor.d/bwrap

@@ -15,11 +15,14 @@
 
 namespace course {
 
+// The folder of NVIDIA's headers. The CPU backend knows it, and sets this.
+inline std::string_view toolkit_headers = "/include/crt/";
+
 // Whether a path is of code that a student never wrote. nvcc reaches its own headers by bin/../.
 inline bool is_library_file(std::string_view path) {
-  for (const char* part :
-       {"/usr/include/", "/include/c++/", "/bin/../", "/include/cccl/", "/cuda_runtime",
-        "/include/crt/", ".stub.c", "/cpu/include/", "/common/harness/", "/common/trace/"}) {
+  for (const std::string_view part : std::initializer_list<std::string_view>{
+           toolkit_headers, "/usr/include/", "/include/c++/", "/bin/../", "/include/cccl/",
+           "/cuda_runtime", ".stub.c", "/cpu/include/", "/common/harness/", "/common/trace/"}) {
     if (path.find(part) != std::string_view::npos) return true;
   }
   return false;

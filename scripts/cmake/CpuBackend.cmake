@@ -3,12 +3,13 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "The CPU backend needs Linux. Use WSL2 on Windows, or a container on macOS.")
 endif()
 set(cpu_folder "${PROJECT_SOURCE_DIR}/common/cpu")
-set(architecture CUDACPU_ARCHITECTURE=90)
 
 file(REAL_PATH "${CMAKE_CUDA_COMPILER}" real_nvcc)
 get_filename_component(nvcc_folder "${real_nvcc}" DIRECTORY)
 find_path(toolkit_headers cuda_runtime_api.h REQUIRED NO_CACHE HINTS "${nvcc_folder}/.."
           PATH_SUFFIXES "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include" targets/sbsa-linux/include include)
+file(REAL_PATH "${toolkit_headers}" toolkit_headers)
+set(toolkit_facts CUDACPU_ARCHITECTURE=90 "CUDACPU_TOOLKIT_HEADERS=\"${toolkit_headers}/\"")
 
 # Parsing the standard library once for many files makes the first build several times as fast.
 function(cudacpu_library target type)
@@ -24,7 +25,8 @@ endfunction()
 cudacpu_library(cudacpu_source_tools STATIC compiler/libraries.cpp compiler/tokens.cpp compiler/unread.cpp)
 add_executable(cudacpu_compile "${cpu_folder}/compiler/main.cpp")
 target_link_libraries(cudacpu_compile PRIVATE cudacpu_source_tools)
-target_compile_definitions(cudacpu_compile PRIVATE ${architecture} "CUDACPU_TOOLKIT_HEADERS=\"${toolkit_headers}\"")
+target_compile_definitions(cudacpu_compile PRIVATE ${toolkit_facts})
+target_include_directories(cudacpu_compile SYSTEM PRIVATE "${toolkit_headers}")
 target_compile_options(cudacpu_compile PRIVATE ${labs_warnings})
 set_target_properties(cudacpu_compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools")
 set(cudacpu_compile "${PROJECT_BINARY_DIR}/tools/cudacpu_compile")
@@ -33,11 +35,11 @@ cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp)
 cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp analyses/*.cpp)
 # Lanes are vectorised, and a float is rounded only where and how the instruction says.
 target_compile_options(cudacpu_engine PRIVATE -O3 -ffp-contract=off
-                       -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
+                       -fno-math-errno -fno-trapping-math -fno-strict-aliasing $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 cudacpu_library(labs_runtime STATIC core/*.cpp api/*.cpp api/calls/*.cpp api/host/*.cpp)
 target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_engine> $<TARGET_OBJECTS:cudacpu_ptx>)
 target_include_directories(labs_runtime SYSTEM PUBLIC "${cpu_folder}/include" "${toolkit_headers}")
-target_compile_definitions(labs_runtime PRIVATE ${architecture})
+target_compile_definitions(labs_runtime PRIVATE ${toolkit_facts})
 
 file(STRINGS /proc/cpuinfo processor_flags REGEX "^flags" LIMIT_COUNT 1)
 if(processor_flags MATCHES " avx2" AND processor_flags MATCHES " fma")
@@ -91,6 +93,9 @@ set(labs_object_guard "")
 set(cudacpu_launcher "${cudacpu_compile}" "${CMAKE_CUDA_COMPILER}")
 set(labs_compile_command ${cudacpu_launcher} "${CMAKE_CXX_COMPILER}" -std=gnu++17 ${labs_cuda_flags}
     -isystem "${cpu_folder}/include")
+if(NOT toolkit_headers IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+  list(APPEND labs_compile_command -isystem "${toolkit_headers}")
+endif()
 
 # The launcher and the flags apply to the whole target, so give it .cu files only.
 function(labs_cuda_sources target)

@@ -15,7 +15,7 @@ target_link_libraries(labs_runtime INTERFACE ${labs_link_tail})
 # CUPTI is opened at run time, so only its headers and its place are needed here.
 find_path(LABS_CUPTI_INCLUDE cupti.h HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} ${toolkit_roots}
           PATH_SUFFIXES include extras/CUPTI/include NO_DEFAULT_PATH)
-find_library(LABS_CUPTI cupti HINTS ${toolkit_roots} PATH_SUFFIXES ${toolkit_folders} NO_DEFAULT_PATH)
+find_library(LABS_CUPTI NAMES cupti libcupti.so.13 HINTS ${toolkit_roots} PATH_SUFFIXES ${toolkit_folders} NO_DEFAULT_PATH)
 if(LABS_CUPTI_INCLUDE AND LABS_CUPTI)
   target_include_directories(labs_runtime SYSTEM INTERFACE "${LABS_CUPTI_INCLUDE}")
   set_source_files_properties(common/gpu/cupti.cpp PROPERTIES

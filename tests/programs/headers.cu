@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <new>
 #include <numeric>
 #include <vector>
 

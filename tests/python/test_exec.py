@@ -132,7 +132,7 @@ def test_the_forms_of_both_cuda_12_and_13_run(cpu, tmp_path):
     """
     done = execute(tmp_path, text)
     assert done.returncode == 0 and done.stdout.startswith("2 1000000 1 "), done.stderr
-    warned = set(re.findall(r"a.cu:(\d+): warning.*CUDA 13 refuses", done.stderr))
+    warned = set(re.findall(r"a.cu:(\d+):\d+: warning.*CUDA 13 refuses", done.stderr))
     assert warned == ({"9", "10", "14", "15"} if done.stdout.endswith("13") else set())
 
 

@@ -23,8 +23,8 @@ __global__ void forever() { for (volatile int i = 0; i < 1;) {} }  // FOREVER
 __global__ void insist() { assert(threadIdx.x < 3); }  // INSIST
 __global__ void own(float* v, int i) { float t[8] = {}; t[i] = 1; v[0] = t[i % 7]; }  // OWN
 __global__ void divide(float* v, int by) { v[0] = 8 / by; }  // DIVIDE
-__device__ int deep(int n) { return n ? deep(n + 1) % 5 + deep(n + 2) : 0; }  // DEEP
-__global__ void dive(float* v) { v[0] = deep(1); }
+__device__ int deep(int n) { return n ? deep(n + 1) % 5 + deep(n + 2) : 9; }  // DEEP
+__global__ void dive(float* v, int n) { v[0] = deep(n); }
 __global__ void apart() { if (threadIdx.x) __syncwarp(); __syncthreads(); }  // APART
 __device__ float table[8];
 __global__ void look(float* v, int i) { v[0] = table[i]; }  // LOOK
@@ -128,7 +128,7 @@ FAULTY = [
     ("out-of-bounds", "look<<<1, 1>>>(d, 8);", "LOOK"),
     ("out-of-bounds", "cudaMemcpy2D(d, 512, h, 40, 40, 9, up);"),
     ("crash", "divide<<<1, 1>>>(d, 0);", "DIVIDE"),
-    ("crash", "dive<<<1, 1>>>(d);", "DEEP"),
+    ("crash", "dive<<<1, 1>>>(d, 1);", "DEEP"),
     ("deadlock", "apart<<<1, 32>>>();", "APART"),
     (
         "host-race",

@@ -74,7 +74,7 @@ std::string first_missing_library(const std::string& path, const std::string& to
       line = 0;
     } else if (std::sscanf(text.c_str(), " # include %*[<\"]%4095[^>\"]", name) == 1) {
       const Library* library = library_of(name);
-      if (library != nullptr && access((toolkit_headers + "/" + name).c_str(), F_OK) != 0) {
+      if (library != nullptr && access((toolkit_headers + name).c_str(), F_OK) != 0) {
         return refusal(file, line, *library, name);
       }
     }

@@ -3,6 +3,7 @@
 // nvcc turns the file into plain C++ with the device code embedded. The host's compiler then builds
 // that, with its unread results marked. Exits with 77 for valid CUDA that cannot run on this
 // backend.
+#include <cuda_runtime_api.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -99,10 +100,12 @@ int refuse(const std::string& error) {
 
 int build(Job job, const std::string& translated) {
   // The machine code never runs. Making it has ptxas refuse what a GPU would, and count registers.
+  // CUDA 12.0's ptxas crashes at random for this card, so that toolkit goes without.
   const std::string card = std::to_string(CUDACPU_ARCHITECTURE);
+  const std::string machine_code = CUDART_VERSION < 12010 ? "" : ",sm_" + card;
   job.translate.insert(
       job.translate.end(),
-      {"-gencode=arch=compute_" + card + ",code=[sm_" + card + ",compute_" + card + "]",
+      {"-gencode=arch=compute_" + card + ",code=[compute_" + card + machine_code + "]",
        "--no-compress", "-lineinfo", "-O1", "-allow-unsupported-compiler", "-cuda", "-o",
        translated, job.source});
   if (!run(job.translate)) {

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -64,24 +65,26 @@ int registers_of(std::string_view machine_code, std::string_view kernel) {
     return record_at<Elf64_Shdr>(machine_code, file.e_shoff + number * file.e_shentsize);
   };
   const auto name = [&](std::size_t table, std::size_t offset) {
-    return std::string_view(machine_code.data() + section(table).sh_offset + offset);
+    const std::string_view rest =
+        machine_code.substr(std::min(section(table).sh_offset + offset, machine_code.size()));
+    return rest.substr(0, rest.find('\0'));
   };
+  Elf64_Shdr info{};
+  Elf64_Shdr symbols{};
   for (std::size_t number = 0; number < file.e_shnum; ++number) {
-    const Elf64_Shdr info = section(number);
-    if (name(file.e_shstrndx, info.sh_name) != ".nv.info") continue;
-    const Elf64_Shdr symbols = section(info.sh_link);
-    for (std::size_t at = info.sh_offset; at < info.sh_offset + info.sh_size;) {
-      const auto attribute = record_at<Attribute>(machine_code, at);
-      at += sizeof attribute;
-      if (attribute.name == register_count) {
-        const auto symbol = record_at<Elf64_Sym>(
-            machine_code,
-            symbols.sh_offset + record_at<std::uint32_t>(machine_code, at) * sizeof(Elf64_Sym));
-        if (name(symbols.sh_link, symbol.st_name) == kernel)
-          return record_at<int>(machine_code, at + 4);
-      }
-      if (attribute.format == has_payload) at += attribute.bytes;
+    if (name(file.e_shstrndx, section(number).sh_name) == ".nv.info") info = section(number);
+    if (section(number).sh_type == SHT_SYMTAB) symbols = section(number);
+  }
+  for (std::size_t at = info.sh_offset; at < info.sh_offset + info.sh_size;) {
+    const auto attribute = record_at<Attribute>(machine_code, at);
+    at += sizeof attribute;
+    if (attribute.name == register_count) {
+      const auto [number, count] = record_at<std::array<std::uint32_t, 2>>(machine_code, at);
+      const auto symbol =
+          record_at<Elf64_Sym>(machine_code, symbols.sh_offset + number * sizeof(Elf64_Sym));
+      if (name(symbols.sh_link, symbol.st_name) == kernel) return static_cast<int>(count);
     }
+    if (attribute.format == has_payload) at += attribute.bytes;
   }
   return 0;
 }

@@ -53,6 +53,10 @@ void check_shape(const Launch& launch, const LoadedKernel& kernel) {
     bad("a grid of " + grid.text_of(grid) + " blocks is too large",
         "a grid holds at most 2^31 - 1 blocks in x, and 65535 in y and z");
   }
+  if (kernel.code->static_shared_bytes > usual_shared_bytes) {
+    bad("its shared arrays take " + bytes_text(kernel.code->static_shared_bytes),
+        "keep them to 48 KiB");
+  }
   if (launch.dynamic_shared_bytes > kernel.most_dynamic_shared_bytes) {
     bad("it asks for " + bytes_text(launch.dynamic_shared_bytes) +
             " of dynamic shared memory, and may have " +

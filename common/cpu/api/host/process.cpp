@@ -71,6 +71,7 @@ void require_the_builders_processor() {
 extern "C" __attribute__((constructor(101))) void cudacpu_start() {
   require_the_builders_processor();
   const ModeScope scope(Mode::runtime);
+  course::toolkit_headers = CUDACPU_TOOLKIT_HEADERS;
   CallSite::here();  // loads the unwinder now, not inside a signal handler
   static char spare_stack[256 << 10];
   const stack_t stack{spare_stack, 0, sizeof spare_stack};

@@ -29,10 +29,12 @@ T upwards(T a) {
 float narrowed(double a) { return static_cast<float>(a); }
 float same_float(float a) { return canonical(a); }
 
-// Some compilers convert with a subtraction, which gives -0 when rounding down.
+// A compiler's own conversion may subtract, which gives -0 when rounding down. The lowest bit stays
+// in the half, so that it rounds as the whole would.
 template <class To>
 To from_unsigned(u64 a) {
-  return std::fabs(static_cast<To>(a));
+  return a >> 63 == 0 ? static_cast<To>(static_cast<s64>(a))
+                      : 2 * static_cast<To>(static_cast<s64>(a >> 1 | (a & 1)));
 }
 
 template <class T>

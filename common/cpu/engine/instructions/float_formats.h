@@ -1,6 +1,7 @@
 // Where a GPU's floats differ from this processor's: NaN, subnormals, and the two 16-bit formats.
 #pragma once
 
+#include <cfenv>
 #include <cmath>
 
 #include "cpu/engine/lanes.h"
@@ -39,12 +40,10 @@ inline float rounded_to(double x, int fraction_bits, int least_exponent, double 
   // Beside this number, x has no room for more bits than the format keeps.
   const double large = std::copysign(std::ldexp(1.0, exponent + 52 - fraction_bits), x);
   const double size = std::fabs((x + large) - large);
-  // A float overflows to infinity in just those modes in which the narrow format does.
-  const bool overflows = std::isinf(static_cast<float>(std::copysign(1e300, x)));
-  return static_cast<float>(std::copysign(size <= largest ? size
-                                          : overflows     ? HUGE_VAL
-                                                          : largest,
-                                          x));
+  if (size <= largest) return static_cast<float>(std::copysign(size, x));
+  const int mode = std::fegetround();
+  const bool overflows = mode == FE_TONEAREST || mode == (x > 0 ? FE_UPWARD : FE_DOWNWARD);
+  return static_cast<float>(std::copysign(overflows ? HUGE_VAL : largest, x));
 }
 
 inline u32 to_half(double x) {

@@ -14,7 +14,8 @@ T value_at(const std::byte* pointer) {
 }
 
 // As wide as the loops that will read the register. Narrower stores would stall them.
-using Chunk = u64 __attribute__((vector_size(32), aligned(1), may_alias));
+// Only a typedef may lower its alignment.
+typedef u64 Chunk __attribute__((vector_size(32), aligned(1), may_alias));
 
 // How many chunks the run's lanes fill, or 0 if they do not fill whole ones.
 template <class T>

@@ -6,6 +6,8 @@
 #include <cuda_runtime.h>
 #include <stdio.h>
 
+#include <new>
+
 #define CUDACPU_BACKEND 1
 
 // The compiler wraps a runtime call in this when the program never reads its result.
