@@ -154,6 +154,8 @@ def main(argv: list[str]) -> int:
     try:
         if unknown or (arguments.rest and not passes_flags_on):
             advice = "; the program's own flags go after --" if passes_flags_on else ""
+            if arguments.command == "exec":
+                advice += ", and the only compiler flags are -I and -D"
             raise LabError(f"unknown argument '{(unknown or arguments.rest)[0]}'{advice}")
         command = importlib.import_module(f"{__package__}.commands.{arguments.command}")
         return int(command.main(arguments))

@@ -30,22 +30,26 @@ struct Polygon : Shape {
   int sides;
 };
 
-__global__ void make_shapes(Shape** shapes) {
-  shapes[threadIdx.x] =
+struct Slot {
+  Shape* shape;
+};
+
+__global__ void make_shapes(Slot* slots) {
+  slots[threadIdx.x].shape =
       threadIdx.x % 2 == 0 ? new Shape : new Polygon(static_cast<int>(threadIdx.x));
 }
 
-__global__ void use_shapes(Shape** shapes, int* corners) {
-  corners[threadIdx.x] = shapes[threadIdx.x]->corners();
-  delete shapes[threadIdx.x];
+__global__ void use_shapes(Slot* slots, int* corners) {
+  corners[threadIdx.x] = slots[threadIdx.x].shape->corners();
+  delete slots[threadIdx.x].shape;
   corners[4] = malloc(1 << 30) == nullptr ? 1 : 0;
 }
 
 TEST_F(Cuda, ObjectsOnTheDeviceHeapOutliveTheirKernel) {
-  const Zeros<Shape*> shapes(4);
+  const Zeros<Slot> slots(4);
   const Zeros<int> corners(5);
-  make_shapes<<<1, 4>>>(shapes.data());
-  use_shapes<<<1, 4>>>(shapes.data(), corners.data());
+  make_shapes<<<1, 4>>>(slots.data());
+  use_shapes<<<1, 4>>>(slots.data(), corners.data());
   EXPECT_EQ(corners.download(), (std::vector<int>{0, 1, 0, 3, 1}));
 }
 

@@ -82,6 +82,7 @@ def test_allow_lets_only_that_kind_pass(cpu, tmp_path):
         ),
         ('__global__ void k(float* v) { asm("mov.b32 %0, %%pm3;" : "=f"(*v)); }', "%pm3"),
         ("int main() { return cuInit(0); }", "the driver API (cuInit)"),
+        ("int main() { return cuMemFree(0); }", "the driver API (cuMemFree_v2)"),
         ("#include <nvjpeg2k.h>", "nvJPEG"),
     ],
 )
@@ -132,8 +133,18 @@ def test_the_forms_of_both_cuda_12_and_13_run(cpu, tmp_path):
     """
     done = execute(tmp_path, text)
     assert done.returncode == 0 and done.stdout.startswith("2 1000000 1 "), done.stderr
-    warned = set(re.findall(r"a.cu:(\d+):\d+: warning.*CUDA 13 refuses", done.stderr))
-    assert warned == ({"9", "10", "14", "15"} if done.stdout.endswith("13") else set())
+    warned = sorted(re.findall(r"a.cu:(\d+):\d+: warning.*CUDA 13 refuses", done.stderr))
+    assert warned == (["10", "14", "15", "15", "9"] if done.stdout.endswith("13") else [])
+
+
+def test_device_lambdas_need_no_flag(build, tmp_path):
+    (tmp_path / "a.cu").write_text(
+        "#include <cstdio>\ntemplate <class F> __global__ void each(F f) { f(); }\n"
+        'int main() { int n = 6; each<<<1, 1>>>([=] __device__ { printf("%d", n); });'
+        " cudaDeviceSynchronize(); }"
+    )
+    done = lab("exec", tmp_path / "a.cu", f"--backend={build.backend}")
+    assert (done.returncode, done.stdout) == (0, "6"), done.stderr
 
 
 def test_two_devices_are_peers(cpu, tmp_path):

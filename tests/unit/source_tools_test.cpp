@@ -17,7 +17,7 @@ int occurrences(const std::string& text, const std::string& part) {
 
 std::string marked(const std::string& code) {
   const std::string source =
-      "# 1 \"api.h\" 3\ncudaError_t cudaFree(void*);\n# 1 \"mine.cu\"\n" + code;
+      "# 1 \"/usr/include/api.h\"\ncudaError_t cudaFree(void*);\n# 1 \"mine.cu\"\n" + code;
   return cudacpu::mark_unread_results(source, cudacpu::tokenize(source));
 }
 
@@ -59,7 +59,8 @@ TEST(UnreadResults, RandomFragmentsKeepTheirLines) {
 
 TEST(Libraries, ACallIsRefusedByLineAndTheHeaderAloneIsNot) {
   const std::string header =
-      "# 1 \"/kit/cublas_api.h\" 3\nint cublasSgemm(int);\n# 7 \"mine.cu\"\nint cublasMine();\n";
+      "# 1 \"/usr/include/cublas_api.h\"\nint cublasSgemm(int);\n# 7 \"mine.cu\" 3\nint "
+      "cublasMine();\n";
   EXPECT_EQ(cudacpu::first_library_call(cudacpu::tokenize(header)), "");
   const std::string error =
       cudacpu::first_library_call(cudacpu::tokenize(header + "int x = cublasSgemm(1);"));

@@ -38,7 +38,10 @@ extern "C" cudaError_t cudacpu_unread(cudaError_t result) {
 // Each call of the toolkit's that is not written here ends up in this one.
 extern "C" [[noreturn]] void cudacpu_unsupported(const char* name) {
   const RuntimeLock lock;
-  runtime().stop_at_unsupported(name);
+  const std::string call = name;
+  const auto mentions = [&](const char* word) { return call.find(word) != std::string::npos; };
+  const bool for_textures = mentions("Texture") || mentions("Channel") || mentions("Array");
+  runtime().stop_at_unsupported(for_textures ? "textures (" + call + ")" : call);
 }
 
 }  // namespace cudacpu

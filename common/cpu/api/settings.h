@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <cstddef>
 
 namespace cudacpu {
@@ -20,7 +21,7 @@ struct Settings {
   int managed = 1;
   int concurrent_managed = 1;
   int integrated = 0;
-  int driver = CUDART_VERSION < 13000 ? 13000 : CUDART_VERSION;
+  int driver = std::max(13000, CUDART_VERSION);
   int start_error = 0;
   int launch_error = 0;
   int kernel_seconds = 20;

@@ -12,8 +12,10 @@
 #include <fstream>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/call_site.h"
 #include "base/stop.h"
 #include "cpu/compiler/libraries.h"
 #include "cpu/compiler/unread.h"
@@ -22,8 +24,11 @@ namespace {
 
 using Command = std::vector<std::string>;
 
-// nvcc writes FILE(12): where every other message of ours has FILE:12:
+// nvcc writes FILE(12): where every other message of ours has FILE:12:. And g++ gives the warning
+// for a deprecated member three times.
 void pass_on_messages(FILE* messages) {
+  std::string last_heading;
+  bool repeats = false;
   char* text = nullptr;
   for (std::size_t room = 0; getline(&text, &room, messages) > 0;) {
     std::string line = text;
@@ -32,7 +37,10 @@ void pass_on_messages(FILE* messages) {
     if (line[0] != ' ' && close != std::string::npos && open < close - 1 && line[open] == '(') {
       line.erase(close, 1)[open] = ':';
     }
-    std::fputs(line.c_str(), stderr);
+    if (line[0] != ' ' && line.find(": note: ") == std::string::npos) {
+      repeats = std::exchange(last_heading, line) == line;
+    }
+    if (!repeats) std::fputs(line.c_str(), stderr);
   }
   std::free(text);
   std::fclose(messages);
@@ -80,7 +88,7 @@ struct Job {
       translate.push_back("-std=c++" + flag.substr(flag.size() - 2));
       compile.push_back(flag);
     } else if (starts_with(flag, "-I") || starts_with(flag, "-D") || starts_with(flag, "-U") ||
-               flag == "-MD" || starts_with(flag, "-Xcompiler=")) {
+               flag == "-MD" || flag == "--extended-lambda" || starts_with(flag, "-Xcompiler=")) {
       translate.push_back(flag);
     } else {
       compile.push_back(flag);
@@ -131,6 +139,7 @@ int main(int argc, char** argv) {
     std::fputs("usage: cudacpu_compile NVCC CXX [FLAGS] -o FILE.o -c FILE.cu\n", stderr);
     return course::exit_bad_usage;
   }
+  course::toolkit_headers = CUDACPU_TOOLKIT_HEADERS;
   const Job job(argc, argv);
   const std::string translated = job.object + ".ii";
   const int exit_code = build(job, translated);

@@ -55,7 +55,7 @@ class Scanner {
     for (; at_ < end && at_ < source_.size(); ++at_) line_ += source_[at_] == '\n' ? 1 : 0;
   }
 
-  // A line marker reads: # 12 "file" 1 3. The flag 3 means a system header.
+  // A line marker reads: # 12 "file" 1 3. Its flags are no use: a library's macro sets them too.
   void read_directive() {
     const std::string_view text = source_.substr(at_, find("\n", at_) - at_);
     at_ += text.size();
@@ -64,7 +64,7 @@ class Scanner {
     if (text.size() < 3 || !is_digit(text[2]) || open == close) return;
     line_ = static_cast<int>(std::strtol(text.data() + 2, nullptr, 10)) - 1;
     file_ = text.substr(open + 1, close - open - 1);
-    in_library_ = text.find('3', close) != std::string_view::npos || course::is_library_file(file_);
+    in_library_ = course::is_library_file(file_);
   }
 
   std::size_t token_end() const {

@@ -12,7 +12,7 @@ struct Token {
   std::size_t offset;
   std::string_view file;
   int line;
-  bool in_library;  // from a system header or the toolkit
+  bool in_library;  // from the system's or the toolkit's headers
 
   bool is_word() const;
   std::size_t end() const { return offset + text.size(); }

@@ -81,7 +81,7 @@ class Formatter {
     } else if (is_one_of("aAeEfFgG")) {
       append(flags + letter, take<double>());
     } else if (letter == 'p') {
-      append(flags + letter, take<void*>());
+      append(flags + letter, pointer_to(take<Address>()));
     } else if (letter == 's') {
       const auto address = take<Address>();
       append(flags + letter, (address == 0 ? "(null)" : text_at(step_, lane_, address)).c_str());

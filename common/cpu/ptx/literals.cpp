@@ -25,7 +25,7 @@ Term unsigned_number(Lexer& lexer) {
     digits.remove_prefix(2);
   }
   const char* end = digits.data() + digits.size();
-  const std::from_chars_result read = std::from_chars(digits.data(), end, number.value, base);
+  const std::from_chars_result read = std::from_chars(end - digits.size(), end, number.value, base);
   if (read.ec != std::errc() || read.ptr != end) lexer.fail("a number is malformed");
   return number;
 }
@@ -80,7 +80,9 @@ std::string read_string(Lexer& lexer) {
   std::string text;
   for (const char* at = quoted.data() + 1; at < last; ++at) {
     unsigned octal = 0;
-    if (*at == '\\' && last - ++at >= 3 && std::from_chars(at, at + 3, octal, 8).ptr == at + 3) {
+    const bool escaped = *at == '\\';
+    if (escaped) ++at;
+    if (escaped && last - at >= 3 && std::from_chars(at, at + 3, octal, 8).ptr == at + 3) {
       text += static_cast<char>(octal);
       at += 2;
     } else {

@@ -217,6 +217,7 @@ class Build:
             if output:
                 warn(output.rstrip())
 
+        language = ["--extended-lambda"] if lab is None else []  # a lab keeps to its nvcc line
         objects = []
         for number, source in enumerate(sources):
             is_c = source.suffix == ".c" and len(sources) > 1
@@ -225,7 +226,7 @@ class Build:
             flags = [f"-I{source.absolute().parent}", *preprocessor_flags]
             flag = flag_for_preprocessor(flags, copy.with_suffix(".flags"))
             objects.append(str(copy.with_suffix(".o")))
-            for step in self._object_steps(str(copy), objects[-1], [flag]):
+            for step in self._object_steps(str(copy), objects[-1], [flag, *language]):
                 run(step, shown(source))
         run(self._link_step(objects, scratch / "program", lab), ", ".join(map(shown, sources)))
         return scratch / "program"

@@ -30,8 +30,8 @@ struct Box {
   Range span() const { return {start, row(row_count() - 1).end}; }
 
   std::vector<Range> rows() const {
-    std::vector<Range> all;
-    for (std::size_t i = 0; i < row_count(); ++i) all.push_back(row(i));
+    std::vector<Range> all(row_count());
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = row(i);
     return all;
   }
 

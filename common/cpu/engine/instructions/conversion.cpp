@@ -40,7 +40,7 @@ To from_unsigned(u64 a) {
 template <class T>
 T clamped_to(double whole, T instead_of_nan) {
   constexpr auto lowest = static_cast<double>(std::numeric_limits<T>::min());
-  constexpr double beyond = 2 * static_cast<double>(std::numeric_limits<T>::max() / 2 + 1);
+  constexpr double beyond = 2 * static_cast<double>(T{1} << (std::numeric_limits<T>::digits - 1));
   if (std::isnan(whole)) return instead_of_nan;
   return whole >= beyond ? std::numeric_limits<T>::max() : static_cast<T>(larger(whole, lowest));
 }

@@ -95,12 +95,14 @@ void store_vector(const Step& step) {
 // One instruction runs at a time, so a fence has nothing to order. It does suggest a wait.
 void fence(const Step& step) { step.warp.polled = step.warp.block.polled_global_memory = true; }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a template
 #define BY_SIZE(bytes, name) \
   ((bytes) == 8 ? name<u64> : (bytes) == 4 ? name<u32> : (bytes) == 2 ? name<u16> : name<u8>)
 #define BY_SIZE_AND_SIGN(type, name)                                          \
   (!(type).is_signed() || (type).bytes() >= 4 ? BY_SIZE((type).bytes(), name) \
    : (type).bytes() == 2                      ? name<s16>                     \
                                               : name<s8>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Transfer {
   explicit Transfer(Emitter& e, std::size_t values)

@@ -4,6 +4,7 @@
 #include "cpu/engine/lanes.h"
 
 // The instance of a template for a type that is known only when decoding.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a template
 #define BY_WIDTH(bits, name) ((bits) == 64 ? lanewise<name<u64>> : lanewise<name<u32>>)
 #define BY_INTEGER(type, name)                       \
   (!(type).is_signed() ? BY_WIDTH((type).bits, name) \
@@ -11,6 +12,7 @@
                        : lanewise<name<s32>>)
 // Halves are computed as doubles.
 #define BY_FLOAT(type, name) ((type).bits == 32 ? lanewise<name<float>> : lanewise<name<double>>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace cudacpu {
 

@@ -83,10 +83,12 @@ inline cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
   X(cooperativeMultiDeviceLaunch, cudaDevAttrReserved96)
 
 struct cudaDevicePropOfCuda12 : cudaDeviceProp {
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a member
 #define CUDACPU_DECLARE(member, attribute) \
   CUDACPU_GONE_IN_13("ask cudaDeviceGetAttribute for " #attribute) int member;
   CUDACPU_DROPPED_MEMBERS(CUDACPU_DECLARE)
 #undef CUDACPU_DECLARE
+  // NOLINTEND(bugprone-macro-parentheses)
 };
 
 inline cudaError_t cudaGetDeviceProperties(cudaDevicePropOfCuda12* properties, int device) {
