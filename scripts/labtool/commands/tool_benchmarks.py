@@ -74,7 +74,7 @@ def edit_to_verdict(build: Build, scores: Json) -> None:
             ]
             ratios.append(
                 statistics.median(
-                    cost_of(check).seconds / cost_of(compile_alone).seconds for _ in range(3)
+                    cost_of(check).seconds / cost_of(compile_alone).seconds for _ in range(5)
                 )
             )
             scores["figures"][f"check_time_vs_nvcc_{lab.name[:2]}"] = ratios[-1]
