@@ -94,6 +94,8 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise ad
   return advise(range_at(pointer, bytes), advice, location_of(location));
 }
 #endif
+#undef cudaMemPrefetchAsync
+#undef cudaMemAdvise
 
 // The race check already goes by the bytes that each stream touches.
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes,
