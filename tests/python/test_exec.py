@@ -147,6 +147,34 @@ def test_device_lambdas_need_no_flag(build, tmp_path):
     assert (done.returncode, done.stdout) == (0, "6"), done.stderr
 
 
+def test_lanes_meet_across_branches_and_stay_together_through_idle_atomics(cpu, tmp_path):
+    text = """
+        #include <cstdio>
+        __device__ int most;
+        __global__ void k(int n) {
+          int got;
+          if (threadIdx.x % 2) got = __shfl_xor_sync(~0u, threadIdx.x, 1);
+          else got = 100 * __shfl_xor_sync(~0u, 2 * threadIdx.x, 3);
+          for (int i = 0; i < n * threadIdx.x; ++i) atomicMax(&most, -i);
+          const unsigned together = __activemask();
+          if (threadIdx.x == 4 || threadIdx.x == 5) printf("%d %x ", got, together);
+        }
+        int main() { k<<<1, 32>>>(99); cudaDeviceSynchronize(); }
+    """
+    done = execute(tmp_path, text)
+    assert (done.returncode, done.stdout) == (0, "700 ffffffff 8 ffffffff "), done.stderr
+
+
+def test_a_grid_sync_needs_a_cooperative_launch(cpu, tmp_path):
+    text = """
+        #include <cooperative_groups.h>
+        __global__ void k() { cooperative_groups::this_grid().sync(); }
+        int main() { k<<<2, 32>>>(); cudaDeviceSynchronize(); }
+    """
+    said = execute(tmp_path, text).stderr
+    assert "a.cu:2: error: " in said and "launch it with cudaLaunchCooperativeKernel" in said
+
+
 def test_two_devices_are_peers(cpu, tmp_path):
     text = """
         #include <cstdio>

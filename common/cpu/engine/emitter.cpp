@@ -22,6 +22,14 @@ Emitter::Emitter(Program& program, Routine& routine)
     : program_(program), routine_(routine), register_bits_(routine.function->register_bits) {
   register_bits_.push_back(32);  // the carry
   slots_.resize(register_bits_.size());
+  mentions_.resize(register_bits_.size());
+  for (const ptx::Statement& statement : routine.function->statements) {
+    for (const ptx::Operand& operand : statement.operands) {
+      for (const Term& term : operand.terms) {
+        if (term.kind == Term::in_register) ++mentions_[term.index];
+      }
+    }
+  }
   allocate(4);  // so that no register has slot 0
 }
 
@@ -111,6 +119,10 @@ const Term& Emitter::term(std::size_t number, std::size_t element) const {
 
 bool Emitter::is_predicate(const Term& term) const {
   return term.kind == Term::in_register && register_bits_[term.index] == 1;
+}
+
+bool Emitter::is_named_elsewhere(const Term& term) const {
+  return term.kind == Term::in_register && mentions_[term.index] > 1;
 }
 
 Slot Emitter::read(const Term& term, Type type) {

@@ -51,6 +51,7 @@ class Emitter {
   const ptx::Operand& operand(std::size_t number) const;
   const Term& term(std::size_t number, std::size_t element = 0) const;
   bool is_predicate(const Term& term) const;
+  bool is_named_elsewhere(const Term& term) const;
 
   Slot read(const Term& term, Type type);
   Slot read(std::size_t number, Type type) { return read(term(number), type); }
@@ -98,6 +99,7 @@ class Emitter {
   Program& program_;
   Routine& routine_;
   std::vector<int> register_bits_;
+  std::vector<int> mentions_;
   std::vector<Slot> slots_;
   std::map<std::pair<u64, int>, Slot> constants_;
   std::vector<Slot> spare_temporaries_;

@@ -113,7 +113,9 @@ bool decode_atomic(Emitter& e) {
     const Slot operand = e.read(e.term(first + 1, i), type);
     const Slot wanted = update == swap_if_equal ? e.read(first + 2, type) : operand;
     const Slot old_value = returns ? e.output(e.term(0, i), type) : e.temporary();
-    add_atomic(e, type.bytes(), update, address, operand, wanted, old_value).polls = returns;
+    // nvcc names a result even where nothing reads it, and then no loop can be waiting for it.
+    add_atomic(e, type.bytes(), update, address, operand, wanted, old_value).polls =
+        returns && e.is_named_elsewhere(e.term(0, i));
   }
   return true;
 }
