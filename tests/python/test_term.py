@@ -172,6 +172,7 @@ def test_own_headers_and_what_the_grader_lacks(tmp_path):
         name in said
         for name in ("util/helpers.h", "cuBLAS", "split/part.cu", "fixed.7z", "final_draft.cu")
     )
+    assert "grader lacks" in (tmp_path / "out/feedback/library.txt").read_text()
     feedback = (tmp_path / "out/feedback/slip.txt").read_text()
     assert "a.h:4:" in feedback and "hello_kernel.cu:5:" in feedback
 

@@ -1,7 +1,7 @@
 // Usage: cudacpu_compile NVCC CXX [FLAGS] -o FILE.o -c FILE.cu
 //
 // nvcc turns the file into plain C++ with the device code embedded. The host's compiler then builds
-// that, with its unread results marked. Exits with 77 for valid CUDA that cannot run on this
+// that, with its unread results marked. Exits with 78 for valid CUDA that cannot run on this
 // backend.
 #include <cuda_runtime_api.h>
 #include <spawn.h>
@@ -103,7 +103,7 @@ struct Job {
 
 int refuse(const std::string& error) {
   std::fprintf(stderr, "%s\n", error.c_str());
-  return course::exit_cannot_run;
+  return course::exit_unsupported;
 }
 
 int build(Job job, const std::string& translated) {

@@ -4,7 +4,7 @@
 #include "cudacpu/control.h"
 #include "harness/platform/platform.h"
 
-int cudacpu::exit_code_for_unsupported() { return course::exit_cannot_run; }
+int cudacpu::exit_code_for_unsupported() { return course::exit_unsupported; }
 
 namespace course::platform {
 namespace {

@@ -3,6 +3,7 @@
 FAILED = 1
 BAD_USAGE = 2
 CANNOT_RUN = 77
+UNSUPPORTED = 78  # valid CUDA that the CPU backend lacks
 
 
 class LabError(Exception):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..base import machine
 from ..base.course import ROOT, Lab
-from ..base.errors import CANNOT_RUN
+from ..base.errors import UNSUPPORTED
 from ..base.files import MIB, Json, scratch_folder
 from ..build import Build
 from ..build.cmake import KEEP_THE_FUNCTIONS
@@ -68,7 +68,7 @@ def failed_build(ended: Ended) -> Attempt:
     errors = re.sub(r"^.*: warning: .*\n(?: .*\n)*", "", output, flags=re.MULTILINE).strip()
     if not COMPILE_ERROR.search(errors):
         raise MachineFault(f"the compiler failed and named no mistake: {errors[:300]}")
-    if ended.exit_code == CANNOT_RUN or MISSING_PART.search(errors):
+    if ended.exit_code == UNSUPPORTED or MISSING_PART.search(errors):
         return Attempt(None, f"it needs something that the grader lacks:\n{errors[:2000]}", True)
     advice = f"\n{KEEP_THE_FUNCTIONS}" if "undefined reference" in errors else ""
     return Attempt(trouble=f"it does not compile:\n{errors[:2000]}{advice}")
@@ -80,7 +80,7 @@ def failed_run(ended: Ended) -> Trial:
     else:
         headline = f"it ended with code {ended.exit_code} and no result"
         details = OWN_MAIN if ended.exit_code == 0 else ended.stderr[:1000]
-    undecided = ended.exit_code == CANNOT_RUN
+    undecided = ended.exit_code == UNSUPPORTED
     return Trial(Attempt(None, f"{headline}\n{details}".strip(), undecided), headline)
 
 
