@@ -1,4 +1,4 @@
-// Checks on how a task did its work. Each reads a trace, never the source or a speed.
+// Checks on how a task did its work. Each reads a trace or counts, never the source or a speed.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "trace/counts.h"
 #include "trace/trace.h"
 
 namespace course {
@@ -23,6 +24,11 @@ using Verdict = std::optional<Flaw>;
 struct Technique {
   std::string id;
   std::function<Verdict(const Trace&)> judge;
+};
+
+struct AccessTechnique {
+  std::string id;
+  std::function<Verdict(const Counts&)> judge;
 };
 
 // The successful calls of one kind.
@@ -59,5 +65,9 @@ Technique prefetches_before_launch(const std::string& name, const void* array, s
 Technique prefetches_back_after_launch(const std::string& name, const void* array,
                                        std::size_t bytes);
 Technique never_prefetches();
+
+// Inside kernels. The ratio is of sectors or wavefronts to the ideal.
+AccessTechnique coalesces(double most_ratio = 1.25);
+AccessTechnique avoids_bank_conflicts(double most_ratio = 1);
 
 }  // namespace course

@@ -22,7 +22,7 @@ function(cudacpu_library target type)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-cudacpu_library(cudacpu_source_tools STATIC compiler/libraries.cpp compiler/tokens.cpp compiler/unread.cpp)
+cudacpu_library(cudacpu_source_tools STATIC compiler/arguments.cpp compiler/libraries.cpp compiler/tokens.cpp compiler/unread.cpp)
 add_executable(cudacpu_compile "${cpu_folder}/compiler/main.cpp")
 target_link_libraries(cudacpu_compile PRIVATE cudacpu_source_tools)
 target_compile_definitions(cudacpu_compile PRIVATE ${toolkit_facts})
@@ -32,12 +32,18 @@ set_target_properties(cudacpu_compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PRO
 set(cudacpu_compile "${PROJECT_BINARY_DIR}/tools/cudacpu_compile")
 
 cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp)
-cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp analyses/*.cpp)
+cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp)
 # Lanes are vectorised, and a float is rounded only where and how the instruction says.
 target_compile_options(cudacpu_engine PRIVATE -O3 -ffp-contract=off
                        -fno-math-errno -fno-trapping-math -fno-strict-aliasing $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+cudacpu_library(cudacpu_analyses OBJECT analyses/*.cpp)
+target_compile_options(cudacpu_analyses PRIVATE -O2)
 cudacpu_library(labs_runtime STATIC core/*.cpp api/*.cpp api/calls/*.cpp api/host/*.cpp)
-target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_engine> $<TARGET_OBJECTS:cudacpu_ptx>)
+target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_engine> $<TARGET_OBJECTS:cudacpu_ptx>
+               $<TARGET_OBJECTS:cudacpu_analyses>)
+# An object of its own, which the linker leaves out where the harness has brought the same code.
+cudacpu_library(cudacpu_json OBJECT ../base/json.cpp)
+target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_json>)
 target_include_directories(labs_runtime SYSTEM PUBLIC "${cpu_folder}/include" "${toolkit_headers}")
 target_compile_definitions(labs_runtime PRIVATE ${toolkit_facts})
 
@@ -48,6 +54,7 @@ endif()
 option(LABS_AVX2 "Use AVX2 in the CPU backend; the executables then need it wherever they run" ${has_avx2})
 if(LABS_AVX2)
   target_compile_options(cudacpu_engine PRIVATE -mavx2 -mfma)
+  target_compile_options(cudacpu_analyses PRIVATE -mavx2)
   target_compile_definitions(labs_runtime PRIVATE CUDACPU_NEEDS_AVX2)
 endif()
 

@@ -1,11 +1,55 @@
 #include "cpu/analyses/bounds.h"
 
+#include "cpu/core/arrays.h"
+#include "cpu/core/source.h"
+
 namespace cudacpu {
+namespace {
+
+bool is_below(const StrayAccess& access) {
+  return access.bytes.begin <
+         (access.buffer != nullptr ? access.buffer->bytes : access.valid).begin;
+}
+
+// A guard on the upper bound is no help against any of these.
+std::optional<std::string> advice_on_index(const StrayAccess& access) {
+  const bool is_wild =
+      access.space == Space::global ? access.buffer == nullptr : access.valid.begin == 0;
+  if (access.buffer != nullptr && access.buffer->freed) return std::nullopt;
+  if (is_wild || is_below(access)) {
+    if (const std::optional<Overflow> overflow = access.find_overflow()) {
+      return "the index wrapped: " + overflow->calculation +
+             (overflow->line == nullptr ? "" : " at " + relative(*overflow->line)) +
+             " is past 2^31, the limit of an int. Compute it in 64 bits, as in (long long)i * n";
+    }
+  }
+  if (is_wild) return std::nullopt;
+  if (is_below(access)) {
+    return access.space == Space::shared
+               ? "the index is negative: guard the first threads, or shift every index by the "
+                 "width of the halo"
+               : "the index is negative, which if (i < n) does not stop: guard the lower edge too, "
+                 "as in if (i > 0) before [i - 1]";
+  }
+  if (access.buffer != nullptr && access.buffer->pitch != 0) return advice_on_pitch(*access.buffer);
+  const auto threads = static_cast<std::size_t>(access.thread.launch->block.volume());
+  if (access.space != Space::shared || access.valid.size() < threads * access.bytes.size())
+    return std::nullopt;
+  return "there is room for each of the " + std::to_string(threads) +
+         " threads, but the index reaches " +
+         std::to_string((access.bytes.begin - access.valid.begin) / access.bytes.size()) +
+         ": add room for the halo, as in tile[BLOCK + 2 * RADIUS], or guard the index at the edge";
+}
+
+}  // namespace
 
 void BoundsCheck::on_stray_access(const StrayAccess& access) {
   // A kernel goes on after a small overrun, and may make millions more.
   if (!explained_.emplace(access.thread.line, access.buffer).second) return;
-  log_.report(access.thread.place(), explain(access));
+  Explanation explanation = explain(access);
+  if (access.reason == StrayAccess::outside && explanation.kind != Kind::null_pointer)
+    explanation.fix = advice_on_index(access).value_or(explanation.fix);
+  log_.report(access.thread.place(), explanation);
 }
 
 Explanation BoundsCheck::explain(const StrayAccess& access) const {

@@ -11,17 +11,13 @@ inline FootprintRecorder::Marks& FootprintRecorder::marks_of(Address page, Acces
 }
 
 void FootprintRecorder::add(Range range, Access access) {
-  for (Address at = range.begin; at < range.end;) {
-    const Address stop = std::min(range.end, at / 64 * 64 + 64);
-    marks_of(page_of(at), access)[at % page_bytes / 64] |= ~std::uint64_t{0} >> (64 - (stop - at))
-                                                                                    << at % 64;
-    at = stop;
-  }
+  for_each_64(range, [&](Address number, std::uint64_t bits) {
+    marks_of(page_of(number * 64), access)[number % (page_bytes / 64)] |= bits;
+  });
 }
 
 [[gnu::flatten]] void FootprintRecorder::on_access(const WarpAccess& access) {
-  for (int i = 0; i < access.run_count; ++i) {
-    const Run& run = access.runs[i];
+  for (const Run& run : access) {
     if (run.buffer != nullptr) add(run.bytes(), access.kind);
   }
 }

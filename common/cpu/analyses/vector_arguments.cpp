@@ -15,12 +15,15 @@ std::size_t alignment_of_target(const std::string& pointer_type) {
 
 }  // namespace
 
-VectorArgumentCheck::VectorArgumentCheck(FindingLog& log, const std::vector<Pointer>& arguments)
-    : log_(log) {
-  for (const Pointer& argument : arguments) {
+VectorArgumentCheck::VectorArgumentCheck(FindingLog& log, const Launch& launch) : log_(log) {
+  const std::vector<Launch::Pointer>& arguments = launch.pointers;
+  for (const Launch::Pointer& argument : arguments) {
     // With a second pointer into the buffer, an access may well be through that one.
-    const auto same_buffer = [&](const Pointer& other) { return other.buffer == argument.buffer; };
-    if (argument.buffer != nullptr && argument.address % alignment_of_target(argument.type) != 0 &&
+    const auto same_buffer = [&](const Launch::Pointer& other) {
+      return other.buffer == argument.buffer;
+    };
+    if (argument.buffer != nullptr &&
+        argument.address % alignment_of_target(launch.type_of(argument)) != 0 &&
         std::count_if(arguments.begin(), arguments.end(), same_buffer) == 1) {
       suspects_.push_back(argument);
     }
@@ -28,16 +31,15 @@ VectorArgumentCheck::VectorArgumentCheck(FindingLog& log, const std::vector<Poin
 }
 
 void VectorArgumentCheck::on_access(const WarpAccess& access) {
-  for (int i = 0; i < access.run_count; ++i) {
-    const Run& run = access.runs[i];
+  for (const Run& run : access) {
     const auto suspect =
         std::find_if(suspects_.begin(), suspects_.end(),
-                     [&](const Pointer& pointer) { return pointer.buffer == run.buffer; });
+                     [&](const Launch::Pointer& pointer) { return pointer.buffer == run.buffer; });
     if (suspect == suspects_.end()) continue;
-    Thread thread = access.first_of_warp;
-    thread.number += run.first_lane;
+    const Thread thread = access.first_of_warp.lane(run.first_lane);
     log_.report(thread.place(),
-                explain_misaligned(thread, suspect->address, alignment_of_target(suspect->type)));
+                explain_misaligned(thread, suspect->address,
+                                   alignment_of_target(thread.launch->type_of(*suspect))));
     suspects_.erase(suspect);
   }
 }

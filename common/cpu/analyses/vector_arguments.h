@@ -2,7 +2,6 @@
 // A GPU lets that pass, until the next edit makes the compiler load the whole vector.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "cpu/analyses/bounds.h"
@@ -11,20 +10,14 @@ namespace cudacpu {
 
 class VectorArgumentCheck : public Observer {
  public:
-  struct Pointer {
-    Address address;
-    std::string type;  // such as "float4 const*"
-    const Buffer* buffer;
-  };
-
-  VectorArgumentCheck(FindingLog& log, const std::vector<Pointer>& arguments);
+  VectorArgumentCheck(FindingLog& log, const Launch& launch);
 
   bool watches_accesses() const override { return !suspects_.empty(); }
   void on_access(const WarpAccess& access) override;
 
  private:
   FindingLog& log_;
-  std::vector<Pointer> suspects_;
+  std::vector<Launch::Pointer> suspects_;
 };
 
 }  // namespace cudacpu

@@ -23,6 +23,11 @@ void record_into(course::Trace* trace) {
   runtime().trace = trace;
 }
 
+void count_into(course::Counts* counts) {
+  const RuntimeLock lock;
+  runtime().profile.collected = counts;
+}
+
 PageTraffic take_page_traffic() {
   const RuntimeLock lock;
   return std::exchange(runtime().pages.traffic, {});

@@ -21,6 +21,7 @@ void Errors::record(const course::Operation& call, const CallError& error) {
       explanation.reset();
     }
   }
+  if (call.is_work()) log_.note_failed_work();
   of_this_thread().returned = {newest_};
   if (error.error != cudaErrorNotReady) of_this_thread().uncleared.push_back(newest_);
 }

@@ -15,6 +15,25 @@ void Modules::name(const void* stand_in, Module& module, const char* name) {
   symbols_.emplace(stand_in, Symbol{&module, name});
 }
 
+void Modules::name_variable(Range stand_in, Module& module, const char* name) {
+  this->name(pointer_to(stand_in.begin), module, name);
+  // The libraries have empty tags, such as thrust::device, that both sides use.
+  const std::string scope = course::demangled(name);
+  for (const char* library : {"thrust::", "cuda::", "cub::"}) {
+    if (scope.find(library) != std::string::npos) return;
+  }
+  stand_ins_[stand_in.end] = stand_in.begin;
+}
+
+std::string Modules::variable_around(Address address, Range& clear) const {
+  const auto next = stand_ins_.upper_bound(address);
+  if (next != stand_ins_.begin()) clear.begin = std::max(clear.begin, std::prev(next)->first);
+  if (next == stand_ins_.end()) return "";
+  clear.end = std::min(clear.end, next->second);
+  return address < next->second ? ""
+                                : course::short_name(symbols_.at(pointer_to(next->second)).name);
+}
+
 LoadedKernel& Modules::kernel(const void* stand_in) {
   if (const auto found = symbols_.find(stand_in); found != symbols_.end()) {
     auto& [module, name, loaded] = found->second;
@@ -22,7 +41,6 @@ LoadedKernel& Modules::kernel(const void* stand_in) {
     load(*module);
     if (const Kernel* code = module->program->kernel(name)) {
       return loaded.emplace(LoadedKernel{code, course::short_name(name),
-                                         course::parameter_types(name),
                                          ptx::registers_of(module->code.machine_code, name),
                                          usual_shared_bytes - code->static_shared_bytes});
     }

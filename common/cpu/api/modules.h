@@ -25,7 +25,6 @@ struct Module {
 struct LoadedKernel {
   const Kernel* code;
   std::string name;
-  std::vector<std::string> parameter_types;
   int registers;
   std::size_t most_dynamic_shared_bytes;
 };
@@ -38,6 +37,11 @@ class Modules {
 
   // The host knows a kernel or a variable by the address of its stand-in.
   void name(const void* stand_in, Module& module, const char* name);
+
+  void name_variable(Range stand_in, Module& module, const char* name);
+
+  // The variable whose stand-in holds `address`, or "". Shrinks `clear` to be without stand-ins.
+  std::string variable_around(Address address, Range& clear) const;
 
   // These fail the call for an address that stands for nothing.
   LoadedKernel& kernel(const void* stand_in);
@@ -58,6 +62,7 @@ class Modules {
   Buffers& buffers_;
   std::list<Module> modules_;
   std::map<const void*, Symbol> symbols_;
+  std::map<Address, Address> stand_ins_;  // where each variable's ends, and begins
 };
 
 }  // namespace cudacpu

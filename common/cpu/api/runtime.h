@@ -7,10 +7,12 @@
 
 #include "cpu/analyses/footprint.h"
 #include "cpu/api/capture.h"
+#include "cpu/api/copied_garbage.h"
 #include "cpu/api/host_heap.h"
 #include "cpu/api/managed_pages.h"
 #include "cpu/api/mode.h"
 #include "cpu/api/modules.h"
+#include "cpu/api/profile.h"
 #include "cpu/api/settings.h"
 #include "cpu/engine/grid.h"
 
@@ -30,6 +32,8 @@ struct Runtime {
   Errors errors{findings};
   Buffers buffers;
   HostHeap host_heap;
+  CopiedGarbage copied_garbage{findings, buffers};
+  Profile profile;
   ManagedPages pages{buffers, settings.memory_bytes()};
   Queue queue{findings, errors, buffers};
   Handles handles;

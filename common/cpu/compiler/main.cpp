@@ -1,8 +1,8 @@
 // Usage: cudacpu_compile NVCC CXX [FLAGS] -o FILE.o -c FILE.cu
 //
 // nvcc turns the file into plain C++ with the device code embedded. The host's compiler then builds
-// that, with its unread results marked. Exits with 78 for valid CUDA that cannot run on this
-// backend.
+// that, with its unread results and doubtful arguments marked. Exits with 78 for valid CUDA that
+// cannot run on this backend.
 #include <cuda_runtime_api.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -17,6 +17,7 @@
 
 #include "base/call_site.h"
 #include "base/stop.h"
+#include "cpu/compiler/arguments.h"
 #include "cpu/compiler/libraries.h"
 #include "cpu/compiler/unread.h"
 
@@ -124,7 +125,9 @@ int build(Job job, const std::string& translated) {
   const std::vector<cudacpu::Token> tokens = cudacpu::tokenize(text);
   if (const std::string call = cudacpu::first_library_call(tokens); !call.empty())
     return refuse(call);
-  if (!(std::ofstream(translated) << cudacpu::mark_unread_results(text, tokens) << std::flush)) {
+  const std::string marked = cudacpu::mark_doubtful_arguments(text, tokens);
+  if (!(std::ofstream(translated) << cudacpu::mark_unread_results(marked, cudacpu::tokenize(marked))
+                                  << std::flush)) {
     std::perror(translated.c_str());
     return course::exit_failed;
   }

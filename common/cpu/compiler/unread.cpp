@@ -1,16 +1,15 @@
 #include "cpu/compiler/unread.h"
 
-#include <algorithm>
-#include <initializer_list>
 #include <set>
+
+#include "cpu/compiler/editor.h"
 
 namespace cudacpu {
 namespace {
 
-class Marker {
+class Marker : Editor {
  public:
-  Marker(std::string_view source, const std::vector<Token>& tokens)
-      : source_(source), tokens_(tokens) {}
+  Marker(std::string_view source, const std::vector<Token>& tokens) : Editor(source, tokens) {}
 
   std::string run() {
     std::set<std::string_view> runtime_calls;
@@ -22,30 +21,13 @@ class Marker {
       const int first = is(i - 1, {"::"}) ? i - 1 : i;
       const int last = partner(i + 1);
       if (!is_unread(first, last)) continue;
-      copy_up_to(tokens_[first].offset).append(" ::cudacpu_unread(");
-      copy_up_to(tokens_[last].end()).append(")");
+      wrap(first, last, " ::cudacpu_unread(", ")");
       i = last;
     }
-    return copy_up_to(source_.size());
+    return finish();
   }
 
  private:
-  int size() const { return static_cast<int>(tokens_.size()); }
-  bool is_word(int i) const { return i >= 0 && i < size() && tokens_[i].is_word(); }
-  bool is(int i, std::initializer_list<std::string_view> choices) const {
-    return i >= 0 && i < size() &&
-           std::find(choices.begin(), choices.end(), tokens_[i].text) != choices.end();
-  }
-
-  int nesting(int i) const { return is(i, {"(", "[", "{"}) ? 1 : is(i, {")", "]", "}"}) ? -1 : 0; }
-
-  // The bracket that matches the one at `i`, in either direction; `i` itself for other tokens.
-  int partner(int i) const {
-    const int step = nesting(i);
-    for (int depth = step; depth != 0 && i >= 0 && i < size(); depth += nesting(i)) i += step;
-    return i;
-  }
-
   bool starts_statement(int i) const {
     return is(i - 1, {";", "{", "}", "else", "do"}) ||
            (is(i - 1, {")"}) && is(partner(i - 1) - 1, {"if", "for", "while"}));
@@ -75,17 +57,6 @@ class Marker {
     const bool assigned = is(first - 1, {"="}) && is_word(first - 2);
     return assigned ? is_dead_store(first - 2, last + 1) : starts_statement(first);
   }
-
-  std::string& copy_up_to(std::size_t offset) {
-    marked_.append(source_.substr(copied_, offset - copied_));
-    copied_ = offset;
-    return marked_;
-  }
-
-  std::string_view source_;
-  const std::vector<Token>& tokens_;
-  std::string marked_;
-  std::size_t copied_ = 0;
 };
 
 }  // namespace

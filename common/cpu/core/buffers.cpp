@@ -56,6 +56,7 @@ void Buffers::release(Buffer& buffer, const CallSite& site) {
   }
   buffer.freed = true;
   buffer.freed_at = site;
+  buffer.contents = nullptr;
   madvise(pointer_to(reserved.begin), reserved.size(), MADV_DONTNEED);
   freed_.push_back(reserved.begin);
   if (freed_.size() > freed_buffers_kept) {

@@ -3,9 +3,11 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "cpu/core/contents.h"
 #include "cpu/core/findings.h"
 #include "cpu/core/range.h"
 #include "trace/trace.h"
@@ -24,6 +26,9 @@ struct Buffer {
   bool from_pool = false;     // by cudaMallocAsync
   bool freed = false;
   CallSite freed_at = {};
+  std::size_t pitch = 0;  // these two from cudaMallocPitch
+  std::size_t row_bytes = 0;
+  std::shared_ptr<Contents> contents = nullptr;  // null where every byte counts as written
 
   std::string description() const;  // such as "a device buffer of 4000 bytes"
 

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
 #include "base/stop.h"
+#include "cpu/core/source.h"
 
 namespace cudacpu {
 namespace {
@@ -18,6 +18,10 @@ constexpr std::size_t most_findings = 10;
 constexpr const char* kind_names[] = {"host-race",
                                       "stream-race",
                                       "exit-with-work-queued",
+                                      "race",
+                                      "unwritten",
+                                      "divergent-barrier",
+                                      "wrong-mask",
                                       "out-of-bounds",
                                       "use-after-free",
                                       "misaligned",
@@ -26,7 +30,9 @@ constexpr const char* kind_names[] = {"host-race",
                                       "deadlock",
                                       "device-pointer-on-host",
                                       "host-pointer-on-device",
+                                      "device-variable-on-host",
                                       "wrong-direction",
+                                      "wrong-argument",
                                       "wrong-free",
                                       "double-free",
                                       "leak",
@@ -48,22 +54,10 @@ Kind allowable_kind(const std::string& name) {
   _exit(course::exit_bad_usage);
 }
 
-std::string relative(const std::string& place) {
-  char folder[4096];
-  if (getcwd(folder, sizeof folder) == nullptr) return place;
-  const std::string here = std::string(folder) + "/";
-  return place.rfind(here, 0) == 0 ? place.substr(here.size()) : place;
-}
-
 std::string quoted_source(const std::string& place) {
-  const std::size_t colon = place.rfind(':');
-  if (colon == std::string::npos) return "";
-  std::ifstream file(place.substr(0, colon));
-  std::string text;
-  for (int line = std::stoi(place.substr(colon + 1)); line > 0; --line) {
-    if (!std::getline(file, text)) return "";
-  }
-  return "    | " + text.substr(std::min(text.find_first_not_of(" \t"), text.size())) + "\n";
+  const std::string text = source_at(place, 1);
+  if (text.empty()) return "";
+  return "    | " + text.substr(std::min(text.find_first_not_of(" \t"), text.size() - 1));
 }
 
 void print(const Finding& finding) {
@@ -85,6 +79,7 @@ FindingLog::FindingLog() {
 }
 
 void FindingLog::report(const Place& place, const Explanation& explanation) {
+  may_explain_garbage_ |= explanation.kind != Kind::unwritten;
   // A lab's checks hold the findings, and nothing is allowed there.
   const bool allowed = !holding_ && allowed_.count(explanation.kind) != 0;
   if (!ignoring_ && !allowed && seen_lines_.size() < most_findings) add(place, explanation);
@@ -112,6 +107,12 @@ void FindingLog::add(const Place& place, const Explanation& explanation) {
   }
 }
 
+bool FindingLog::note_racing_lines(const std::string* first, const std::string* second) {
+  const bool known = racing_lines_.count(first) + racing_lines_.count(second) != 0;
+  racing_lines_.insert({first, second});
+  return !known;
+}
+
 bool FindingLog::flush() {
   for (const Finding& finding : std::exchange(held_, {})) {
     receiver_at_exit ? receiver_at_exit(finding) : print(finding);
@@ -122,6 +123,8 @@ bool FindingLog::flush() {
 std::vector<Finding> FindingLog::take_held() {
   seen_places_.clear();
   seen_lines_.clear();
+  racing_lines_.clear();
+  may_explain_garbage_ = false;
   return std::exchange(held_, {});
 }
 

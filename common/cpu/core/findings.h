@@ -20,6 +20,10 @@ enum class Kind {
   host_race,
   stream_race,
   exit_with_work_queued,
+  race,
+  unwritten,
+  divergent_barrier,
+  wrong_mask,
   out_of_bounds,
   use_after_free,
   misaligned,
@@ -28,7 +32,9 @@ enum class Kind {
   deadlock,
   device_pointer_on_host,
   host_pointer_on_device,
+  device_variable_on_host,
   wrong_direction,
+  wrong_argument,
   wrong_free,
   double_free,
   leak,
@@ -68,10 +74,18 @@ class FindingLog {
   // For a mistake that would crash a real program, or that this backend cannot run past.
   [[noreturn]] void report_and_exit(const Place& place, const Explanation& explanation);
 
+  // Whether memory may be unwritten only because of an earlier mistake, or a failed copy or launch.
+  void note_failed_work() { may_explain_garbage_ = true; }
+  bool may_explain_garbage() const { return may_explain_garbage_; }
+
+  // False if either line is known to race already: one mistake makes many pairs.
+  bool note_racing_lines(const std::string* first, const std::string* second);
+
   // Whether there was any finding. Prints the ones still held back.
   bool flush();
 
   void hold() { holding_ = true; }
+  bool is_holding() const { return holding_; }
   void ignore() { ignoring_ = true; }
   std::vector<Finding> take_held();
 
@@ -83,7 +97,9 @@ class FindingLog {
 
   bool holding_ = false;
   bool ignoring_ = false;
+  bool may_explain_garbage_ = false;
   std::set<Kind> allowed_;
+  std::set<const std::string*> racing_lines_;
   std::vector<Finding> held_;
   std::set<std::tuple<Kind, const std::string*, CallSite>> seen_places_;
   std::set<std::pair<Kind, std::string>> seen_lines_;

@@ -2,59 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 
-#include "cpu/core/buffers.h"
+#include "cpu/core/garbage.h"
 
 namespace cudacpu {
-
-constexpr int warp_size = 32;
-
-// One bit for each lane of a warp.
-using Lanes = std::uint32_t;
-constexpr Lanes all_lanes = ~Lanes{0};
-
-struct Extent {
-  unsigned x = 1, y = 1, z = 1;
-
-  // A double, because an invalid launch may overflow anything else.
-  double volume() const { return 1.0 * x * y * z; }
-
-  Extent position_of(std::uint64_t number) const {
-    return {static_cast<unsigned>(number % x), static_cast<unsigned>(number / x % y),
-            static_cast<unsigned>(number / x / y)};
-  }
-
-  // "7" where only x is in use, else "(7, 1, 0)".
-  std::string text_of(Extent position) const {
-    if (y == 1 && z == 1) return std::to_string(position.x);
-    return "(" + std::to_string(position.x) + ", " + std::to_string(position.y) + ", " +
-           std::to_string(position.z) + ")";
-  }
-};
-
-struct Launch {
-  std::string name;
-  Extent grid;
-  Extent block;
-  std::size_t dynamic_shared_bytes = 0;
-  CallSite site = {};
-};
-
-// One thread, at one line.
-struct Thread {
-  const Launch* launch;
-  std::uint64_t block;
-  unsigned number;          // in its block
-  const std::string* line;  // null in a library's own kernel
-
-  Place place() const { return {launch->site, line}; }
-
-  std::string description() const {
-    return "thread " + launch->block.text_of(launch->block.position_of(number)) + " of block " +
-           launch->grid.text_of(launch->grid.position_of(block)) + " of " + launch->name;
-  }
-};
 
 enum class Space { global, shared, local, parameters };
 
@@ -71,12 +25,92 @@ struct Run {
   Range bytes() const { return {begin, end}; }
 };
 
+// What an access or a fence means to other threads.
+struct Ordering {
+  enum Strength : std::uint8_t { plain, is_volatile, atomic };
+
+  Strength strength = plain;
+  bool within_block = false;  // its scope; else the device or the system
+  bool acquires = false;
+  bool releases = false;
+  bool swaps = false;    // an exchange, or a compare-and-swap
+  bool listens = false;  // an atomic whose value the thread goes on to use
+};
+
+// What an instruction does to memory, whoever runs it.
+struct MemoryOperation {
+  Ordering ordering;
+  std::uint8_t element_bytes = 0;    // 0 for any other instruction
+  std::uint8_t count = 1;            // of the elements in a vector
+  std::uint8_t unused_elements = 0;  // a bit for each that is loaded and never looked at
+  bool overwrites = false;           // an atomic whose new value owes nothing to the old
+  bool is_constant = false;          // a load from __constant__ memory
+  bool counts_up = false;            // an atomic that adds 1, and whose result nobody reads
+  // ptxas joins neighbouring accesses to shared memory. The first becomes `joined_bytes` wide,
+  // at its address rounded down to that, and the others are `absorbed`.
+  std::uint8_t joined_bytes = 0;
+  bool absorbed = false;
+};
+
 // One instruction of one warp.
 struct WarpAccess {
+  const Run* begin() const { return runs; }
+  const Run* end() const { return runs + run_count; }
+  Address address(int lane) const { return bases[lane] + offset; }
+
+  // Of a store whose values are in registers.
+  std::byte stored_byte(int lane, std::size_t byte) const {
+    const std::size_t element = operation->element_bytes;
+    return registers[values[byte / element] + lane * (element == 8 ? 8 : 4) + byte % element];
+  }
+
   Thread first_of_warp;
   Access kind;
   const Run* runs;
   int run_count;
+  std::size_t bytes;  // of each lane
+  const MemoryOperation* operation;
+  const Address* bases;
+  Address offset;
+  const std::byte* registers;
+  const std::uint32_t* values;  // where in `registers` each element's lanes start
+  Address shared_memory;        // the block's, in this process
+  Cargo* cargo;
+};
+
+// An atomic or volatile access by one thread, once it is made.
+struct Signal {
+  Thread thread;
+  Access kind;
+  Space space;
+  Address address;
+  Ordering ordering;
+  std::uint64_t before = 0;  // an atomic update
+  std::uint64_t after = 0;   // that, or a store
+};
+
+// Some lanes of a warp come to a barrier of their block.
+struct Arrival {
+  Thread thread;
+  unsigned barrier;
+  const void* instruction;
+  bool aligned;         // all must wait in this very instruction, as in __syncthreads
+  bool counts_threads;  // so it may be for a part of the block
+};
+
+// Lanes that name each other in a mask have all come to __syncwarp, a shuffle or a vote.
+struct Meeting {
+  Thread first_of_warp;
+  Lanes lanes;
+  Lanes live;
+  const Lanes* masks;  // by lane
+  bool orders_memory;  // only __syncwarp does
+};
+
+// A sum or product of ints on the way to an address that did not fit.
+struct Overflow {
+  const std::string* line;
+  std::string calculation;  // such as "50000 * 60000"
 };
 
 // An access that no memory answers to, or that is not aligned.
@@ -91,6 +125,7 @@ struct StrayAccess {
   const Buffer* buffer = nullptr;  // a global one that it is near
   Range valid = {};                // else the variable or stack that it is near, if any
   std::string variable = {};       // in shared memory; empty for the dynamic array
+  std::function<std::optional<Overflow>()> find_overflow = {};
 };
 
 struct Incident {
@@ -121,8 +156,26 @@ class Observer {
   // Before a valid access, if it watches those. They are the engine's hottest path.
   virtual bool watches_accesses() const { return false; }
   virtual void on_access(const WarpAccess& /*access*/) {}
+
+  // Before each PTX instruction, if it watches those. `lanes` ignores the instruction's guard.
+  virtual bool watches_instructions() const { return false; }
+  virtual void on_instruction(const Thread& /*first_of_warp*/, Lanes /*lanes*/) {}
+
+  virtual void on_block_start(const Thread& /*first*/, std::size_t /*shared_bytes*/) {}
+  virtual void on_arrival(const Arrival& /*arrival*/) {}
+  // `waiting` has a bit for each warp that waited. `whole_block` if no unfinished one is missing.
+  virtual void on_opening(unsigned /*seat*/, unsigned /*barrier*/, std::uint32_t /*waiting*/,
+                          bool /*whole_block*/) {}
+  virtual void on_meeting(const Meeting& /*meeting*/) {}
+
+  // These two only in a kernel that signals.
+  virtual void on_signal(const Signal& /*signal*/) {}
+  virtual void on_fence(const Thread& /*first_of_warp*/, Lanes /*lanes*/, bool /*within_block*/) {}
+
+  virtual void on_garbage_use(const GarbageUse& /*use*/) {}
   virtual void on_stray_access(const StrayAccess& /*access*/) {}
   virtual void on_incident(const Incident& /*incident*/) {}
+  virtual void on_kernel_end() {}
 };
 
 }  // namespace cudacpu

@@ -2,6 +2,7 @@
 
 #include "base/symbols.h"
 #include "cpu/engine/addresses.h"
+#include "cpu/engine/overflow.h"
 
 namespace cudacpu {
 namespace {
@@ -63,7 +64,8 @@ void report_stray(const Step& step, Run& run, Access kind, Range valid, bool ali
     if (array != nullptr && array->variable != nullptr)
       stray.variable = course::short_name(array->variable->name);
   }
-  for (Observer* observer : step.warp.grid.observers) observer->on_stray_access(stray);
+  stray.find_overflow = [&] { return overflow_before(step, run.first_lane); };
+  step.warp.grid.tell(&Observer::on_stray_access, stray);
   if (!aligned) throw KernelStop{Fault::misaligned_address};
   if (run.buffer == nullptr || run.buffer->freed || !run.buffer->reserved.holds(run.bytes())) {
     throw KernelStop{Fault::illegal_address};
@@ -80,17 +82,51 @@ Run run_of_one(const Step& step, int lane, Access kind, Range bytes, std::size_t
   return run;
 }
 
+// An atomic update tells of itself, as it alone knows the values.
+void announce_signals(const WarpAccess& access, const GridState& grid) {
+  for (const Run& run : access) {
+    for (int lane = run.first_lane; lane < run.end_lane; ++lane) {
+      Signal signal{access.first_of_warp.lane(lane), access.kind, run.space, access.address(lane),
+                    access.operation->ordering};
+      for (int byte = 0; access.kind == writing && byte < access.operation->element_bytes; ++byte)
+        signal.after |= std::to_integer<u64>(access.stored_byte(lane, byte)) << 8 * byte;
+      grid.tell(&Observer::on_signal, signal);
+    }
+  }
+}
+
 [[gnu::always_inline]] inline void announce(const Step& step, Access kind, const Run* runs,
-                                            int count) {
+                                            int count, std::size_t bytes, const Address* bases,
+                                            Address offset) {
   Warp& warp = step.warp;
-  if (runs[0].space == Space::local && runs[count - 1].space == Space::local) return;
+  const Instruction& instruction = step.instruction;
+  if (runs[0].space == Space::local && runs[count - 1].space == Space::local) {
+    for (int i = 0; i < count && warp.garbage.is_active(); ++i)
+      warp.garbage.touch_stack(kind, runs[i]);
+    return;
+  }
   if (kind == writing) warp.changed_memory = true;
-  if (step.instruction.polls) {
+  if (instruction.polls) {
     warp.polled = true;
     if (runs[0].space == Space::global) warp.block.polled_global_memory = true;
   }
-  const WarpAccess access{step.thread(0), kind, runs, count};
+  const WarpAccess access{step.thread(0),
+                          kind,
+                          runs,
+                          count,
+                          bytes,
+                          &instruction.memory,
+                          bases,
+                          offset,
+                          step.frame.registers(),
+                          &instruction.in[1],
+                          address_of(warp.block.shared.data()),
+                          &warp.garbage.cargo};
   for (Observer* observer : warp.grid.access_observers) observer->on_access(access);
+  if (instruction.memory.ordering.strength != Ordering::plain && kind != atomic_update &&
+      warp.grid.signals()) {
+    announce_signals(access, warp.grid);
+  }
 }
 
 // The lanes that touch neither the element of the lane before, nor the next one.
@@ -124,7 +160,7 @@ Reach::Reach(const Step& step, Access kind, std::size_t bytes)
       add_lane_by_lane(step, kind, first, end);
     }
   });
-  announce(step, kind, runs_.data(), count_);
+  announce(step, kind, runs_.data(), count_, bytes, bases_, offset_);
 }
 
 void Reach::add_lane_by_lane(const Step& step, Access kind, int first, int end) {
@@ -137,7 +173,8 @@ void Reach::add_lane_by_lane(const Step& step, Access kind, int first, int end) 
 std::byte* reach_one(const Step& step, int lane, Access kind, Address address, std::size_t bytes,
                      std::size_t alignment) {
   const Run run = run_of_one(step, lane, kind, {address, address + bytes}, alignment);
-  announce(step, kind, &run, 1);
+  static constexpr Address no_bases[warp_size] = {};
+  announce(step, kind, &run, 1, bytes, no_bases, address);
   return pointer_to(address + run.to_host);
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "cpu/engine/lanes.h"
+#include "cpu/engine/grid_state.h"
 
 namespace cudacpu {
 
@@ -14,9 +14,14 @@ struct Barrier {
   u32 votes = 0;
   u32 openings = 0;
   u32 votes_at_opening = 0;
+  u32 waiting_warps = 0;  // a bit for each
 };
 
 struct BlockState {
+  BlockState(const GridState& grid, unsigned seat) : grid(grid), seat(seat) {}
+
+  const GridState& grid;
+  const unsigned seat;
   u64 number = 0;
   Extent index;
   std::vector<std::byte> shared;
@@ -45,6 +50,8 @@ struct BlockState {
   void open_if_full(Barrier& barrier) const {
     const int needed = barrier.expected_warps != 0 ? barrier.expected_warps : live_warps;
     if (barrier.arrived_warps == 0 || barrier.arrived_warps < needed) return;
+    grid.tell(&Observer::on_opening, seat, static_cast<unsigned>(&barrier - barriers.data()),
+              barrier.waiting_warps, __builtin_popcount(barrier.waiting_warps) == live_warps);
     barrier = {0, 0, 0, barrier.openings + 1, barrier.votes};
   }
 

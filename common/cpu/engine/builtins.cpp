@@ -13,6 +13,7 @@ constexpr std::size_t most_printed_bytes = 8 << 20;  // a GPU's printf buffer is
 std::string text_at(const Step& step, int lane, Address address) {
   std::string text;
   while (const auto c = static_cast<char>(*reach_one(step, lane, reading, address++, 1))) text += c;
+  step.warp.garbage.use_cargo(step, GarbageUse::print);
   return text;
 }
 
@@ -45,6 +46,7 @@ class Formatter {
     const Address top = step_.frame.stack + step_.frame.routine->stack_bytes;
     if (next_ != 0 && (next_ < step_.frame.stack || next_ + sizeof value <= top)) {
       std::memcpy(&value, reach_one(step_, lane_, reading, next_, sizeof value), sizeof value);
+      step_.warp.garbage.use_cargo(step_, GarbageUse::print);
       next_ += sizeof value;
     }
     ++used_;
@@ -133,6 +135,7 @@ void call_builtin(const Step& step, const ptx::Function& function, const Routine
     if (!site.results.empty()) {
       std::memcpy(frame + site.results[0], &result,
                   std::min(sizeof result, function.results[0].bytes));
+      step.warp.garbage.clear_on_stack(lane, step.frame.stack + site.results[0], sizeof result);
     }
   });
 }

@@ -1,8 +1,11 @@
 #include "cpu/engine/decoder.h"
 
 #include "cpu/engine/instructions/families.h"
+#include "cpu/engine/instructions/operations.h"
 #include "cpu/engine/warp.h"
+#include "cpu/ptx/data_flow.h"
 #include "cpu/ptx/flow_order.h"
+#include "cpu/ptx/joined_accesses.h"
 
 namespace cudacpu {
 namespace {
@@ -51,6 +54,43 @@ void decode_statement(Emitter& e, const ptx::Statement& statement, Routine& rout
   }
 }
 
+// These also narrow the operands of statements that compute.
+bool only_moves_bits(LaneFunction function) {
+  constexpr LaneFunction movers[] = {
+      lanewise<same<u32>>,         lanewise<same<u64>>,         lanewise<bit_and<u32>>,
+      lanewise<shift_right<u32>>,  lanewise<convert<s32, s8>>,  lanewise<convert<s32, s16>>,
+      lanewise<convert<u32, u64>>, lanewise<convert<u64, u32>>, lanewise<convert<s64, s32>>,
+      lanewise<choose<u32>>,       lanewise<choose<u64>>};
+  return std::find(std::begin(movers), std::end(movers), function) != std::end(movers);
+}
+
+Instruction::Arithmetic arithmetic_of(const Emitter& e, const ptx::Statement& statement) {
+  if (statement.modifiers.empty() ||
+      (statement.modifiers.back() != "s32" && statement.modifiers.back() != "b32"))
+    return Instruction::other;
+  if (e.is({"mul", "mad"}) && ptx::has_modifier(statement, "lo")) return Instruction::product;
+  return e.opcode() == "add"   ? Instruction::sum
+         : e.opcode() == "shl" ? Instruction::shift
+                               : Instruction::other;
+}
+
+// Notes what the analyses need to know of the instructions from `start` on.
+void annotate(const Emitter& e, const ptx::Statement& statement, ptx::Joining joining,
+              std::size_t start) {
+  std::vector<Instruction>& code = e.routine().code;
+  if (start == code.size()) return;
+  const bool moves_bits =
+      e.is({"mov", "and", "or", "not", "shl", "shr", "shf", "prmt", "bfe", "bfi"});
+  for (std::size_t i = start; i < code.size(); ++i) {
+    code[i].starts_statement = i == start;
+    code[i].in_library = e.is_in_library();
+    code[i].moves_bits = moves_bits || only_moves_bits(code[i].function);
+    code[i].memory.joined_bytes = joining.bytes;
+    code[i].memory.absorbed = joining.absorbed;
+  }
+  if (code.back().in[1] != 0) code.back().arithmetic = arithmetic_of(e, statement);
+}
+
 }  // namespace
 
 Routine decode(Program& program, const ptx::Function& function) {
@@ -60,9 +100,14 @@ Routine decode(Program& program, const ptx::Function& function) {
   routine.stack_bytes = routine.locals_offset + function.local_bytes;
   Emitter emitter(program, routine);
   std::vector<std::size_t> start_of;
-  for (const ptx::Statement& statement : ptx::in_flow_order(function.statements)) {
+  const std::vector<ptx::Statement> statements = ptx::in_flow_order(function.statements);
+  const std::vector<ptx::Joining> joinings = ptx::joined_accesses(
+      statements, function.register_bits.size(),
+      [&](std::size_t variable) { return program.shared_offset(function, variable); });
+  for (std::size_t i = 0; i < statements.size(); ++i) {
     start_of.push_back(routine.code.size());
-    decode_statement(emitter, statement, routine);
+    decode_statement(emitter, statements[i], routine);
+    annotate(emitter, statements[i], joinings[i], start_of.back());
   }
   for (Instruction& instruction : routine.code) {
     if (instruction.kind != Instruction::jump) continue;

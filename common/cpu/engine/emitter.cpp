@@ -6,6 +6,7 @@
 #include "cpu/engine/instructions/operations.h"
 #include "cpu/engine/instructions/special_registers.h"
 #include "cpu/engine/warp.h"
+#include "cpu/ptx/data_flow.h"
 #include "cpu/ptx/literals.h"
 
 namespace cudacpu {
@@ -19,7 +20,11 @@ void find_in_frame(const Step& step) {
 }  // namespace
 
 Emitter::Emitter(Program& program, Routine& routine)
-    : program_(program), routine_(routine), register_bits_(routine.function->register_bits) {
+    : program_(program),
+      routine_(routine),
+      register_bits_(routine.function->register_bits),
+      steering_(ptx::registers_that_steer(*routine.function)),
+      guessing_(ptx::registers_that_guess(*routine.function)) {
   register_bits_.push_back(32);  // the carry
   slots_.resize(register_bits_.size());
   mentions_.resize(register_bits_.size());
@@ -123,6 +128,14 @@ bool Emitter::is_predicate(const Term& term) const {
 
 bool Emitter::is_named_elsewhere(const Term& term) const {
   return term.kind == Term::in_register && mentions_[term.index] > 1;
+}
+
+bool Emitter::steers(const Term& term) const {
+  return term.kind == Term::in_register && steering_[term.index];
+}
+
+bool Emitter::is_guess(const Term& term) const {
+  return term.kind == Term::in_register && guessing_[term.index];
 }
 
 Slot Emitter::read(const Term& term, Type type) {

@@ -52,6 +52,9 @@ class Emitter {
   const Term& term(std::size_t number, std::size_t element = 0) const;
   bool is_predicate(const Term& term) const;
   bool is_named_elsewhere(const Term& term) const;
+  bool steers(const Term& term) const;
+  bool is_guess(const Term& term) const;
+  bool is_in_library() const { return program_.is_in_library(statement_->location); }
 
   Slot read(const Term& term, Type type);
   Slot read(std::size_t number, Type type) { return read(term(number), type); }
@@ -100,6 +103,8 @@ class Emitter {
   Routine& routine_;
   std::vector<int> register_bits_;
   std::vector<int> mentions_;
+  std::vector<bool> steering_;
+  std::vector<bool> guessing_;
   std::vector<Slot> slots_;
   std::map<std::pair<u64, int>, Slot> constants_;
   std::vector<Slot> spare_temporaries_;

@@ -14,7 +14,7 @@ constexpr std::size_t most_resident_warps = 132 * 64;
 
 class Block {
  public:
-  Block(GridState& grid, int warps) : grid_(grid) {
+  Block(GridState& grid, int warps, unsigned seat) : grid_(grid), state_(grid, seat) {
     warps_.reserve(warps);
     for (int number = 0; number < warps; ++number) warps_.emplace_back(grid, state_, number);
     state_.shared.resize(grid.request.kernel->shared_arrays[dynamic_shared_zone].offset +
@@ -29,6 +29,9 @@ class Block {
     // These bytes read as NaN or -1, so a kernel that counts on zeros shows it.
     std::fill(state_.shared.begin(), state_.shared.end(), std::byte{0xff});
     for (Warp& warp : warps_) warp.start();
+    grid_.tell(&Observer::on_block_start,
+               Thread{&grid_.request.launch, number, 0, state_.seat, nullptr},
+               state_.shared.size());
   }
 
   // Whether it has finished. If not, it seems to wait for another block.
@@ -71,25 +74,31 @@ void run_blocks(GridState& grid, u64 blocks) {
   const int warps =
       (static_cast<int>(grid.request.launch.block.volume()) + warp_size - 1) / warp_size;
   number_threads(grid, warps);
-  std::unique_ptr<Block> spare;
+  unsigned seats = 0;
+  std::vector<std::unique_ptr<Block>> spare;
   std::deque<std::unique_ptr<Block>> waiting;
   for (u64 started = 0; started < blocks || !waiting.empty();) {
     const bool has_room =
         grid.request.grid_barrier != 0 || (waiting.size() + 1) * warps <= most_resident_warps;
     if (started < blocks && has_room) {
-      if (spare == nullptr) spare = std::make_unique<Block>(grid, warps);
+      if (spare.empty()) spare.push_back(std::make_unique<Block>(grid, warps, seats++));
       // Neighbours swap places, so that a program which counts on block order shows it.
-      spare->start((started ^ 1) < blocks ? started ^ 1 : started);
+      spare.back()->start((started ^ 1) < blocks ? started ^ 1 : started);
       ++started;
-      if (!spare->run()) {
-        waiting.push_back(std::exchange(spare, nullptr));
+      if (!spare.back()->run()) {
+        waiting.push_back(std::move(spare.back()));
+        spare.pop_back();
         continue;
       }
     }
     for (std::size_t turns = waiting.size(); turns > 0; --turns) {
       std::unique_ptr<Block> block = std::move(waiting.front());
       waiting.pop_front();
-      if (!block->run()) waiting.push_back(std::move(block));
+      if (block->run()) {
+        spare.push_back(std::move(block));
+      } else {
+        waiting.push_back(std::move(block));
+      }
     }
   }
 }
@@ -102,6 +111,7 @@ GridOutcome run_grid(Chip& chip, const GridRequest& request,
   GridState grid{chip, request, observers, {chip.kernel_seconds, blocks}};
   for (Observer* observer : observers) {
     if (observer->watches_accesses()) grid.access_observers.push_back(observer);
+    if (observer->watches_instructions()) grid.instruction_observers.push_back(observer);
   }
   GridOutcome outcome;
   try {
@@ -109,6 +119,7 @@ GridOutcome run_grid(Chip& chip, const GridRequest& request,
   } catch (const KernelStop& stop) {
     outcome.fault = stop.fault;
   }
+  grid.tell(&Observer::on_kernel_end);
   outcome.printed = std::move(grid.printed);
   return outcome;
 }

@@ -20,14 +20,19 @@ struct GridState {
   const std::vector<Observer*>& observers;
   TimeLimit time_limit;
   std::vector<Observer*> access_observers = {};
+  std::vector<Observer*> instruction_observers = {};
   std::array<std::vector<u32>, 3> thread_index = {};  // x, y and z, by the thread's number
   std::array<const Buffer*, 64> recent_buffers = {};  // by a hash of the instruction
   std::string printed = {};
   bool asked_for_grid_barrier = false;
 
-  void tell(const Incident& incident) const {
-    for (Observer* observer : observers) observer->on_incident(incident);
+  template <class Event, class... Details>
+  void tell(Event event, const Details&... details) const {
+    for (Observer* observer : observers) (observer->*event)(details...);
   }
+
+  void tell(const Incident& incident) const { tell(&Observer::on_incident, incident); }
+  bool signals() const { return request.kernel->facts.signals; }
 
   [[noreturn]] void fail(const Incident& incident) const {
     tell(incident);

@@ -58,14 +58,6 @@ constexpr std::array<T, warp_size> lane_bit = [] {
   return bits;
 }();
 
-inline int first_of(Lanes lanes) { return __builtin_ctz(lanes); }
-inline bool has_lane(Lanes lanes, int lane) { return (lanes >> lane & 1) != 0; }
-
-template <class Visit>
-void for_each_lane(Lanes lanes, Visit visit) {
-  for (; lanes != 0; lanes &= lanes - 1) visit(first_of(lanes));
-}
-
 inline Lanes true_lanes(const u32* predicate) {
   Lanes lanes = 0;
   for (int lane = 0; lane < warp_size; ++lane) lanes |= predicate[lane] & lane_bit<u32>[lane];
@@ -80,14 +72,14 @@ void copy_lanes(T* __restrict to, const T* __restrict from, Lanes lanes) {
   }
 }
 
-// Computes all 32 lanes, active or not, so it must be safe on any bits.
-using LaneFunction = void (*)(const std::byte* registers, const Slot* in, void* out);
+// Computes all 32 lanes, active or not, so it must be safe on any bits. Returns the width of a lane
+// of the result, in bytes.
+using LaneFunction = int (*)(const std::byte* registers, const Slot* in, void* out);
 
 template <auto operation, class Result, class... Operands, std::size_t... i>
-[[gnu::always_inline]] inline void each_lane(Result (* /*signature*/)(Operands...),
-                                             std::index_sequence<i...> /*positions*/,
-                                             const std::byte* registers, const Slot* in,
-                                             void* out) {
+[[gnu::always_inline]] inline int each_lane(Result (* /*signature*/)(Operands...),
+                                            std::index_sequence<i...> /*positions*/,
+                                            const std::byte* registers, const Slot* in, void* out) {
   const void* const sources[] = {registers + in[i]...};
   // Each lane is read before it is written, so the output may be one of the sources.
 #ifdef __clang__
@@ -99,6 +91,7 @@ template <auto operation, class Result, class... Operands, std::size_t... i>
     static_cast<Stored<Result>*>(out)[lane] = to_lane(
         operation(from_lane<Operands>(static_cast<const Stored<Operands>*>(sources[i])[lane])...));
   }
+  return sizeof(Stored<Result>);
 }
 
 template <class Result, class... Operands>
@@ -108,8 +101,8 @@ constexpr auto positions_of(Result (* /*signature*/)(Operands...)) {
 
 // Turns a function of plain values, such as float add(float, float), into one of whole registers.
 template <auto operation>
-void over_lanes(const std::byte* registers, const Slot* in, void* out) {
-  each_lane<operation>(operation, positions_of(operation), registers, in, out);
+int over_lanes(const std::byte* registers, const Slot* in, void* out) {
+  return each_lane<operation>(operation, positions_of(operation), registers, in, out);
 }
 
 template <auto operation>

@@ -2,11 +2,51 @@
 
 #include <algorithm>
 
+#include "base/symbols.h"
 #include "cpu/engine/addresses.h"
 #include "cpu/engine/decoder.h"
+#include "cpu/ptx/data_flow.h"
 #include "cpu/ptx/parser.h"
 
 namespace cudacpu {
+namespace {
+
+std::size_t zone_of(Address shared_array) {
+  return shared_array % window_bytes / shared_zone_bytes;
+}
+
+// Whether it can order some threads and not others, __syncwarp apart.
+bool can_signal(const ptx::Statement& statement) {
+  const std::string_view opcode = statement.opcode;
+  if (opcode == "bar" || opcode == "barrier")
+    return statement.operands.size() == (ptx::has_modifier(statement, "red") ? 4 : 2);
+  for (const std::string_view ordering : {"acquire", "release", "acq_rel"}) {
+    if (ptx::has_modifier(statement, ordering)) return true;
+  }
+  return opcode == "membar" || opcode == "fence" || opcode == "mbarrier";
+}
+
+void place_shared_arrays(Kernel& kernel) {
+  for (SharedArray& array : kernel.shared_arrays) {
+    if (array.variable == nullptr) continue;
+    array.offset = course::round_up(kernel.static_shared_bytes, array.variable->alignment);
+    kernel.static_shared_bytes = array.offset + array.variable->bytes;
+  }
+  static const ptx::Variable reserved{"reserved by CUDA", true, 1024, 16, {}, {}};
+  const std::size_t after_static = course::round_up(kernel.static_shared_bytes, 16);
+  kernel.shared_arrays[reserved_shared_zone] = {&reserved, after_static};
+  kernel.shared_arrays[dynamic_shared_zone].offset = after_static + reserved.bytes;
+
+  std::vector<KernelFacts::SharedArray>& named = kernel.facts.shared_arrays;
+  named.push_back({"dynamic shared memory", shared_array_in(dynamic_shared_zone)});
+  for (std::size_t zone = 0; zone < kernel.shared_arrays.size(); ++zone) {
+    if (const ptx::Variable* variable = kernel.shared_arrays[zone].variable)
+      named.push_back(
+          {"the shared array " + course::short_name(variable->name), shared_array_in(zone)});
+  }
+}
+
+}  // namespace
 
 Program::Program(std::string_view text, const Allocate& allocate)
     : module_(ptx::parse(text)),
@@ -49,14 +89,20 @@ const Kernel* Program::kernel(std::string_view name) {
     const ptx::Function& function = module_.functions[number];
     if (function.name != name || !function.is_kernel || !function.has_body) continue;
     const auto [found, is_new] = kernels_.try_emplace(number, Kernel{this, number, &function});
-    if (is_new) place_shared_arrays(found->second);
-    return &found->second;
+    Kernel& kernel = found->second;
+    if (!is_new) return &kernel;
+    survey(kernel);
+    place_shared_arrays(kernel);
+    kernel.facts.parameter_types = course::parameter_types(name);
+    if (!function.statements.empty())
+      kernel.facts.definition = users_line(function.statements.front().location);
+    return &kernel;
   }
   return nullptr;
 }
 
-// A block holds the arrays of every function that its kernel can reach.
-void Program::place_shared_arrays(Kernel& kernel) const {
+// Finds the shared arrays and the fences in every function that the kernel can reach.
+void Program::survey(Kernel& kernel) const {
   kernel.shared_arrays.resize(shared_zones_);
   std::set<std::pair<ptx::Term::Kind, std::size_t>> seen;
   std::vector<ptx::Term> unvisited;
@@ -70,6 +116,7 @@ void Program::place_shared_arrays(Kernel& kernel) const {
     unvisited.pop_back();
     if (symbol.kind == ptx::Term::function) {
       for (const ptx::Statement& statement : module_.functions[symbol.index].statements) {
+        kernel.facts.signals |= can_signal(statement);
         for (const ptx::Operand& operand : statement.operands) {
           std::for_each(operand.terms.begin(), operand.terms.end(), reach);
         }
@@ -79,18 +126,14 @@ void Program::place_shared_arrays(Kernel& kernel) const {
     const ptx::Variable& variable = module_.variables[symbol.index];
     for (const ptx::Relocation& relocation : variable.relocations) reach(relocation.target);
     if (!variable.shared || variable.bytes == 0) continue;
-    kernel.shared_arrays[addresses_[symbol.index] % window_bytes / shared_zone_bytes].variable =
-        &variable;
+    kernel.shared_arrays[zone_of(addresses_[symbol.index])].variable = &variable;
   }
-  for (SharedArray& array : kernel.shared_arrays) {
-    if (array.variable == nullptr) continue;
-    array.offset = course::round_up(kernel.static_shared_bytes, array.variable->alignment);
-    kernel.static_shared_bytes = array.offset + array.variable->bytes;
-  }
-  static const ptx::Variable reserved{"reserved by CUDA", true, 1024, 16, {}, {}};
-  const std::size_t after_static = course::round_up(kernel.static_shared_bytes, 16);
-  kernel.shared_arrays[reserved_shared_zone] = {&reserved, after_static};
-  kernel.shared_arrays[dynamic_shared_zone].offset = after_static + reserved.bytes;
+}
+
+std::size_t Program::shared_offset(const ptx::Function& function, std::size_t variable) const {
+  const auto kernel = kernels_.find(&function - module_.functions.data());
+  if (kernel == kernels_.end() || !module_.variables[variable].shared) return 0;
+  return kernel->second.shared_arrays[zone_of(addresses_[variable])].offset;
 }
 
 Routine& Program::routine(std::size_t number) {
@@ -100,10 +143,18 @@ Routine& Program::routine(std::size_t number) {
   return *routines_[number];
 }
 
+bool Program::is_users_file(int file) const {
+  return file < static_cast<int>(is_users_file_.size()) && is_users_file_[file];
+}
+
+bool Program::is_in_library(int location) const {
+  return location >= 0 && !is_users_file(module_.locations[location].file);
+}
+
 const std::string* Program::users_line(int location) {
   while (location >= 0) {
     const auto [file, line, inlined_at] = module_.locations[location];
-    if (line > 0 && file < static_cast<int>(is_users_file_.size()) && is_users_file_[file]) {
+    if (line > 0 && is_users_file(file)) {
       return &*lines_.insert(module_.files[file] + ":" + std::to_string(line)).first;
     }
     location = inlined_at;

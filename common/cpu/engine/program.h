@@ -26,6 +26,7 @@ struct Kernel {
   const ptx::Function* function;
   std::vector<SharedArray> shared_arrays = {};  // by zone
   std::size_t static_shared_bytes = 0;
+  KernelFacts facts = {};
 };
 
 class Program {
@@ -45,10 +46,15 @@ class Program {
 
   // The innermost line of a location that is not in a library, or null.
   const std::string* users_line(int location);
+  bool is_in_library(int location) const;
+
+  // In the shared memory of a block, if `function` is a kernel; else 0.
+  std::size_t shared_offset(const ptx::Function& function, std::size_t variable) const;
 
  private:
   void initialise(std::size_t variable) const;
-  void place_shared_arrays(Kernel& kernel) const;
+  void survey(Kernel& kernel) const;
+  bool is_users_file(int file) const;
 
   ptx::Module module_;
   std::vector<Address> addresses_;  // by variable

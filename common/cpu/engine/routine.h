@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <memory>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "cpu/engine/lanes.h"
@@ -31,10 +32,18 @@ struct Instruction {
     collective,  // waits for the lanes in mask in[0], shares in[1] with them, then effect()
   };
 
+  // Of 32-bit integers, which may wrap.
+  enum Arithmetic : u8 { other, sum, product, shift };
+
   Kind kind = compute;
   u8 lane_bytes = 0;   // of a computed register that keeps its other lanes, or of a shared value
-  u8 count = 1;        // of the elements in a vector
   bool polls = false;  // a loop around it may be waiting for another thread
+  bool starts_statement = false;
+  bool in_library = false;  // inlined from one, even if it has a line of the user's
+  bool moves_bits = false;  // each bit of the result is a bit of an operand, or a mask of them
+  bool aligned = false;     // a barrier that the whole block must reach in this one instruction
+  Arithmetic arithmetic = other;
+  MemoryOperation memory;
   Slot guard = 0;
   Lanes guard_flip = 0;
   std::array<Slot, 5> in = {};
@@ -51,6 +60,13 @@ struct alignas(64) RegisterRow {
   std::array<u32, warp_size> lanes;
 };
 
+// The undefined bits in one register's lanes.
+struct RegisterGarbage {
+  int lane_bytes;
+  std::array<u64, warp_size> bits;
+  std::array<GarbageSource, warp_size> sources;
+};
+
 struct Routine;
 
 // The lanes that made a call together share one.
@@ -60,8 +76,10 @@ struct Frame {
   Frame* caller = nullptr;
   const Instruction* call = nullptr;
   int depth = 0;
-  Lanes lanes = 0;    // those that have not returned
-  Address stack = 0;  // its parameters and then its local variables
+  Lanes lanes = 0;                        // those that have not returned
+  Address stack = 0;                      // its parameters and then its local variables
+  std::vector<Lanes> garbage_lanes = {};  // by row; empty until there is garbage
+  std::unordered_map<Slot, RegisterGarbage> garbage = {};  // valid in those lanes
 
   std::byte* registers() { return reinterpret_cast<std::byte*>(rows.data()); }
 };

@@ -37,6 +37,8 @@ void Warp::start() {
   const int threads = static_cast<int>(grid.request.launch.block.volume()) - number * warp_size;
   live_ = threads >= warp_size ? all_lanes : (Lanes{1} << threads) - 1;
   patience_ = full_patience;
+  garbage.reset();
+  is_watched_ = !grid.instruction_observers.empty();
 }
 
 Progress Warp::run() {
@@ -118,6 +120,8 @@ void Warp::follow(Path path) {
   Lanes active = path.lanes;
   while (next < rejoin) {
     const Instruction& instruction = *next++;
+    if (__builtin_expect(static_cast<long>(is_watched_), 0) != 0)
+      watch({*this, frame, instruction, active});
     Lanes lanes = active;
     if (instruction.guard != 0) {
       lanes &= true_lanes(reinterpret_cast<u32*>(registers + instruction.guard)) ^
@@ -130,7 +134,7 @@ void Warp::follow(Path path) {
     }
     const Step step{*this, frame, instruction, lanes};
     switch (instruction.kind) {
-      case Instruction::act: instruction.effect(step); continue;
+      case Instruction::act: take_effect(step); continue;
       case Instruction::jump: {
         const Instruction* const target = code + instruction.immediate;
         if (target >= next && lanes != active) {
@@ -154,12 +158,9 @@ void Warp::follow(Path path) {
         compute(instruction, registers, lanes, frame.lanes);
         std::fesetround(FE_TONEAREST);
         continue;
-      case Instruction::arrive: {
-        const int lane = first_of(lanes);
-        block.arrive(block.barriers[step.in<u32>(0)[lane] % block.barriers.size()],
-                     step.in<u32>(1)[lane]);
+      case Instruction::arrive:
+        block.arrive(announce_arrival(step), step.in<u32>(1)[first_of(lanes)]);
         continue;
-      }
       case Instruction::collective:
         if (meet(step)) continue;
         set_aside({&instruction, lanes, &frame, Path::at_collective});
@@ -173,6 +174,14 @@ void Warp::follow(Path path) {
     return set_aside({next, active & ~lanes, &frame});
   }
   set_aside({next, active, &frame});
+}
+
+[[gnu::noinline]] void Warp::watch(const Step& step) {
+  if (step.instruction.starts_statement) {
+    for (Observer* observer : grid.instruction_observers)
+      observer->on_instruction(step.thread(0), step.lanes);
+  }
+  if (garbage.is_active()) garbage.prepare(step);
 }
 
 bool Warp::should_yield(const Step& step) {

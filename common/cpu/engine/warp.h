@@ -9,8 +9,7 @@
 #include <vector>
 
 #include "cpu/engine/block_state.h"
-#include "cpu/engine/grid_state.h"
-#include "cpu/engine/routine.h"
+#include "cpu/engine/garbage.h"
 
 namespace cudacpu {
 
@@ -44,6 +43,8 @@ class Warp {
   std::array<u32, warp_size> masks = {};
   std::array<u64, warp_size> offered = {};
 
+  GarbageTracker garbage;
+
  private:
   struct Path {
     enum State { ready, spinning, at_barrier, at_collective };
@@ -57,11 +58,14 @@ class Warp {
   bool take_next_path(Path& path);
   const Instruction* first_rejoin(const Path& path) const;
   void follow(Path path);
+  void watch(const Step& step);
+  void take_effect(const Step& step);
   void set_aside(const Path& path);
   void remove_empty_paths();
   bool should_yield(const Step& step);
   void keep_to_time_limit(const Step& step);
 
+  void copy_on_stack(int lane, Address to, Address from, std::size_t bytes);
   Frame& open_frame(Routine& routine, Frame* caller, Lanes lanes);
   void close_frame_if_empty(Frame& frame);
   void call(const Step& step);
@@ -70,9 +74,12 @@ class Warp {
 
   bool meet(const Step& step);
   bool complete_a_collective(bool without_the_missing);
+  void announce_meeting(const Step& step);
+  Barrier& announce_arrival(const Step& step);
   void arrive_at_barrier();
   bool pass_barrier();
 
+  bool is_watched_ = false;  // at each instruction
   Lanes live_ = 0;
   std::vector<Path> paths_;
   std::vector<std::unique_ptr<Frame>> frames_;
@@ -115,12 +122,19 @@ struct Step {
     for (const Frame* at = &frame; line == nullptr && at->call != nullptr; at = at->caller)
       line = at->call->line;
     return {&warp.grid.request.launch, warp.block.number,
-            static_cast<unsigned>(warp.number * warp_size + lane), line};
+            static_cast<unsigned>(warp.number * warp_size + lane), warp.block.seat, line};
   }
 
   [[noreturn]] void fail(int lane, Incident::Type type, const std::string& detail = {}) const {
     warp.grid.fail({thread(lane), type, detail});
   }
 };
+
+inline void Warp::take_effect(const Step& step) {
+  step.instruction.effect(step);
+  if (garbage.cargo.lanes == 0) return;
+  garbage.unload(step);
+  is_watched_ = true;
+}
 
 }  // namespace cudacpu

@@ -31,6 +31,11 @@ Address Warp::stack_to_host(int lane) const {
   return address_of(stacks_.data()) + lane * stack_bytes_ - stack_begin;
 }
 
+void Warp::copy_on_stack(int lane, Address to, Address from, std::size_t bytes) {
+  std::memcpy(pointer_to(to + stack_to_host(lane)), pointer_to(from + stack_to_host(lane)), bytes);
+  if (garbage.is_active()) garbage.copy_on_stack(lane, to, from, bytes);
+}
+
 Frame& Warp::open_frame(Routine& routine, Frame* caller, Lanes lanes) {
   if (routine.spare_frames.empty()) {
     routine.spare_frames.push_back(std::make_unique<Frame>(Frame{&routine, routine.first_rows}));
@@ -40,6 +45,7 @@ Frame& Warp::open_frame(Routine& routine, Frame* caller, Lanes lanes) {
   frame.caller = caller;
   frame.depth = caller == nullptr ? 0 : caller->depth + 1;
   frame.lanes = lanes;
+  frame.garbage_lanes.clear();
   frame.stack = stack_after(caller);
 
   const std::size_t needed = frame.stack + routine.stack_bytes - stack_begin;
@@ -98,9 +104,8 @@ void Warp::call(const Step& step) {
   frame.call = &step.instruction;
   for_each_lane(lanes, [&](int lane) {
     for (std::size_t i = 0; i < site.arguments.size(); ++i) {
-      std::memcpy(pointer_to(frame.stack + function.parameters[i].offset + stack_to_host(lane)),
-                  pointer_to(caller.stack + site.arguments[i] + stack_to_host(lane)),
-                  function.parameters[i].bytes);
+      copy_on_stack(lane, frame.stack + function.parameters[i].offset,
+                    caller.stack + site.arguments[i], function.parameters[i].bytes);
     }
   });
   set_aside({routine.code.data(), lanes, &frame});
@@ -113,9 +118,8 @@ void Warp::leave(const Step& step) {
   const std::vector<ptx::Parameter>& results = frame.routine->function->results;
   for_each_lane(step.lanes, [&](int lane) {
     for (std::size_t i = 0; i < results.size(); ++i) {
-      std::memcpy(pointer_to(caller.stack + site.results[i] + stack_to_host(lane)),
-                  pointer_to(frame.stack + results[i].offset + stack_to_host(lane)),
-                  results[i].bytes);
+      copy_on_stack(lane, caller.stack + site.results[i], frame.stack + results[i].offset,
+                    results[i].bytes);
     }
   });
   set_aside({frame.call + 1, step.lanes, &caller});

@@ -21,8 +21,15 @@ bool Warp::meet(const Step& step) {
   if (step.lanes != live_) for_each_lane(step.lanes, [&](int lane) { awaited |= named[lane]; });
   if ((awaited & live_ & ~step.lanes) != 0) return false;
   arrived = step.lanes;
-  instruction.effect(step);
+  announce_meeting(step);
+  take_effect(step);
   return true;
+}
+
+void Warp::announce_meeting(const Step& step) {
+  const bool is_syncwarp = step.instruction.out[0] == 0;
+  grid.tell(&Observer::on_meeting,
+            Meeting{step.thread(0), arrived, live_, masks.data(), is_syncwarp});
 }
 
 // Lanes belong together if they wait in the same kind of instruction with the same mask, even at
@@ -46,10 +53,11 @@ bool Warp::complete_a_collective(bool without_the_missing) {
                    Incident::lanes_never_arrive});
       }
       arrived = group;
+      announce_meeting({*this, *path.frame, *path.next, group});
       for (std::size_t i = 0, waiting = paths_.size(); i < waiting; ++i) {
         const Path member = paths_[i];
         if ((member.lanes & group) == 0) continue;
-        member.next->effect({*this, *member.frame, *member.next, member.lanes & group});
+        take_effect({*this, *member.frame, *member.next, member.lanes & group});
         paths_[i].lanes &= ~group;
         set_aside({member.next + 1, member.lanes & group, member.frame});
       }
@@ -60,6 +68,14 @@ bool Warp::complete_a_collective(bool without_the_missing) {
   return false;
 }
 
+Barrier& Warp::announce_arrival(const Step& step) {
+  const int lane = first_of(step.lanes);
+  const unsigned named = step.in<u32>(0)[lane] % block.barriers.size();
+  grid.tell(&Observer::on_arrival, Arrival{step.thread(lane), named, &step.instruction,
+                                           step.instruction.aligned, step.in<u32>(1)[lane] != 0});
+  return block.barriers[named];
+}
+
 // By now every live lane waits at a barrier.
 void Warp::arrive_at_barrier() {
   Barrier* barrier = nullptr;
@@ -67,7 +83,7 @@ void Warp::arrive_at_barrier() {
   for (const Path& path : paths_) {
     const Step step{*this, *path.frame, *path.next, path.lanes};
     const int lane = first_of(path.lanes);
-    Barrier* const named = &block.barriers[step.in<u32>(0)[lane] % block.barriers.size()];
+    Barrier* const named = &announce_arrival(step);
     if (barrier != nullptr && named != barrier) step.fail(lane, Incident::barrier_never_opens);
     barrier = named;
     threads = step.in<u32>(1)[lane];
@@ -76,6 +92,7 @@ void Warp::arrive_at_barrier() {
   }
   barrier_ = barrier;
   barrier_openings_ = barrier->openings;
+  barrier->waiting_warps |= lane_bit<u32>[number];
   block.arrive(*barrier, threads);
 }
 

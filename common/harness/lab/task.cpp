@@ -142,6 +142,18 @@ void Task::expect_technique(std::initializer_list<Technique> techniques) {
   }
 }
 
+void Task::expect_accesses(std::initializer_list<AccessTechnique> techniques) {
+  for (const AccessTechnique& technique : techniques) {
+    if (counts_) {
+      const Verdict flaw = technique.judge(*counts_);
+      expect(technique.id, !flaw, flaw.value_or(Flaw{}));
+    } else {
+      file({technique.id, 0, ResultStatus::skip,
+            "only the CPU backend counts accesses: add --backend cpu"});
+    }
+  }
+}
+
 void Task::fact(const std::string& name, const std::string& value) {
   outcome_.facts.push_back({name, value});
 }

@@ -10,6 +10,7 @@
 #include "harness/lab/add_problem.h"
 #include "harness/lab/lab_spec.h"
 #include "harness/lab/worker.h"
+#include "harness/platform/platform.h"
 #include "technique/technique.h"
 
 namespace course {
@@ -44,6 +45,12 @@ class Task {
   void watch(const std::function<void()>& work);
   void expect_technique(std::initializer_list<Technique> techniques);
 
+  // Runs the student's code, and counts its kernels' accesses for expect_accesses to judge. A GPU
+  // gives no counts, so there those checks are skipped.
+  void count(const std::function<void()>& work) { counts_ = platform::counted(work); }
+  void expect_accesses(std::initializer_list<AccessTechnique> techniques);
+  const std::optional<Counts>& counts() const { return counts_; }
+
   // Something that every right program computes alike, on every machine.
   void fact(const std::string& name, const std::string& value);
 
@@ -67,6 +74,7 @@ class Task {
   TaskResult& outcome_;
   std::vector<Check> checks_;
   std::optional<Trace> trace_;
+  std::optional<Counts> counts_;
 };
 
 }  // namespace course

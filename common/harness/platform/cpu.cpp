@@ -36,6 +36,16 @@ std::optional<PageCounts> take_page_counts() {
                     traffic.evicted};
 }
 
+std::optional<Counts> counted(const std::function<void()>& work) {
+  struct Counting {
+    Counting() { cudacpu::count_into(&counts); }
+    ~Counting() { cudacpu::count_into(nullptr); }  // an open task throws
+    Counts counts;
+  } counting;
+  work();
+  return counting.counts;
+}
+
 void push_range(const std::string& /*name*/) {}
 void pop_range() {}
 

@@ -22,6 +22,11 @@ std::vector<Finding> take_held_findings() { return {}; }
 void send_last_findings_to(const std::function<void(const Finding&)>& /*receiver*/) {}
 std::optional<PageCounts> take_page_counts() { return std::nullopt; }
 
+std::optional<Counts> counted(const std::function<void()>& work) {
+  work();
+  return std::nullopt;
+}
+
 void push_range([[maybe_unused]] const std::string& name) {
   LABS_NVTX(nvtxRangePushA(name.c_str()));
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "trace/counts.h"
 #include "trace/finding.h"
 #include "trace/trace.h"
 
@@ -35,6 +36,9 @@ struct PageCounts {
 
 // Since the last call. Only the CPU backend counts pages.
 std::optional<PageCounts> take_page_counts();
+
+// Runs `work`. Only the CPU backend counts what its kernels do.
+std::optional<Counts> counted(const std::function<void()>& work);
 
 // Names a phase for Nsight.
 void push_range(const std::string& name);

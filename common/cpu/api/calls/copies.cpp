@@ -1,7 +1,7 @@
 // Copies and memsets, of one stretch of bytes or of rows.
 #include <cstring>
 
-#include "cpu/api/runtime.h"
+#include "cpu/api/doubtful_arguments.h"
 
 using namespace cudacpu;
 
@@ -55,6 +55,16 @@ Memory checked_memory(const Box& box, Access access) {
   const std::string action = std::string("it ") + verb(access);
   const Buffer* buffer = runtime().buffers.at(box.start);
   if (buffer == nullptr) {
+    Range unused;
+    if (const std::string name = runtime().modules.variable_around(box.start, unused);
+        !name.empty()) {
+      fail_as_mistake(
+          cudaErrorInvalidValue,
+          {Kind::device_variable_on_host,
+           "on the host, " + name + " names a stand-in and not the variable on the device",
+           "use cudaMemcpyToSymbol or cudaMemcpyFromSymbol, or get its address with "
+           "cudaGetSymbolAddress"});
+    }
     runtime().host_heap.require_inside_block(box.span(), action);
     return Memory::pageable;
   }
@@ -106,12 +116,14 @@ void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKi
   for (std::size_t i = 0; i < to.row_count(); ++i) {
     std::memmove(pointer_to(to.row(i).begin), pointer_to(from.row(i).begin), to.extent.width);
   }
+  r.copied_garbage.note_writes(operation, to.rows(), from.rows());
   if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
 }
 
 void submit_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKind kind,
                  OnStream stream) {
   operation.stream = runtime().handles.stream(stream.value_or(nullptr));
+  check_noted_arguments(operation, to.start, from.start, to.bytes(), kind);
   if (to.bytes() == 0) return;
   const bool in_graph =
       runtime().captures.status_of(operation.stream) != cudaStreamCaptureStatusNone;
@@ -169,12 +181,14 @@ void run_fill(Operation& operation, const Box& box, int value, bool async) {
   for (const Range row : r.queue.add(operation, {{}, box.rows()}).footprint.ranges[writing]) {
     std::memset(pointer_to(row.begin), value, row.size());
   }
+  r.copied_garbage.note_writes(operation, box.rows(), {});
   if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
 }
 
 cudaError_t fill_box(const char* name, const Box& box, int value, OnStream stream = {}) {
   return call(name, Op::memset, [&](Operation& operation) {
     operation.stream = runtime().handles.stream(stream.value_or(nullptr));
+    check_noted_arguments(operation, box.start, 0, box.bytes(), cudaMemcpyHostToDevice);
     if (box.bytes() == 0) return;
     runtime().submit(operation,
                      [=](Operation& fill) { run_fill(fill, box, value, stream.has_value()); });

@@ -27,9 +27,10 @@ void __cudaRegisterFunction(void** module, const char* stand_in, char* /*unused*
   runtime().modules.name(stand_in, module_of(module), name);
 }
 
-void __cudaRegisterVar(void** module, char* stand_in, char* /*unused*/, const char* name) {
+void __cudaRegisterVar(void** module, char* stand_in, char* /*unused*/, const char* name,
+                       int /*is_extern*/, std::size_t bytes) {
   const RuntimeLock lock;
-  runtime().modules.name(stand_in, module_of(module), name);
+  runtime().modules.name_variable(range_at(stand_in, bytes), module_of(module), name);
 }
 
 void __cudaRegisterManagedVar(void** module, void** pointer, char* /*unused*/, const char* name) {

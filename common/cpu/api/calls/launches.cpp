@@ -1,8 +1,13 @@
 // Launching a kernel: check it, then have the engine run it with the analyses watching.
 #include <cstring>
 
+#include "base/symbols.h"
+#include "cpu/analyses/barriers.h"
 #include "cpu/analyses/bounds.h"
+#include "cpu/analyses/counts.h"
 #include "cpu/analyses/incidents.h"
+#include "cpu/analyses/races.h"
+#include "cpu/analyses/unwritten.h"
 #include "cpu/analyses/vector_arguments.h"
 #include "cpu/api/occupancy.h"
 #include "cpu/api/runtime.h"
@@ -89,17 +94,16 @@ Address grid_barrier_for(const Launch& launch, const LoadedKernel& kernel) {
   return r.grid_barrier;
 }
 
-std::vector<VectorArgumentCheck::Pointer> pointer_arguments(const GridRequest& request,
-                                                            const LoadedKernel& kernel) {
+std::vector<Launch::Pointer> pointer_arguments(const GridRequest& request,
+                                               const LoadedKernel& kernel) {
   const std::vector<ptx::Parameter>& parameters = kernel.code->function->parameters;
-  std::vector<VectorArgumentCheck::Pointer> pointers;
+  std::vector<Launch::Pointer> pointers;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].bytes != sizeof(Address)) continue;
     Address address = 0;
     std::memcpy(&address, &request.parameters[parameters[i].offset], sizeof address);
     const Buffer* buffer = runtime().buffers.at(address);
-    pointers.push_back(
-        {address, i < kernel.parameter_types.size() ? kernel.parameter_types[i] : "", buffer});
+    pointers.push_back({i, address, buffer});
     if (buffer != nullptr || !Range{address_of(__data_start), address_of(_end)}.holds(address))
       continue;
     runtime().findings.report(
@@ -112,20 +116,31 @@ std::vector<VectorArgumentCheck::Pointer> pointer_arguments(const GridRequest& r
   return pointers;
 }
 
-void run_kernel(const Operation& operation, const GridRequest& request,
-                const LoadedKernel& kernel) {
+void run_kernel(const Operation& operation, GridRequest request, const LoadedKernel& kernel) {
   constexpr cudaError_t error_by_fault[] = {cudaSuccess, cudaErrorIllegalAddress,
                                             cudaErrorMisalignedAddress, cudaErrorAssert,
                                             cudaErrorLaunchFailure};
   Runtime& r = runtime();
+  const Launch& launch = request.launch;
+  request.launch.pointers = pointer_arguments(request, kernel);
   FootprintRecorder recorder;
+  RaceCheck races(r.findings, launch);
+  UnwrittenCheck unwritten(r.findings, r.buffers, launch);
+  BarrierCheck barriers(r.findings);
   BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
   IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
-  VectorArgumentCheck vectors(r.findings, pointer_arguments(request, kernel));
+  VectorArgumentCheck vectors(r.findings, launch);
+  Counter counter;
+  // Causes come before what they lead to.
+  std::vector<Observer*> observers = {&recorder, &barriers,  &races,  &unwritten,
+                                      &bounds,   &incidents, &vectors};
+  if (r.profile.is_wanted()) observers.push_back(&counter);
   GridOutcome outcome;
   if (r.kernel_fault == cudaSuccess) {
-    outcome = run_grid(r.chip, request, {&recorder, &bounds, &incidents, &vectors});
+    outcome = run_grid(r.chip, request, observers);
     r.kernel_fault = error_by_fault[static_cast<int>(outcome.fault)];
+    if (r.profile.is_wanted())
+      r.profile.add({kernel.name, course::demangled(kernel.code->function->name), counter.lines()});
   }
   Footprint footprint = recorder.footprint();
   r.pages.kernel_touches(footprint);
@@ -149,7 +164,8 @@ void submit_kernel(Operation& operation, const void* function, const Configurati
                        {given.grid.x, given.grid.y, given.grid.z},
                        {given.block.x, given.block.y, given.block.z},
                        given.shared_bytes,
-                       operation.site},
+                       operation.site,
+                       &kernel.code->facts},
                       std::vector<std::byte>(code.kernel_parameter_bytes)};
   check_shape(request.launch, kernel);
   if (given.cooperative) request.grid_barrier = grid_barrier_for(request.launch, kernel);

@@ -51,6 +51,8 @@ Buffer* allocate(Operation& operation, Memory memory, void** pointer, std::size_
   if (memory == Memory::device) {
     // New device memory is not zeroed. These bytes read as NaN or -1, so relying on zero shows.
     std::memset(*pointer, 0xff, std::min(bytes, most_bytes_poisoned));
+    buffer->contents = std::make_shared<Contents>();
+    buffer->contents->written.reset(bytes);
     r.pages.evict_to_fit(current_device);
   }
   return buffer;
@@ -69,7 +71,10 @@ cudaError_t allocate_rows(const char* name, void** pointer, std::size_t* pitch, 
     output(pitch) = course::round_up(width, pitch_alignment);
     std::size_t bytes = 0;
     if (*pitch < width || __builtin_mul_overflow(*pitch, rows, &bytes)) bytes = ~std::size_t{0};
-    allocate(operation, Memory::device, pointer, bytes);
+    if (Buffer* buffer = allocate(operation, Memory::device, pointer, bytes)) {
+      buffer->pitch = *pitch;
+      buffer->row_bytes = width;
+    }
   });
 }
 

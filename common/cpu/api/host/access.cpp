@@ -32,6 +32,22 @@ void check_buffer(const Buffer& buffer, Range range, Access access) {
   }
 }
 
+void check_stand_ins(Range range, Access access, Range& safe) {
+  Range around = safe;
+  const std::string name = runtime().modules.variable_around(range.begin, around);
+  if (name.empty()) {
+    safe = around;
+    return;
+  }
+  runtime().findings.report(
+      CallSite::here(),
+      {Kind::device_variable_on_host,
+       std::string("the host ") + verb(access) + " " + name +
+           " by name, which reaches a stand-in on the host and not the variable on the device",
+       access == reading ? "fetch it with cudaMemcpyFromSymbol(&copy, " + name + ", sizeof copy)"
+                         : "set it with cudaMemcpyToSymbol(" + name + ", &value, sizeof value)"});
+}
+
 }  // namespace
 
 void check_access_in_full(Range range, Access access) {
@@ -40,10 +56,15 @@ void check_access_in_full(Range range, Access access) {
   Runtime& r = runtime();
   const Buffer* buffer = r.buffers.at(range.begin);
   Range safe = buffer == nullptr ? gap_around(range.begin) : buffer->bytes;
-  if (buffer != nullptr) check_buffer(*buffer, range, access);
+  if (buffer != nullptr) {
+    check_buffer(*buffer, range, access);
+  } else {
+    check_stand_ins(range, access, safe);
+  }
   // A stream callback is queued work itself, so its accesses are collected and not compared.
   if (lock.outer() == Mode::host) {
     r.queue.check_host_access(range, access, verb(access), safe);
+    r.copied_garbage.check_host_access(range, access, safe);
   } else if (buffer != nullptr) {
     return r.running_callback->add(range, access);
   }

@@ -17,12 +17,19 @@ Space take_space(Emitter& e) {
   return Space::global;
 }
 
-bool take_ordering(Emitter& e) {
-  e.take_one({"cta", "cluster", "gpu", "sys"});
-  e.take_one({"weak", "ca", "cs", "lu", "wb", "wt"});
+Ordering take_ordering(Emitter& e) {
+  Ordering ordering;
+  ordering.within_block = e.take_one({"cta", "cluster"}) >= 0;
+  e.take_one({"gpu", "sys", "gl"});
+  e.take_one({"weak", "ca", "cs", "lu", "wb", "wt", "cg", "cv"});
   e.drop({"nc", "mmio", "L1::", "L2::"});
-  return e.take_one({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc", "cg", "cv"}) >=
-         0;
+  const bool both = e.take_one({"acq_rel", "sc"}) >= 0;
+  ordering.acquires = e.take("acquire") || both;
+  ordering.releases = e.take("release") || both;
+  if (e.take("volatile")) ordering.strength = Ordering::is_volatile;
+  if (e.take("relaxed") || ordering.acquires || ordering.releases)
+    ordering.strength = Ordering::atomic;
+  return ordering;
 }
 
 GenericAddress read_address(Emitter& e, std::size_t operand, Space space) {

@@ -8,9 +8,9 @@ namespace cudacpu {
 // Generic and constant addresses count as global.
 Space take_space(Emitter& e);
 
-// Takes the scope, the ordering and the cache hints, which change no value when one instruction
-// runs at a time. Returns whether they ask to see what other threads write.
-bool take_ordering(Emitter& e);
+// Takes the scope, the ordering and the cache hints. They change no value when one instruction runs
+// at a time, but they decide what is a race.
+Ordering take_ordering(Emitter& e);
 
 struct GenericAddress {
   Slot base;

@@ -16,10 +16,11 @@ void copy_bytes(const Step& step) {
     const u32 copied = smaller(bytes, step.in<u32>(3)[lane]);
     if (bytes == 0) return;
     const u32 alignment = smaller(bytes, 16U);
+    const std::byte* from =
+        copied > 0 ? reach_one(step, lane, reading, step.in<u64>(1)[lane], copied, alignment)
+                   : nullptr;
     std::byte* to = reach_one(step, lane, writing, step.in<u64>(0)[lane], bytes, alignment);
-    if (copied > 0)
-      std::memmove(to, reach_one(step, lane, reading, step.in<u64>(1)[lane], copied, alignment),
-                   copied);
+    if (copied > 0) std::memmove(to, from, copied);
     std::memset(to + copied, 0, bytes - copied);
   });
 }
@@ -60,8 +61,18 @@ bool phase_is_over(u64 barrier, u64 phase) { return ((barrier ^ phase) & 1) != 0
 
 Slot read_count(Emitter& e, std::size_t operand) { return widen(e, b32, e.read(operand, b32)); }
 
+// Arriving releases what the thread has done, and waiting acquires it.
+void update_barrier(Emitter& e, AtomicUpdate update, GenericAddress address, Slot arrivals,
+                    Slot bytes, Slot old_value) {
+  Instruction& instruction = add_atomic(e, 8, update, address, arrivals, bytes, old_value);
+  const bool waits = update == unchanged;
+  instruction.polls = waits;
+  instruction.memory.ordering = {Ordering::atomic, true, waits, !waits, false, waits};
+  instruction.memory.overwrites = update == initialised;
+}
+
 void change_barrier(Emitter& e, GenericAddress address, Slot arrivals, Slot bytes) {
-  add_atomic(e, 8, after_arrival<false>, address, arrivals, bytes, e.temporary());
+  update_barrier(e, after_arrival<false>, address, arrivals, bytes, e.temporary());
 }
 
 void complete_bytes(Emitter& e, GenericAddress address, Slot bytes) {
@@ -78,16 +89,17 @@ void decode_memory_barrier(Emitter& e) {
     e.take("noComplete");
     const bool expects = e.take("expect_tx");
     const Slot arrivals = !expects && e.operand_count() > 2 ? read_count(e, 2) : e.constant(1, b64);
-    add_atomic(e, 8, arrival == 0 ? after_arrival<false> : after_arrival<true>,
-               read_address(e, 1, space), arrivals, expects ? read_count(e, 2) : zero,
-               e.output(e.term(0), b64));
+    update_barrier(e, arrival == 0 ? after_arrival<false> : after_arrival<true>,
+                   read_address(e, 1, space), arrivals, expects ? read_count(e, 2) : zero,
+                   e.output(e.term(0), b64));
   } else if (e.take_one({"test_wait", "try_wait"}) >= 0) {
     const Slot phase = e.take("parity") ? read_count(e, 2) : e.read(2, b64);
     const Slot now = e.temporary();
-    add_atomic(e, 8, unchanged, read_address(e, 1, space), zero, zero, now).polls = true;
+    update_barrier(e, unchanged, read_address(e, 1, space), zero, zero, now);
     e.write(pred, e.apply(lanewise<phase_is_over>, now, phase));
   } else if (e.take("init")) {
-    add_atomic(e, 8, initialised, read_address(e, 0, space), read_count(e, 1), zero, e.temporary());
+    update_barrier(e, initialised, read_address(e, 0, space), read_count(e, 1), zero,
+                   e.temporary());
   } else if (e.take("expect_tx")) {
     change_barrier(e, read_address(e, 0, space), zero, read_count(e, 1));
   } else if (e.take("complete_tx")) {

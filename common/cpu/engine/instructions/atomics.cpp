@@ -1,6 +1,7 @@
 #include "cpu/engine/instructions/atomics.h"
 
 #include "cpu/engine/access.h"
+#include "cpu/engine/addresses.h"
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/float_formats.h"
 #include "cpu/engine/instructions/operations.h"
@@ -12,6 +13,7 @@ template <class T>
 void update_atomically(const Step& step) {
   const Instruction& instruction = step.instruction;
   Stored<T>* results = step.values<Stored<T>>(instruction.out[0]);
+  const GridState& grid = step.warp.grid;
   Reach(step, atomic_update, sizeof(T)).for_each([&](int lane, std::byte* at) {
     T old = 0;
     std::memcpy(&old, at, sizeof old);
@@ -21,6 +23,11 @@ void update_atomically(const Step& step) {
     const auto updated = static_cast<T>(instruction.update(old, operand(1), operand(2)));
     std::memcpy(at, &updated, sizeof updated);
     step.warp.changed_memory |= updated != old;
+    if (grid.signals()) {
+      const Address address = step.in<u64>(0)[lane] + instruction.immediate;
+      grid.tell(&Observer::on_signal, Signal{step.thread(lane), atomic_update, space_of(address),
+                                             address, instruction.memory.ordering, old, updated});
+    }
     results[lane] = old;
   });
 }
@@ -91,6 +98,7 @@ Instruction& add_atomic(Emitter& e, int bytes, AtomicUpdate update, GenericAddre
                                                  : update_atomically<u16>,
                                     address);
   instruction.update = update;
+  instruction.memory = {{Ordering::atomic}, static_cast<u8>(bytes)};
   instruction.in[1] = operand;
   instruction.in[2] = second_operand;
   instruction.out[0] = old_value;
@@ -102,10 +110,14 @@ bool decode_atomic(Emitter& e) {
   const bool returns = e.opcode() == "atom";
   const std::size_t first = returns ? 1 : 0;
   const Space space = take_space(e);
-  take_ordering(e);
+  Ordering ordering = take_ordering(e);
+  ordering.strength = Ordering::atomic;
   e.take("noftz");
   const int count = 1 << (e.take_one({"v2", "v4"}) + 1);
   const Type type = e.take_type();
+  const bool overwrites = e.has("exch");
+  ordering.swaps = overwrites || e.has("cas");
+  const bool adds = e.has("add") && !type.is_float() && type.bits == 32;
   const AtomicUpdate update = take_update(e, type, space);
   GenericAddress address = read_address(e, first, space);
   // Each element of a vector is an atomic of its own.
@@ -114,8 +126,15 @@ bool decode_atomic(Emitter& e) {
     const Slot wanted = update == swap_if_equal ? e.read(first + 2, type) : operand;
     const Slot old_value = returns ? e.output(e.term(0, i), type) : e.temporary();
     // nvcc names a result even where nothing reads it, and then no loop can be waiting for it.
-    add_atomic(e, type.bytes(), update, address, operand, wanted, old_value).polls =
-        returns && e.is_named_elsewhere(e.term(0, i));
+    ordering.listens = returns && e.is_named_elsewhere(e.term(0, i));
+    const Term& amount = e.term(first + 1, i);
+    Instruction& instruction =
+        add_atomic(e, type.bytes(), update, address, operand, wanted, old_value);
+    instruction.polls = ordering.listens;
+    instruction.memory.ordering = ordering;
+    instruction.memory.overwrites = overwrites;
+    instruction.memory.counts_up =
+        adds && !ordering.listens && amount.kind == Term::integer && amount.value == 1;
   }
   return true;
 }

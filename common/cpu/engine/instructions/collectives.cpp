@@ -12,7 +12,7 @@ enum Shuffle { up, down, butterfly, by_index };
 
 template <Shuffle mode>
 void shuffle(const Step& step) {
-  const Warp& warp = step.warp;
+  Warp& warp = step.warp;
   u32 sources[warp_size];
   u32 in_range[warp_size];
   for (int lane = 0; lane < warp_size; ++lane) {
@@ -28,6 +28,13 @@ void shuffle(const Step& step) {
     sources[lane] = in_range[lane] != 0 ? source : lane;
   }
   // What a lane that takes no part gives is undefined.
+  Lanes suspects = warp.garbage.offered_lanes() != 0 ? all_lanes : 0;
+  for (int lane = 0; lane < warp_size; ++lane)
+    suspects |= (~group_of(warp, lane) >> sources[lane] & 1) << lane;
+  for_each_lane(suspects & step.lanes, [&](int lane) {
+    const int source = static_cast<int>(sources[lane]);
+    warp.garbage.shuffle(step, lane, source, has_lane(group_of(warp, lane), source));
+  });
   step.set<u32>(step.instruction.out[0], [&](int lane) {
     return static_cast<u32>(warp.offered[sources[lane]]) & -(warp.arrived >> sources[lane] & 1);
   });

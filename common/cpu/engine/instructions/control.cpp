@@ -60,7 +60,8 @@ void decode_call(Emitter& e) {
 void decode_barrier(Emitter& e) {
   enum Form { sync, arrive, reduce };
   enum Reduction { count, any, all };
-  e.drop({"cta", "aligned"});
+  const bool aligned = e.take("aligned") || e.opcode() == "bar";
+  e.take("cta");
   e.keep_temporaries();
   const int form = e.take_one({"sync", "arrive", "red"});
   const int reduction = e.take_one({"popc", "or", "and"});
@@ -76,6 +77,7 @@ void decode_barrier(Emitter& e) {
   Instruction& instruction = e.add(form == arrive ? Instruction::arrive : Instruction::barrier);
   instruction.in = in;
   instruction.out[0] = votes;
+  instruction.aligned = aligned;
   if (form != reduce) return;
   const LaneFunction outcomes[] = {lanewise<same<u32>>, lanewise<unequal<u32>>,
                                    lanewise<equal<u32>>};

@@ -52,17 +52,19 @@ void load(const Step& step) {
 template <class T>
 void load_vector(const Step& step) {
   const Instruction& instruction = step.instruction;
-  Reach(step, reading, instruction.count * sizeof(T)).for_each([&](int lane, const std::byte* at) {
-    for (int i = 0; i < instruction.count; ++i) {
-      step.values<Stored<T>>(instruction.out[i])[lane] = to_lane(value_at<T>(at + i * sizeof(T)));
-    }
-  });
+  Reach(step, reading, instruction.memory.count * sizeof(T))
+      .for_each([&](int lane, const std::byte* at) {
+        for (int i = 0; i < instruction.memory.count; ++i) {
+          step.values<Stored<T>>(instruction.out[i])[lane] =
+              to_lane(value_at<T>(at + i * sizeof(T)));
+        }
+      });
 }
 
 template <class T>
 void load_kernel_parameter(const Step& step) {
   const std::byte* at = step.warp.grid.request.parameters.data() + step.instruction.immediate;
-  for (int i = 0; i < step.instruction.count; ++i) {
+  for (int i = 0; i < step.instruction.memory.count; ++i) {
     const Stored<T> value = to_lane(value_at<T>(at + i * sizeof(T)));
     step.set<Stored<T>>(step.instruction.out[i], [&](int) { return value; });
   }
@@ -85,15 +87,23 @@ void store(const Step& step) {
 
 template <class T>
 void store_vector(const Step& step) {
-  const int count = step.instruction.count;
+  const int count = step.instruction.memory.count;
   Reach(step, writing, count * sizeof(T)).for_each([&](int lane, std::byte* at) {
     for (int i = 0; i < count; ++i)
       std::memcpy(at + i * sizeof(T), &step.in<Stored<T>>(1 + i)[lane], sizeof(T));
   });
 }
 
-// One instruction runs at a time, so a fence has nothing to order. It does suggest a wait.
-void fence(const Step& step) { step.warp.polled = step.warp.block.polled_global_memory = true; }
+void suggest_a_wait(const Step& step) {
+  step.warp.polled = step.warp.block.polled_global_memory = true;
+}
+
+// One instruction runs at a time, so only the observers have anything to order.
+void fence(const Step& step) {
+  suggest_a_wait(step);
+  step.warp.grid.tell(&Observer::on_fence, step.thread(0), step.lanes,
+                      step.instruction.memory.ordering.within_block);
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is a template
 #define BY_SIZE(bytes, name) \
@@ -106,18 +116,42 @@ void fence(const Step& step) { step.warp.polled = step.warp.block.polled_global_
 
 struct Transfer {
   explicit Transfer(Emitter& e, std::size_t values)
-      : space(take_space(e)),
-        polls(take_ordering(e)),
+      : is_constant(e.has("const")),
+        skips_cache(e.has("cg") || e.has("cv")),
+        space(take_space(e)),
+        ordering(take_ordering(e)),
         count(1 << (e.take_one({"v2", "v4"}) + 1)),
         type(e.take_type()) {
     require(static_cast<int>(e.operand(values).terms.size()) == count);
+    // The libraries use volatile where they mean an atomic.
+    if (ordering.strength == Ordering::is_volatile && e.is_in_library())
+      ordering.strength = Ordering::atomic;
   }
 
+  MemoryOperation operation() const {
+    MemoryOperation made{ordering, static_cast<u8>(type.bytes()), static_cast<u8>(count)};
+    made.is_constant = is_constant;
+    return made;
+  }
+
+  bool is_constant;
+  bool skips_cache;
   Space space;
-  bool polls;
+  Ordering ordering;
   int count;
   Type type;
 };
+
+// Two loads do an atomic's work without being one: a volatile look at a flag, and the first guess
+// of a compare-and-swap loop.
+Ordering ordering_of_load(const Emitter& e, Ordering ordering) {
+  for (const Term& result : e.operand(0).terms) {
+    const bool is_flag = ordering.strength == Ordering::is_volatile && e.steers(result);
+    if (is_flag || e.is_guess(result)) ordering.strength = Ordering::atomic;
+  }
+  ordering.listens = ordering.strength == Ordering::atomic;
+  return ordering;
+}
 
 void decode_load(Emitter& e) {
   const Transfer transfer(e, 0);
@@ -136,8 +170,12 @@ void decode_load(Emitter& e) {
                                           : BY_SIZE_AND_SIGN(type, load_vector),
                       read_address(e, 1, transfer.space));
   instruction.out = out;
-  instruction.count = transfer.count;
-  instruction.polls = transfer.polls;
+  instruction.memory = transfer.operation();
+  instruction.memory.ordering = ordering_of_load(e, transfer.ordering);
+  for (int i = 0; i < transfer.count && transfer.count > 1; ++i) {
+    if (!e.is_named_elsewhere(e.term(0, i))) instruction.memory.unused_elements |= 1 << i;
+  }
+  instruction.polls = transfer.skips_cache || transfer.ordering.strength != Ordering::plain;
 }
 
 void decode_store(Emitter& e) {
@@ -149,7 +187,7 @@ void decode_store(Emitter& e) {
       act_at(e, transfer.count == 1 ? BY_SIZE(bytes, store) : BY_SIZE(bytes, store_vector),
              read_address(e, 0, transfer.space));
   std::copy(values.begin(), values.end(), instruction.in.begin() + 1);
-  instruction.count = transfer.count;
+  instruction.memory = transfer.operation();
 }
 
 }  // namespace
@@ -160,8 +198,10 @@ bool decode_memory(Emitter& e) {
   } else if (e.opcode() == "st") {
     decode_store(e);
   } else if (e.is({"membar", "fence", "nanosleep"})) {
+    const bool orders = e.opcode() != "nanosleep" && !e.has("proxy");
+    const Ordering ordering = take_ordering(e);
     e.drop_all();
-    e.act(fence);
+    e.act(orders ? fence : suggest_a_wait).memory.ordering = ordering;
   } else if (e.is({"prefetch", "prefetchu", "applypriority", "discard", "createpolicy"})) {
     e.drop_all();  // hints to caches that do not exist here
   } else {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "trace/counts.h"
 #include "trace/finding.h"
 #include "trace/trace.h"
 
@@ -34,6 +35,9 @@ int exit_code_for_unsupported();
 
 // Every call is appended to `trace` until this is called with null.
 void record_into(course::Trace* trace);
+
+// Each launch's counts are appended to `counts` until this is called with null.
+void count_into(course::Counts* counts);
 
 // What has moved since the last call.
 PageTraffic take_page_traffic();

@@ -7,11 +7,41 @@
 #include <stdio.h>
 
 #include <new>
+#include <type_traits>
 
 #define CUDACPU_BACKEND 1
 
 // The compiler wraps a runtime call in this when the program never reads its result.
 extern "C" cudaError_t cudacpu_unread(cudaError_t result);
+
+// And it puts these around the arguments of copies and memsets.
+extern "C" void cudacpu_note_address_of_pointer(const volatile void* address, const char* name);
+extern "C" void cudacpu_note_size_of_pointer(const char* name);
+extern "C" void cudacpu_note_fill(double value);
+
+namespace cudacpu {
+
+inline void note_address(const volatile void* /*address*/, const char* /*name*/) {}
+
+template <class T>
+void note_address(T* const* address, const char* name) {
+  cudacpu_note_address_of_pointer(address, name);
+}
+
+// An array, unlike a pointer, is where it points.
+inline size_t noted_size(size_t size, const volatile void* place, const void* target,
+                         const char* name) {
+  if (size == sizeof(void*) && place != target) cudacpu_note_size_of_pointer(name);
+  return size;
+}
+
+template <class T>
+int noted_fill(T value) {
+  if constexpr (std::is_floating_point_v<T>) cudacpu_note_fill(value);
+  return static_cast<int>(value);
+}
+
+}  // namespace cudacpu
 
 #if CUDART_VERSION < 12020
 #define cudaMemLocationTypeHost cudaMemLocationTypeInvalid

@@ -1,0 +1,89 @@
+#include "cpu/analyses/race_advice.h"
+
+#include "cpu/core/arrays.h"
+#include "cpu/core/source.h"
+
+namespace cudacpu {
+namespace {
+
+std::string action_of(const Race::Side& side) {
+  if (side.kind == atomic_update) return "atomically updates";
+  return verb(side.kind);
+}
+
+std::string advice_on_barrier(const Race& race) {
+  const std::string* here = race.later.thread.line;
+  const std::string* first = race.earlier.thread.line;
+  const std::string* second = here;
+  if (line_number(*first) > line_number(*second)) std::swap(first, second);
+  const std::string barrier = race.earlier.thread.warp() == race.later.thread.warp()
+                                  ? "__syncthreads(), or __syncwarp() if only one warp takes part "
+                                    "(its lanes do not run in step),"
+                                  : "__syncthreads()";
+  if (first == second) {
+    return "put " + barrier + " after each step of " + line_text(first, here) +
+           "; if a step reads what it also overwrites, read into a variable, wait, and then write";
+  }
+  const int last_barrier = race.last_barrier == nullptr ? 0 : line_number(*race.last_barrier);
+  if (line_number(*first) < last_barrier && last_barrier < line_number(*second)) {
+    return "put " + barrier + " after " + line_text(second, here) +
+           " as well, before the loop comes round to " + line_text(first, here) + " again";
+  }
+  return "put " + barrier + " between " + line_text(first, here) + " and " +
+         line_text(second, here) + ", where every thread reaches it";
+}
+
+std::string advice_on(const Race& race) {
+  const bool crosses = race.crosses_blocks();
+  if (race.earlier.is_atomic && race.later.is_atomic)
+    return "an atomic of block scope is atomic only within its block: use the one without _block";
+  if (race.earlier.is_atomic || race.later.is_atomic) {
+    if (!crosses) return advice_on_barrier(race) + ", or make both accesses atomic";
+    return "make both accesses atomic, or move the plain one out of this kernel: clear with "
+           "cudaMemset before it, and read the result after it";
+  }
+  if (race.other().kind == writing) {
+    return "give each thread an element of its own, or let only one thread write; to combine their "
+           "values, use an atomic such as atomicAdd";
+  }
+  if (race.has_second_writer && race.writer().thread.line == race.other().thread.line) {
+    return "several threads read, change and write it, so updates get lost: use an atomic such as "
+           "atomicAdd or atomicMax";
+  }
+  if (crosses) {
+    return std::string("no barrier orders blocks: ") +
+           (race.has_second_writer ? "update it with an atomic such as atomicAdd or atomicMax"
+                                   : "read from one buffer and write to a second") +
+           ", or split the work into two kernels";
+  }
+  if (race.has_second_writer)
+    return "if the threads all update it, use an atomic such as atomicAdd; else " +
+           advice_on_barrier(race);
+  if (race.buffer == nullptr) return advice_on_barrier(race);
+  return "read from one buffer and write to a second, or " + advice_on_barrier(race);
+}
+
+}  // namespace
+
+Explanation explain_race(const Race& race) {
+  const Thread& later = race.later.thread;
+  const Thread& earlier = race.earlier.thread;
+  std::string fix = advice_on(race);
+  if (race.after_listening && !(race.earlier.is_atomic && race.later.is_atomic)) {
+    fix += std::string(
+               ". If a flag or lock is meant to order them, keep both accesses under it, with "
+               "__threadfence()") +
+           (race.crosses_blocks() ? " (not _block)" : "") +
+           " before it is set or released and after it is taken";
+  }
+  const bool both_write = race.earlier.kind == writing && race.later.kind == writing;
+  return {Kind::race,
+          later.description() + " " + action_of(race.later) + " " +
+              element_text(*later.launch, race.buffer, race.address, race.element_bytes) +
+              ", which " + earlier.in_grid() +
+              (both_write ? " also writes" : " " + action_of(race.earlier)) + " at " +
+              relative(*earlier.line) + ", and nothing orders the two",
+          fix};
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,31 @@
+// Puts a race into words, with the fix that fits it.
+#pragma once
+
+#include "cpu/core/observer.h"
+
+namespace cudacpu {
+
+struct Race {
+  struct Side {
+    Thread thread;
+    Access kind;
+    bool is_atomic;
+  };
+
+  const Side& writer() const { return later.kind == reading ? earlier : later; }
+  const Side& other() const { return later.kind == reading ? later : earlier; }
+  bool crosses_blocks() const { return earlier.thread.block != later.thread.block; }
+
+  Side earlier;
+  Side later;
+  const Buffer* buffer;  // null for shared memory
+  Address address;
+  std::size_t element_bytes;
+  const std::string* last_barrier;  // that the later thread passed
+  bool has_second_writer = false;
+  bool after_listening = false;  // the later thread's block has looked at a flag or a lock
+};
+
+Explanation explain_race(const Race& race);
+
+}  // namespace cudacpu

@@ -1,0 +1,348 @@
+#include "cpu/analyses/races.h"
+
+#include "cpu/core/arrays.h"
+
+namespace cudacpu {
+namespace {
+
+// Keeps the newest few of the unordered visits to each byte, or a byte that every thread reads
+// would have a record for each. Forgetting one can hide a race, and never invents one.
+class Crowd {
+ public:
+  explicit Crowd(int room) : room_(room) {}
+
+  // Returns the bytes for which there was room.
+  std::uint64_t admit(std::uint64_t bytes) {
+    bytes &= ~seen_[room_ - 1];
+    for (int times = room_ - 1; times > 0; --times) seen_[times] |= seen_[times - 1] & bytes;
+    seen_[0] |= bytes;
+    return bytes;
+  }
+
+ private:
+  int room_;
+  std::array<std::uint64_t, 4> seen_ = {};  // more than 0, 1, 2 and 3 times
+};
+
+bool can_race(const Visit& a, const Visit& b) {
+  if (a.kind == reading && b.kind == reading) return false;
+  if (a.strength == Ordering::plain || b.strength == Ordering::plain) return true;
+  if (a.strength == Ordering::is_volatile && b.strength == Ordering::is_volatile) return true;
+  if (a.block != b.block && (a.within_block | b.within_block) != 0) return true;
+  if (a.strength == b.strength) return false;
+  // A volatile store may set a flag for an atomic that listens. Against any other it loses an
+  // update.
+  const auto& [by_volatile, by_atomic] =
+      a.strength == Ordering::is_volatile ? std::tie(a, b) : std::tie(b, a);
+  return by_volatile.kind == writing && by_atomic.listens == 0;
+}
+
+// The byte that this lane's store replaces: an earlier lane's, or else the one in memory.
+std::byte replaced_byte(const WarpAccess& access, const Run& run, int lane, std::size_t byte) {
+  for (const Run* other = access.runs; other <= &run; ++other) {
+    for (int before = other->first_lane; before < std::min(lane, other->end_lane); ++before) {
+      if (access.address(before) == access.address(lane)) return access.stored_byte(before, byte);
+    }
+  }
+  return *pointer_to(access.address(lane) + byte + run.to_host);
+}
+
+// Threads that all store one value agree on the outcome.
+bool stores_the_same(const WarpAccess& access, const Run& run, int lane, Address address) {
+  const std::size_t byte = address - access.address(lane);
+  return access.operation->element_bytes != 0 &&
+         access.stored_byte(lane, byte) == replaced_byte(access, run, lane, byte);
+}
+
+// nvcc loads a whole vector to get some of its elements.
+std::uint64_t wanted_bytes(const WarpAccess& access) {
+  const MemoryOperation& operation = *access.operation;
+  std::uint64_t wanted = ~std::uint64_t{0};
+  for_each_lane(operation.unused_elements, [&](int element) {
+    for (std::size_t at = element * operation.element_bytes; at < 64; at += access.bytes)
+      wanted &= ~bits_between(at, at + operation.element_bytes);
+  });
+  return wanted;
+}
+
+}  // namespace
+
+void RaceCheck::BlockHistory::forget_shared_memory() {
+  for (Stretch* stretch : used) *stretch = {};
+  used.clear();
+  visits.clear();
+}
+
+void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
+  if (first.seat == blocks_.size()) blocks_.push_back(std::make_unique<BlockHistory>(grid_flags_));
+  BlockHistory& block = *blocks_[first.seat];
+  block.order.start(first.block);
+  block.forget_shared_memory();
+  block.stretches.resize(shared_bytes / 64 + 1);
+  block.last_barrier = nullptr;
+  block.has_listened = false;
+  block.unless_fenced.clear();
+}
+
+void RaceCheck::on_arrival(const Arrival& arrival) {
+  BlockHistory& block = *blocks_[arrival.thread.seat];
+  block.next_barrier = arrival.thread.line;
+  if (arrival.counts_threads) block.order.arrive(arrival.thread.warp(), arrival.barrier);
+}
+
+void RaceCheck::on_opening(unsigned seat, unsigned barrier, std::uint32_t waiting,
+                           bool whole_block) {
+  BlockHistory& block = *blocks_[seat];
+  block.order.open(barrier, waiting, whole_block);
+  block.last_barrier = block.next_barrier;
+  if (whole_block) block.forget_shared_memory();
+}
+
+void RaceCheck::on_meeting(const Meeting& meeting) {
+  blocks_[meeting.first_of_warp.seat]->order.meet(meeting);
+}
+
+void RaceCheck::on_signal(const Signal& signal) {
+  BlockHistory& block = *blocks_[signal.thread.seat];
+  if (!block.order.signal(signal)) return;
+  const auto unfenced = block.unless_fenced.extract(signal.thread.number);
+  if (unfenced && !signal.ordering.releases) note(unfenced.mapped());
+}
+
+void RaceCheck::on_fence(const Thread& first_of_warp, Lanes lanes, bool within_block) {
+  BlockHistory& block = *blocks_[first_of_warp.seat];
+  block.order.fence(first_of_warp.warp(), lanes, within_block);
+  for_each_lane(block.unless_fenced.empty() ? 0 : lanes, [&](int lane) {
+    const auto found = block.unless_fenced.find(first_of_warp.number + lane);
+    if (found != block.unless_fenced.end() && !(within_block && found->second.crosses_blocks()))
+      block.unless_fenced.erase(found);
+  });
+}
+
+inline Stretch* RaceCheck::stretches_of(const Buffer& buffer) {
+  RecentBuffer& recent = recent_[address_of(&buffer) * 0x9E3779B97F4A7C15U >> 60];
+  if (recent.buffer != &buffer) {
+    recent = {&buffer,
+              buffers_.try_emplace(&buffer, buffer.bytes.size() / 64 + 2).first->second.data()};
+  }
+  return recent.stretches;
+}
+
+inline bool RaceCheck::is_settled(const WarpAccess& access, Stretch* stretches, Range bytes,
+                                  std::uint32_t visitor) const {
+  const Access rival = access.kind == reading ? atomic_update : reading;
+  std::uint64_t open = 0;
+  for_each_64(bytes, [&](Address number, std::uint64_t bits) {
+    Stretch& stretch = stretches[number];
+    if (stretch.visitor != visitor) {
+      stretch.visitor = visitor;
+      stretch.settled = stretch.touched[reading] | stretch.touched[atomic_update];
+    }
+    open |= bits & (~stretch.settled | stretch.touched[writing] | stretch.touched[rival]);
+  });
+  return open == 0;
+}
+
+void RaceCheck::on_access(const WarpAccess& access) {
+  const Thread& first = access.first_of_warp;
+  if (first.line == nullptr) return;  // a library's own kernel
+  const Ordering ordering = access.operation->ordering;
+  const bool may_settle = !signals_ && !ordering.listens && !ordering.within_block;
+  for (const Run& run : access) {
+    Stretch* stretches = nullptr;
+    Address shift = 0;  // from an address to its offset in those
+    auto visitor = static_cast<std::uint32_t>(first.block);
+    if (run.buffer != nullptr) {
+      stretches = stretches_of(*run.buffer);
+      shift = -(run.buffer->bytes.begin / 64 * 64);
+    } else if (run.space == Space::shared) {
+      stretches = blocks_[first.seat]->stretches.data();
+      shift = run.to_host - access.shared_memory;
+      visitor = first.warp();
+    } else {
+      continue;
+    }
+    const bool settled =
+        is_settled(access, stretches, {run.begin + shift, run.end + shift}, visitor);
+    if (!settled || !may_settle || access.kind == writing) record(access, run, stretches, shift);
+  }
+  if (access.kind == writing && !races_.empty()) look_for_second_writers(access);
+}
+
+// Splits the run into visits: lanes that each take the next element, or that all take the same.
+[[gnu::noinline]] void RaceCheck::record(const WarpAccess& access, const Run& run,
+                                         Stretch* stretches, Address shift) {
+  const Thread& first = access.first_of_warp;
+  const Ordering ordering = access.operation->ordering;
+  BlockHistory& block = *blocks_[first.seat];
+  block.has_listened |= ordering.listens;
+  const bool is_shared = run.buffer == nullptr;
+  const bool is_dense = run.bytes().size() == (run.end_lane - run.first_lane) * access.bytes &&
+                        access.operation->element_bytes != 0;
+  const std::uint64_t wanted = wanted_bytes(access);
+  const int log_bytes = is_dense ? __builtin_ctzll(access.bytes) : 0;
+  Newcomer mine{access,
+                run,
+                block,
+                0,
+                {0, first.line, static_cast<std::uint32_t>(first.block), block.order.now(), 0,
+                 static_cast<std::uint8_t>(first.warp()), 0, 0,
+                 static_cast<std::uint16_t>(log_bytes), static_cast<std::uint16_t>(access.kind),
+                 ordering.strength, ordering.within_block, ordering.listens, 0}};
+  for (int lane = run.first_lane, end = 0; lane < run.end_lane; lane = end) {
+    const Address begin = access.address(lane);
+    end = is_dense || run.bytes().size() == access.bytes ? run.end_lane : lane + 1;
+    while (end < run.end_lane && access.address(end) == begin) ++end;
+    mine.visit.sharers = is_dense ? 0 : end - lane;
+    mine.visit.under_lock = signals_ && block.order.holds_lock(first.number + lane);
+    const Range bytes{begin + shift, (is_dense ? run.end : begin + access.bytes) + shift};
+    for_each_64(bytes, [&](Address number, std::uint64_t bits) {
+      mine.start = number * 64 - shift;
+      mine.visit.bytes = bits & wanted;
+      const auto lanes_before =
+          is_dense ? static_cast<std::int64_t>(mine.start - begin) >> log_bytes : 0;
+      mine.visit.origin = static_cast<std::int8_t>(lane + lanes_before);
+      if (mine.visit.sharers > 1 && access.kind == writing) check_sharers(mine);
+      if (is_shared && stretches[number].newest == 0) block.used.push_back(&stretches[number]);
+      compare_and_add(mine, stretches[number], is_shared ? block.visits : global_visits_);
+    });
+  }
+}
+
+void RaceCheck::check_sharers(const Newcomer& mine) {
+  const WarpAccess& access = mine.access;
+  const int first = first_of(mine.visit.lanes_at(0));
+  if (!can_race(mine.visit, mine.visit)) return;
+  for (int lane = first + 1; lane < first + mine.visit.sharers; ++lane) {
+    for (std::size_t byte = 0; byte < access.bytes; ++byte) {
+      if (access.stored_byte(lane, byte) == access.stored_byte(first, byte)) continue;
+      return note(race_between(mine, lane, mine.visit, first, __builtin_ctzll(mine.visit.bytes)));
+    }
+  }
+}
+
+inline void RaceCheck::compare_and_add(const Newcomer& mine, Stretch& stretch, VisitPool& visits) {
+  const Visit& visit = mine.visit;
+  const BlockOrder& order = mine.block.order;
+  const std::uint64_t touched =
+      stretch.touched[reading] | stretch.touched[writing] | stretch.touched[atomic_update];
+  Crowd of_own_warp(3);
+  Crowd of_others(signals_ ? 4 : 1);
+  std::uint64_t heard = 0;  // an atomic that listened has seen all the earlier ones here
+  for (std::uint32_t* link = &stretch.newest; (touched & visit.bytes) != 0 && *link != 0;) {
+    Visit& theirs = visits[*link];
+    const std::uint64_t overlap = theirs.bytes & visit.bytes;
+    if (overlap != 0) {
+      const bool same_warp = theirs.warp == visit.warp && theirs.block == visit.block;
+      const bool same_threads = same_warp && theirs.has_same_lanes(visit);
+      const bool is_before = (same_threads && visit.sharers <= 1) ||
+                             order.all_know(visit.warp, theirs.block, theirs.warp, theirs.time);
+      if (theirs.listens != 0 && (is_before || same_warp)) heard |= overlap;
+      if (!is_before && can_race(theirs, visit)) {
+        const bool is_signal = theirs.strength != Ordering::plain && theirs.kind != reading;
+        examine(mine, theirs, is_signal ? overlap & ~heard : overlap);
+      }
+      if (theirs.has_same_role(visit)) {
+        theirs.bytes &= ~overlap;
+        if (!is_before && !same_threads)
+          theirs.bytes |= (same_warp ? of_own_warp : of_others).admit(overlap);
+      }
+    }
+    if (theirs.bytes == 0) {
+      visits.remove(*link);
+    } else {
+      link = &theirs.next;
+    }
+  }
+  // An atomic of block scope can race with another atomic.
+  stretch.touched[visit.within_block != 0 ? writing : mine.access.kind] |= visit.bytes;
+  visits.add_to(stretch, visit);
+}
+
+// Thread by thread, for the few pairs of visits that no quick test has cleared.
+[[gnu::noinline]] void RaceCheck::examine(const Newcomer& mine, const Visit& theirs,
+                                          std::uint64_t bytes) {
+  const Visit& visit = mine.visit;
+  BlockOrder& order = mine.block.order;
+  const bool same_warp = theirs.warp == visit.warp && theirs.block == visit.block;
+  if (same_warp && theirs.kind == reading && order.has_met_since(visit.warp, theirs.time)) return;
+  const bool both_store = theirs.kind == writing && visit.kind == writing;
+  std::pair<Lanes, Lanes> cleared;
+  for (; bytes != 0; bytes &= bytes - 1) {
+    const int byte = __builtin_ctzll(bytes);
+    const std::pair lanes(visit.lanes_at(byte), theirs.lanes_at(byte));
+    if (lanes == cleared) continue;
+    if (both_store &&
+        stores_the_same(mine.access, mine.run, first_of(lanes.first), mine.start + byte))
+      continue;
+    cleared = lanes;
+    for (Lanes my_lanes = lanes.first; my_lanes != 0; my_lanes &= my_lanes - 1) {
+      const int lane = first_of(my_lanes);
+      const unsigned thread = visit.warp * warp_size + lane;
+      for (Lanes their_lanes = lanes.second; their_lanes != 0; their_lanes &= their_lanes - 1) {
+        const int their_lane = first_of(their_lanes);
+        const Order found =
+            order.order({theirs.block, static_cast<unsigned>(theirs.warp * warp_size + their_lane),
+                         theirs.time},
+                        thread);
+        if (found == Order::certain) continue;
+        const Race race = race_between(mine, lane, theirs, their_lane, byte);
+        if (found == Order::none || theirs.under_lock == 0) return note(race);
+        mine.block.unless_fenced.insert_or_assign(thread, race);
+        if (visit.kind != writing) order.learn_from_lock(thread);
+      }
+    }
+  }
+}
+
+Race RaceCheck::race_between(const Newcomer& mine, int lane, const Visit& theirs, int their_lane,
+                             int byte) const {
+  const Thread& first = mine.access.first_of_warp;
+  const Thread other{first.launch, theirs.block,
+                     static_cast<unsigned>(theirs.warp * warp_size + their_lane), 0, theirs.line};
+  Race race{{other, static_cast<Access>(theirs.kind), theirs.strength == Ordering::atomic},
+            {first.lane(lane), mine.access.kind, mine.visit.strength == Ordering::atomic},
+            mine.run.buffer,
+            mine.start + byte,
+            mine.access.operation->element_bytes,
+            mine.block.last_barrier};
+  race.after_listening = mine.block.has_listened;
+  return race;
+}
+
+void RaceCheck::note(const Race& race) {
+  const Address array = race.buffer != nullptr
+                            ? race.buffer->bytes.begin
+                            : shared_array_of(*race.later.thread.launch, race.address);
+  for (auto& [known_array, known] : races_) {
+    if (known_array != array) continue;
+    // A barrier would mend the first, and leave this one.
+    if (race.crosses_blocks() && !known.crosses_blocks() && !known.has_second_writer) known = race;
+    return;
+  }
+  races_.emplace_back(array, race);
+}
+
+void RaceCheck::look_for_second_writers(const WarpAccess& access) {
+  for (auto& [array, race] : races_) {
+    const Thread& writer = race.writer().thread;
+    const bool same_block = access.first_of_warp.block == writer.block;
+    for (const Run& run : access) {
+      if (!run.bytes().holds(race.address) || (race.buffer == nullptr && !same_block)) continue;
+      for (int lane = run.first_lane; lane < run.end_lane; ++lane) {
+        race.has_second_writer |=
+            race.address - access.address(lane) < access.bytes &&
+            !(same_block && access.first_of_warp.number + lane == writer.number);
+      }
+    }
+  }
+}
+
+void RaceCheck::on_kernel_end() {
+  for (const auto& [array, race] : std::exchange(races_, {})) {
+    if (log_.note_racing_lines(race.earlier.thread.line, race.later.thread.line))
+      log_.report(race.later.thread.place(), explain_race(race));
+  }
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,79 @@
+// Finds two threads of a kernel that touch the same bytes with nothing to order them.
+#pragma once
+
+#include <map>
+
+#include "cpu/analyses/access_history.h"
+#include "cpu/analyses/race_advice.h"
+
+namespace cudacpu {
+
+class RaceCheck : public Observer {
+ public:
+  RaceCheck(FindingLog& log, const Launch& launch) : log_(log), signals_(launch.facts->signals) {}
+
+  bool watches_accesses() const override { return true; }
+  void on_access(const WarpAccess& access) override;
+  void on_block_start(const Thread& first, std::size_t shared_bytes) override;
+  void on_arrival(const Arrival& arrival) override;
+  void on_opening(unsigned seat, unsigned barrier, std::uint32_t waiting,
+                  bool whole_block) override;
+  void on_meeting(const Meeting& meeting) override;
+  void on_signal(const Signal& signal) override;
+  void on_fence(const Thread& first_of_warp, Lanes lanes, bool within_block) override;
+  void on_incident(const Incident& /*incident*/) override { on_kernel_end(); }
+  void on_kernel_end() override;
+
+ private:
+  struct BlockHistory {
+    explicit BlockHistory(Flags& grid_flags) : order(grid_flags) {}
+    void forget_shared_memory();
+
+    BlockOrder order;
+    std::vector<Stretch> stretches;
+    std::vector<Stretch*> used;
+    VisitPool visits;
+    const std::string* next_barrier = nullptr;
+    const std::string* last_barrier = nullptr;
+    bool has_listened = false;
+    std::map<unsigned, Race> unless_fenced;  // by thread: a lock orders it, if released properly
+  };
+
+  struct RecentBuffer {
+    const Buffer* buffer = nullptr;
+    Stretch* stretches = nullptr;
+  };
+
+  // One visit on its way into the history.
+  struct Newcomer {
+    const WarpAccess& access;
+    const Run& run;
+    BlockHistory& block;
+    Address start;  // of the stretch
+    Visit visit;
+  };
+
+  Stretch* stretches_of(const Buffer& buffer);
+  bool is_settled(const WarpAccess& access, Stretch* stretches, Range bytes,
+                  std::uint32_t visitor) const;
+  void record(const WarpAccess& access, const Run& run, Stretch* stretches, Address shift);
+  void check_sharers(const Newcomer& mine);
+  void compare_and_add(const Newcomer& mine, Stretch& stretch, VisitPool& visits);
+  void examine(const Newcomer& mine, const Visit& theirs, std::uint64_t bytes);
+  Race race_between(const Newcomer& mine, int lane, const Visit& theirs, int their_lane,
+                    int byte) const;
+  void note(const Race& race);
+  void look_for_second_writers(const WarpAccess& access);
+
+  FindingLog& log_;
+  const bool signals_;
+  Flags grid_flags_;
+  std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
+  std::map<const Buffer*, SparseArray<Stretch>> buffers_;
+  std::array<RecentBuffer, 16> recent_;
+  VisitPool global_visits_;
+  // One for each array. They wait for the kernel's end, since later accesses decide the advice.
+  std::vector<std::pair<Address, Race>> races_;
+};
+
+}  // namespace cudacpu

@@ -1,0 +1,122 @@
+#include "cpu/compiler/arguments.h"
+
+#include <cctype>
+
+#include "cpu/compiler/editor.h"
+
+namespace cudacpu {
+namespace {
+
+class ArgumentMarker : Editor {
+ public:
+  ArgumentMarker(std::string_view source, const std::vector<Token>& tokens)
+      : Editor(source, tokens) {}
+
+  std::string run() {
+    for (int i = 0; i < size(); ++i) {
+      if (tokens_[i].in_library || !is_copy_or_memset(i)) continue;
+      mark_call(i);
+      i = partner(i + 1);
+    }
+    return finish();
+  }
+
+ private:
+  struct Span {
+    int first;
+    int last;
+  };
+
+  bool is_copy_or_memset(int i) const {
+    const bool is_declared = is_word(i - 1) && !is(i - 1, {"return", "else", "do"});
+    return is(i, {"cudaMemcpy", "cudaMemcpyAsync", "cudaMemcpy2D", "cudaMemcpy2DAsync",
+                  "cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync", "cudaMemcpyFromSymbol",
+                  "cudaMemcpyFromSymbolAsync", "cudaMemset", "cudaMemsetAsync"}) &&
+           is(i + 1, {"("}) && partner(i + 1) < size() && !is_declared && !is(i - 1, {".", "->"});
+  }
+
+  std::vector<Span> arguments_after(int open) const {
+    std::vector<Span> arguments = {{open + 1, open}};
+    for (int i = open + 1, close = partner(open); i < close; i = partner(i) + 1) {
+      if (is(i, {","})) {
+        arguments.push_back({i + 1, i});
+      } else {
+        arguments.back().last = partner(i);
+      }
+    }
+    return arguments;
+  }
+
+  // Without the parentheses around it, and without casts to pointers.
+  Span bare(Span span) const {
+    while (is(span.first, {"("})) {
+      const int close = partner(span.first);
+      if (close != span.last && !is(close - 1, {"*"})) break;
+      span = close == span.last ? Span{span.first + 1, close - 1} : Span{close + 1, span.last};
+    }
+    return span;
+  }
+
+  // Such as a, a.b or this->a. Empty for anything else.
+  std::string variable_in(Span whole) const {
+    const auto [first, last] = bare(whole);
+    std::string name;
+    for (int i = first; i <= last; ++i) {
+      const bool fits = (i - first) % 2 == 0 ? is_word(i) && std::isdigit(tokens_[i].text[0]) == 0
+                                             : is(i, {".", "->", "::"});
+      if (!fits) return "";
+      name += tokens_[i].text;
+    }
+    return name == "this" ? "" : name;
+  }
+
+  void mark_address(Span argument) {
+    const Span span = bare(argument);
+    const std::string name = is(span.first, {"&"}) ? variable_in({span.first + 1, span.last}) : "";
+    if (name.empty()) return;
+    wrap(span.first, span.last, "(::cudacpu::note_address(&" + name + ", \"" + name + "\"), ", ")");
+  }
+
+  void mark_sizes(Span argument, const std::vector<Span>& all) {
+    for (int i = argument.first; i <= argument.last; ++i) {
+      if (!is(i, {"sizeof"})) continue;
+      const int last = partner(i + 1);
+      const std::string name = is(last + 1, {"[", ".", "->"}) ? "" : variable_in({i + 1, last});
+      if (name.empty() || (name != variable_in(all[0]) && name != variable_in(all[1]))) continue;
+      wrap(i, last, "::cudacpu::noted_size(",
+           ", __builtin_addressof(" + name + "), (const void*)(" + name + "), \"" + name + "\")");
+      i = last;
+    }
+  }
+
+  // Else a comma between template arguments might be taken for the end of an argument.
+  bool has_no_angles(Span span) const {
+    return std::none_of(&tokens_[span.first], &tokens_[span.last + 1],
+                        [](const Token& token) { return token.text == "<" || token.text == ">"; });
+  }
+
+  void mark_call(int name) {
+    const std::vector<Span> arguments = arguments_after(name + 1);
+    if (arguments.size() < 3) return;
+    const bool fills = is(name, {"cudaMemset", "cudaMemsetAsync"});
+    const bool is_flat = is(name, {"cudaMemcpy", "cudaMemcpyAsync"});
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (fills && i == 1) {
+        if (has_no_angles(arguments[i]))
+          wrap(arguments[i].first, arguments[i].last, "::cudacpu::noted_fill(", ")");
+      } else if (i == 2 && (fills || is_flat)) {
+        mark_sizes(arguments[i], {arguments[0], arguments[fills ? 0 : 1]});
+      } else {
+        mark_address(arguments[i]);
+      }
+    }
+  }
+};
+
+}  // namespace
+
+std::string mark_doubtful_arguments(std::string_view source, const std::vector<Token>& tokens) {
+  return ArgumentMarker(source, tokens).run();
+}
+
+}  // namespace cudacpu

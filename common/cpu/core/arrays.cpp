@@ -1,0 +1,124 @@
+#include "cpu/core/arrays.h"
+
+#include <map>
+
+#include "cpu/core/source.h"
+
+namespace cudacpu {
+namespace {
+
+constexpr int most_gaps_listed = 3;
+
+// 0 for a type that the program defines.
+std::size_t bytes_of_target(const std::string& pointer_type) {
+  static const std::map<std::string, std::size_t> sizes = {
+      {"bool", 1},  {"char", 1},    {"short", 2},   {"__half", 2}, {"int", 4},
+      {"float", 4}, {"uchar4", 4},  {"long", 8},    {"double", 8}, {"float2", 8},
+      {"int2", 8},  {"float3", 12}, {"float4", 16}, {"int4", 16}};
+  const std::string sign = "signed ";
+  const std::size_t after_sign = pointer_type.find(sign);
+  const std::string type =
+      pointer_type.substr(after_sign == std::string::npos ? 0 : after_sign + sign.size());
+  const auto found = sizes.find(type.substr(0, type.find_first_of(" *")));
+  const bool one_star = type.find('*') == type.rfind('*');
+  return found != sizes.end() && one_star ? found->second : 0;
+}
+
+std::string numbered(std::size_t offset, std::size_t element_bytes) {
+  return element_bytes == 0 ? "byte " + std::to_string(offset)
+                            : "element " + std::to_string(offset / element_bytes);
+}
+
+const KernelFacts::SharedArray& shared_array_at(const Launch& launch, Address address) {
+  const std::vector<KernelFacts::SharedArray>& arrays = launch.facts->shared_arrays;
+  return *std::find_if(arrays.rbegin(), arrays.rend(),
+                       [&](const auto& array) { return array.begin <= address; });
+}
+
+std::string gap_list(const ByteSet& written, std::size_t size, std::size_t element_bytes) {
+  std::string list;
+  Range gap = written.first_gap({0, size});
+  for (int listed = 0; gap.size() != 0 && listed < most_gaps_listed; ++listed) {
+    const std::size_t first = gap.begin / element_bytes;
+    const std::size_t last = (gap.end - 1) / element_bytes;
+    list += (listed == 0 ? "" : ", ") + std::to_string(first);
+    if (last != first) list += " to " + std::to_string(last);
+    gap = written.first_gap({gap.end, size});
+  }
+  return gap.size() == 0 ? list : list + " and so on";
+}
+
+}  // namespace
+
+Address shared_array_of(const Launch& launch, Address address) {
+  return shared_array_at(launch, address).begin;
+}
+
+std::size_t element_bytes_of(const Launch& launch, const Buffer& buffer,
+                             std::size_t accessed_bytes) {
+  for (const Launch::Pointer& pointer : launch.pointers) {
+    if (pointer.buffer == &buffer)
+      return std::max<std::size_t>(bytes_of_target(launch.type_of(pointer)), 1);
+  }
+  return std::max<std::size_t>(accessed_bytes, 1);
+}
+
+std::string element_text(const Launch& launch, const Buffer* buffer, Address address,
+                         std::size_t accessed_bytes) {
+  if (buffer == nullptr) {
+    const KernelFacts::SharedArray& array = shared_array_at(launch, address);
+    return numbered(address - array.begin, accessed_bytes) + " of " + array.name;
+  }
+  const Launch::Pointer* nearest = nullptr;
+  for (const Launch::Pointer& pointer : launch.pointers) {
+    if (pointer.buffer == buffer && pointer.address <= address &&
+        (nearest == nullptr || pointer.address > nearest->address)) {
+      nearest = &pointer;
+    }
+  }
+  if (nearest == nullptr || !buffer->variable.empty()) {
+    return numbered(address - buffer->bytes.begin, accessed_bytes) + " of " +
+           (buffer->variable.empty() ? buffer->description() : buffer->variable);
+  }
+  const std::string* definition = launch.facts->definition;
+  const std::string name =
+      definition == nullptr ? "" : parameter_name(*definition, launch.name, nearest->position);
+  return numbered(address - nearest->address, bytes_of_target(launch.type_of(*nearest))) + " of " +
+         (name.empty() ? "argument " + std::to_string(nearest->position + 1) : name);
+}
+
+Explanation explain_gaps(const Buffer& buffer, std::size_t offset) {
+  const Contents& contents = *buffer.contents;
+  if (const auto& copied = contents.copied; copied && copied->bytes.holds(offset))
+    return {Kind::unwritten, "; what is there comes from garbage: " + copied->story, copied->fix};
+  if (!contents.last_writer) {
+    return {Kind::unwritten, "",
+            "cudaMalloc does not clear memory: fill the buffer first, with cudaMemset, cudaMemcpy "
+            "or a kernel",
+            "it was allocated", buffer.allocated_at};
+  }
+  const auto& [name, site, element_bytes] = *contents.last_writer;
+  const bool by_kernel = name.rfind("kernel ", 0) == 0;
+  const bool in_padding = buffer.pitch != 0 && offset % buffer.pitch >= buffer.row_bytes;
+  const std::string fix =
+      by_kernel ? "have the launch cover every element: check the grid's size in x and in y, the "
+                  "guard and the index; clear what the kernel is meant to skip"
+                : "give sizes in bytes, as n * sizeof(T), and fill all that is read";
+  return {
+      Kind::unwritten,
+      "; of the buffer's " + std::to_string(buffer.bytes.size() / element_bytes) +
+          (element_bytes == 1 ? " bytes, " : " elements, ") + name + " left out " +
+          gap_list(contents.written, buffer.bytes.size(), element_bytes),
+      in_padding || (by_kernel && buffer.pitch > buffer.row_bytes) ? advice_on_pitch(buffer) : fix,
+      by_kernel ? "it was launched" : "it was called", site};
+}
+
+std::string advice_on_pitch(const Buffer& buffer) {
+  return "rows start " + bytes_text(buffer.pitch) +
+         " apart, and the pitch counts bytes, not elements: row y is (T*)((char*)base + y * "
+         "pitch), "
+         "for each y below " +
+         std::to_string(buffer.bytes.size() / buffer.pitch);
+}
+
+}  // namespace cudacpu

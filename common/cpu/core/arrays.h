@@ -1,0 +1,26 @@
+// Names for what a kernel touches, as its source has them.
+#pragma once
+
+#include <string>
+
+#include "cpu/core/launch.h"
+
+namespace cudacpu {
+
+// Such as "element 17 of u". `buffer` is null for shared memory.
+std::string element_text(const Launch& launch, const Buffer* buffer, Address address,
+                         std::size_t accessed_bytes);
+
+// By the type of the kernel's parameter, where that tells.
+std::size_t element_bytes_of(const Launch& launch, const Buffer& buffer,
+                             std::size_t accessed_bytes);
+
+// Where the shared array around `address` begins.
+Address shared_array_of(const Launch& launch, Address address);
+
+// What a buffer's writers left out, as a clause and a fix. `offset` is one such byte.
+Explanation explain_gaps(const Buffer& buffer, std::size_t offset);
+
+std::string advice_on_pitch(const Buffer& buffer);
+
+}  // namespace cudacpu

@@ -1,0 +1,76 @@
+#include "cpu/core/source.h"
+
+#include <unistd.h>
+
+#include <cctype>
+#include <fstream>
+
+#include "base/symbols.h"
+
+namespace cudacpu {
+namespace {
+
+constexpr int longest_signature = 12;  // in lines
+
+bool is_in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+std::string without_comments(std::string text) {
+  for (const auto& [open, close] : {std::pair("/*", "*/"), std::pair("//", "\n")}) {
+    for (std::size_t at = text.find(open); at != std::string::npos; at = text.find(open, at)) {
+      const std::size_t end = text.find(close, at);
+      text.erase(at, end == std::string::npos ? end : end + std::string(close).size() - at);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string relative(const std::string& place) {
+  char folder[4096];
+  if (getcwd(folder, sizeof folder) == nullptr) return place;
+  const std::string here = std::string(folder) + "/";
+  return place.rfind(here, 0) == 0 ? place.substr(here.size()) : place;
+}
+
+std::string file_of(const std::string& place) { return place.substr(0, place.rfind(':')); }
+
+int line_number(const std::string& place) {
+  return static_cast<int>(std::strtol(place.c_str() + place.rfind(':') + 1, nullptr, 10));
+}
+
+std::string line_text(const std::string* place, const std::string* beside) {
+  if (file_of(*place) != file_of(*beside)) return relative(*place);
+  return "line " + std::to_string(line_number(*place));
+}
+
+std::string source_at(const std::string& place, int lines) {
+  std::ifstream file(file_of(place));
+  const int first = line_number(place);
+  std::string text;
+  std::string line;
+  for (int number = 1; number < first + lines && std::getline(file, line); ++number) {
+    if (number >= first) text += line + "\n";
+  }
+  return text;
+}
+
+std::string parameter_name(const std::string& place, const std::string& function,
+                           std::size_t position) {
+  const std::string text = without_comments(source_at(place, longest_signature));
+  std::size_t open = std::string::npos;
+  for (const char* bracket : {"(", " ("}) open = std::min(open, text.find(function + bracket));
+  if (open == std::string::npos) return "";
+  const std::string list =
+      course::split_outside_brackets(text.substr(text.find('(', open) + 1), ")")[0];
+  const std::vector<std::string> parameters = course::split_outside_brackets(list, ",");
+  if (position >= parameters.size()) return "";
+  std::string declaration =
+      parameters[position].substr(0, parameters[position].find_first_of("[="));
+  while (!declaration.empty() && !is_in_name(declaration.back())) declaration.pop_back();
+  std::size_t start = declaration.size();
+  while (start > 0 && is_in_name(declaration[start - 1])) --start;
+  return declaration.substr(start);
+}
+
+}  // namespace cudacpu

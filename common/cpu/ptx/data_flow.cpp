@@ -1,0 +1,66 @@
+#include "cpu/ptx/data_flow.h"
+
+#include <algorithm>
+
+namespace cudacpu::ptx {
+namespace {
+
+std::vector<bool> leading_to(const Function& function, std::vector<Term> unvisited) {
+  std::vector<std::vector<const Statement*>> makers(function.register_bits.size());
+  for (const Statement& statement : function.statements) {
+    if (!has_result(statement) || statement.opcode == "ld" || statement.opcode == "atom") continue;
+    for (const Term& result : statement.operands[0].terms) {
+      if (result.kind == Term::in_register) makers[result.index].push_back(&statement);
+    }
+  }
+  std::vector<bool> leads(makers.size());
+  while (!unvisited.empty()) {
+    const Term term = unvisited.back();
+    unvisited.pop_back();
+    if (term.kind != Term::in_register || leads[term.index]) continue;
+    leads[term.index] = true;
+    for (const Statement* maker : makers[term.index]) {
+      for (std::size_t i = 1; i < maker->operands.size(); ++i) {
+        const std::vector<Term>& terms = maker->operands[i].terms;
+        unvisited.insert(unvisited.end(), terms.begin(), terms.end());
+      }
+    }
+  }
+  return leads;
+}
+
+}  // namespace
+
+bool has_modifier(const Statement& statement, std::string_view modifier) {
+  const std::vector<std::string_view>& all = statement.modifiers;
+  return std::find(all.begin(), all.end(), modifier) != all.end();
+}
+
+bool has_result(const Statement& statement) {
+  for (const std::string_view opcode :
+       {"st", "red", "cp", "brx", "call", "prefetch", "nanosleep"}) {
+    if (statement.opcode == opcode) return false;
+  }
+  const bool is_barrier = statement.opcode == "bar" || statement.opcode == "barrier";
+  return !statement.operands.empty() && (!is_barrier || has_modifier(statement, "red"));
+}
+
+std::vector<bool> registers_that_steer(const Function& function) {
+  std::vector<Term> guards;
+  for (const Statement& statement : function.statements) {
+    if (statement.guard) guards.push_back(*statement.guard);
+  }
+  return leading_to(function, guards);
+}
+
+std::vector<bool> registers_that_guess(const Function& function) {
+  std::vector<Term> expected;
+  for (const Statement& statement : function.statements) {
+    if (!has_modifier(statement, "cas") || statement.operands.size() < 3) continue;
+    const std::vector<Term>& terms = statement.operands[2].terms;
+    expected.insert(expected.end(), terms.begin(), terms.end());
+  }
+  return leading_to(function, expected);
+}
+
+}  // namespace cudacpu::ptx

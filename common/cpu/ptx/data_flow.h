@@ -1,0 +1,21 @@
+// Where the values in a function's registers go. Each register counts as one value throughout.
+#pragma once
+
+#include <vector>
+
+#include "cpu/ptx/syntax.h"
+
+namespace cudacpu::ptx {
+
+bool has_modifier(const Statement& statement, std::string_view modifier);
+
+// Whether its first operand is a result.
+bool has_result(const Statement& statement);
+
+// By register: whether it leads, by arithmetic alone, to a branch.
+std::vector<bool> registers_that_steer(const Function& function);
+
+// The same for the value that a compare-and-swap expects.
+std::vector<bool> registers_that_guess(const Function& function);
+
+}  // namespace cudacpu::ptx

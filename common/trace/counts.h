@@ -1,0 +1,83 @@
+// What each line of a kernel asks of the memory system. Only the CPU backend counts this.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/json_fields.h"
+
+namespace course {
+
+// One instruction of one warp.
+struct RequestExample {
+  std::uint64_t used = 0;  // sectors or wavefronts
+  std::uint64_t ideal = 0;
+  std::uint64_t bytes = 0;  // of each lane
+  std::vector<std::int64_t> offsets =
+      {};  // by lane, from the start of a sector or bank 0; -1 if idle
+
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit visit) {
+    LABS_FIELD(used);
+    LABS_FIELD(ideal);
+    LABS_FIELD(bytes);
+    LABS_FIELD(offsets);
+  }
+};
+
+// Sectors of global memory, or wavefronts of shared memory.
+struct Traffic {
+  std::uint64_t requests = 0;
+  std::uint64_t used = 0;
+  std::uint64_t ideal = 0;
+  RequestExample worst = {};
+
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit visit) {
+    LABS_FIELD(requests);
+    LABS_FIELD(used);
+    LABS_FIELD(ideal);
+    LABS_FIELD(worst);
+  }
+};
+
+struct LineCounts {
+  std::string file;  // empty for a library's own code
+  int line = 0;
+  std::uint64_t instructions = 0;  // of PTX, once for each warp
+  std::uint64_t active_lanes = 0;  // summed over those
+  Traffic loads;
+  Traffic stores;
+  Traffic shared;
+  Traffic atomics;  // `used` counts lanes, and `ideal` their different addresses
+
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit visit) {
+    LABS_FIELD(file);
+    LABS_FIELD(line);
+    LABS_FIELD(instructions);
+    LABS_FIELD(active_lanes);
+    LABS_FIELD(loads);
+    LABS_FIELD(stores);
+    LABS_FIELD(shared);
+    LABS_FIELD(atomics);
+  }
+};
+
+struct LaunchCounts {
+  std::string name;
+  std::string symbol;  // tells overloads and instances of a template apart
+  std::vector<LineCounts> lines;
+
+  template <class Self, class Visit>
+  static void fields(Self& self, Visit visit) {
+    LABS_FIELD(name);
+    LABS_FIELD(symbol);
+    LABS_FIELD(lines);
+  }
+};
+
+using Counts = std::vector<LaunchCounts>;
+
+}  // namespace course
