@@ -2,9 +2,9 @@
 // coalesced kernel needs about as much of this as it touches.
 #pragma once
 
-#include <sys/mman.h>
-
-#include <new>
+#include <map>
+#include <memory>
+#include <vector>
 
 #include "cpu/analyses/thread_order.h"
 
@@ -52,27 +52,6 @@ struct Stretch {
   std::uint32_t newest;   // visit
 };
 
-// Zeroed pages that cost memory only once they are touched.
-template <class T>
-class SparseArray {
- public:
-  explicit SparseArray(std::size_t count)
-      : items_(static_cast<T*>(mmap(nullptr, count * sizeof(T), PROT_READ | PROT_WRITE,
-                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
-        count_(count) {
-    if (items_ == MAP_FAILED) throw std::bad_alloc();
-  }
-  ~SparseArray() { munmap(items_, count_ * sizeof(T)); }
-  SparseArray(const SparseArray&) = delete;
-  SparseArray& operator=(const SparseArray&) = delete;
-
-  T* data() const { return items_; }
-
- private:
-  T* items_;
-  std::size_t count_;
-};
-
 // Visits by number. 0 stands for none.
 class VisitPool {
  public:
@@ -109,6 +88,60 @@ class VisitPool {
   std::vector<std::unique_ptr<Chunk>> chunks_;
   std::uint32_t count_ = 1;
   std::uint32_t unused_ = 0;
+};
+
+// The stretches of global memory that a kernel touches. Its memory serves one kernel after another.
+class GlobalHistory {
+ public:
+  static constexpr std::size_t stretches_a_page = 128;
+  using Page = std::array<Stretch, stretches_a_page>;
+
+  class OfBuffer {
+   public:
+    OfBuffer(GlobalHistory& all, std::size_t bytes)
+        : all_(all), pages_(bytes / 64 / stretches_a_page + 2) {}
+
+    Stretch& operator[](std::size_t number) {
+      Page*& page = pages_[number / stretches_a_page];
+      if (page == nullptr) page = all_.new_page();
+      return (*page)[number % stretches_a_page];
+    }
+
+   private:
+    friend GlobalHistory;
+    GlobalHistory& all_;
+    std::vector<Page*> pages_;
+  };
+
+  static Address start_of(const Buffer& buffer) { return buffer.bytes.begin / 64 * 64; }
+
+  OfBuffer& of(const Buffer& buffer) {
+    Recent& recent = recent_[address_of(&buffer) * 0x9E3779B97F4A7C15U >> 58];
+    if (recent.buffer != &buffer) recent = {&buffer, &find(buffer)};
+    return *recent.stretches;
+  }
+
+  // For host code, which has no visits.
+  void mark(const Buffer& buffer, Range range, Access kind);
+
+  // Returns all that was touched, and forgets it.
+  Footprint take_footprint();
+
+  VisitPool visits;
+
+ private:
+  struct Recent {
+    const Buffer* buffer = nullptr;
+    OfBuffer* stretches = nullptr;
+  };
+
+  OfBuffer& find(const Buffer& buffer);
+  Page* new_page();
+
+  std::map<Address, OfBuffer> buffers_;
+  std::array<Recent, 64> recent_;
+  std::vector<std::unique_ptr<Page>> pages_;
+  std::size_t pages_in_use_ = 0;
 };
 
 }  // namespace cudacpu

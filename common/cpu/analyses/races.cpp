@@ -119,59 +119,47 @@ void RaceCheck::on_fence(const Thread& first_of_warp, Lanes lanes, bool within_b
   });
 }
 
-inline Stretch* RaceCheck::stretches_of(const Buffer& buffer) {
-  RecentBuffer& recent = recent_[address_of(&buffer) * 0x9E3779B97F4A7C15U >> 60];
-  if (recent.buffer != &buffer) {
-    recent = {&buffer,
-              buffers_.try_emplace(&buffer, buffer.bytes.size() / 64 + 2).first->second.data()};
+void RaceCheck::on_access(const WarpAccess& access) {
+  const Thread& first = access.first_of_warp;
+  for (const Run& run : access) {
+    if (run.buffer != nullptr) {
+      visit_run(access, run, global_.of(*run.buffer), -GlobalHistory::start_of(*run.buffer),
+                static_cast<std::uint32_t>(first.block));
+    } else if (run.space == Space::shared && first.line != nullptr) {
+      visit_run(access, run, blocks_[first.seat]->stretches, run.to_host - access.shared_memory,
+                first.warp());
+    }
   }
-  return recent.stretches;
+  if (access.kind == writing && !races_.empty()) look_for_second_writers(access);
 }
 
-inline bool RaceCheck::is_settled(const WarpAccess& access, Stretch* stretches, Range bytes,
-                                  std::uint32_t visitor) const {
-  const Access rival = access.kind == reading ? atomic_update : reading;
-  std::uint64_t open = 0;
-  for_each_64(bytes, [&](Address number, std::uint64_t bits) {
+// `shift` leads from an address to its offset in the stretches.
+template <class Stretches>
+void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Stretches& stretches,
+                          Address shift, std::uint32_t visitor) {
+  const Access kind = access.kind;
+  const Access rival = kind == reading ? atomic_update : reading;
+  const bool is_checked = access.first_of_warp.line != nullptr;  // a library's own kernel is not
+  std::uint64_t unsettled = 0;
+  for_each_64({run.begin + shift, run.end + shift}, [&](Address number, std::uint64_t bits) {
     Stretch& stretch = stretches[number];
     if (stretch.visitor != visitor) {
       stretch.visitor = visitor;
       stretch.settled = stretch.touched[reading] | stretch.touched[atomic_update];
     }
-    open |= bits & (~stretch.settled | stretch.touched[writing] | stretch.touched[rival]);
+    unsettled |= bits & (~stretch.settled | stretch.touched[writing] | stretch.touched[rival]);
+    if (!is_checked) stretch.touched[kind] |= bits;
   });
-  return open == 0;
-}
-
-void RaceCheck::on_access(const WarpAccess& access) {
-  const Thread& first = access.first_of_warp;
-  if (first.line == nullptr) return;  // a library's own kernel
-  const Ordering ordering = access.operation->ordering;
-  const bool may_settle = !signals_ && !ordering.listens && !ordering.within_block;
-  for (const Run& run : access) {
-    Stretch* stretches = nullptr;
-    Address shift = 0;  // from an address to its offset in those
-    auto visitor = static_cast<std::uint32_t>(first.block);
-    if (run.buffer != nullptr) {
-      stretches = stretches_of(*run.buffer);
-      shift = -(run.buffer->bytes.begin / 64 * 64);
-    } else if (run.space == Space::shared) {
-      stretches = blocks_[first.seat]->stretches.data();
-      shift = run.to_host - access.shared_memory;
-      visitor = first.warp();
-    } else {
-      continue;
-    }
-    const bool settled =
-        is_settled(access, stretches, {run.begin + shift, run.end + shift}, visitor);
-    if (!settled || !may_settle || access.kind == writing) record(access, run, stretches, shift);
-  }
-  if (access.kind == writing && !races_.empty()) look_for_second_writers(access);
+  const Ordering& ordering = access.operation->ordering;
+  if (is_checked &&
+      (unsettled != 0 || kind == writing || signals_ || ordering.listens || ordering.within_block))
+    record(access, run, stretches, shift);
 }
 
 // Splits the run into visits: lanes that each take the next element, or that all take the same.
-[[gnu::noinline]] void RaceCheck::record(const WarpAccess& access, const Run& run,
-                                         Stretch* stretches, Address shift) {
+template <class Stretches>
+void RaceCheck::record(const WarpAccess& access, const Run& run, Stretches& stretches,
+                       Address shift) {
   const Thread& first = access.first_of_warp;
   const Ordering ordering = access.operation->ordering;
   BlockHistory& block = *blocks_[first.seat];
@@ -203,8 +191,16 @@ void RaceCheck::on_access(const WarpAccess& access) {
           is_dense ? static_cast<std::int64_t>(mine.start - begin) >> log_bytes : 0;
       mine.visit.origin = static_cast<std::int8_t>(lane + lanes_before);
       if (mine.visit.sharers > 1 && access.kind == writing) check_sharers(mine);
-      if (is_shared && stretches[number].newest == 0) block.used.push_back(&stretches[number]);
-      compare_and_add(mine, stretches[number], is_shared ? block.visits : global_visits_);
+      Stretch& stretch = stretches[number];
+      VisitPool& visits = is_shared ? block.visits : global_.visits;
+      if (is_shared && stretch.newest == 0) block.used.push_back(&stretch);
+      if (((stretch.touched[reading] | stretch.touched[writing] | stretch.touched[atomic_update]) &
+           bits) != 0)
+        compare(mine, stretch, visits);
+      // An atomic of block scope can race with another atomic.
+      stretch.touched[ordering.within_block && access.kind != reading ? writing : access.kind] |=
+          mine.visit.bytes;
+      visits.add_to(stretch, mine.visit);
     });
   }
 }
@@ -221,15 +217,14 @@ void RaceCheck::check_sharers(const Newcomer& mine) {
   }
 }
 
-inline void RaceCheck::compare_and_add(const Newcomer& mine, Stretch& stretch, VisitPool& visits) {
+// Also takes out of the history what the newcomer makes needless.
+void RaceCheck::compare(const Newcomer& mine, Stretch& stretch, VisitPool& visits) {
   const Visit& visit = mine.visit;
   const BlockOrder& order = mine.block.order;
-  const std::uint64_t touched =
-      stretch.touched[reading] | stretch.touched[writing] | stretch.touched[atomic_update];
   Crowd of_own_warp(3);
   Crowd of_others(signals_ ? 4 : 1);
   std::uint64_t heard = 0;  // an atomic that listened has seen all the earlier ones here
-  for (std::uint32_t* link = &stretch.newest; (touched & visit.bytes) != 0 && *link != 0;) {
+  for (std::uint32_t* link = &stretch.newest; *link != 0;) {
     Visit& theirs = visits[*link];
     const std::uint64_t overlap = theirs.bytes & visit.bytes;
     if (overlap != 0) {
@@ -254,9 +249,6 @@ inline void RaceCheck::compare_and_add(const Newcomer& mine, Stretch& stretch, V
       link = &theirs.next;
     }
   }
-  // An atomic of block scope can race with another atomic.
-  stretch.touched[visit.within_block != 0 ? writing : mine.access.kind] |= visit.bytes;
-  visits.add_to(stretch, visit);
 }
 
 // Thread by thread, for the few pairs of visits that no quick test has cleared.

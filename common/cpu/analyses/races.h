@@ -10,7 +10,9 @@ namespace cudacpu {
 
 class RaceCheck : public Observer {
  public:
-  RaceCheck(FindingLog& log, const Launch& launch) : log_(log), signals_(launch.facts->signals) {}
+  // It leaves every access of the kernel in `global`.
+  RaceCheck(FindingLog& log, const Launch& launch, GlobalHistory& global)
+      : log_(log), signals_(launch.facts->signals), global_(global) {}
 
   bool watches_accesses() const override { return true; }
   void on_access(const WarpAccess& access) override;
@@ -39,11 +41,6 @@ class RaceCheck : public Observer {
     std::map<unsigned, Race> unless_fenced;  // by thread: a lock orders it, if released properly
   };
 
-  struct RecentBuffer {
-    const Buffer* buffer = nullptr;
-    Stretch* stretches = nullptr;
-  };
-
   // One visit on its way into the history.
   struct Newcomer {
     const WarpAccess& access;
@@ -53,12 +50,15 @@ class RaceCheck : public Observer {
     Visit visit;
   };
 
-  Stretch* stretches_of(const Buffer& buffer);
-  bool is_settled(const WarpAccess& access, Stretch* stretches, Range bytes,
-                  std::uint32_t visitor) const;
-  void record(const WarpAccess& access, const Run& run, Stretch* stretches, Address shift);
+  template <class Stretches>
+  [[gnu::always_inline]] inline void visit_run(const WarpAccess& access, const Run& run,
+                                               Stretches& stretches, Address shift,
+                                               std::uint32_t visitor);
+  template <class Stretches>
+  [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Stretches& stretches,
+                                Address shift);
   void check_sharers(const Newcomer& mine);
-  void compare_and_add(const Newcomer& mine, Stretch& stretch, VisitPool& visits);
+  void compare(const Newcomer& mine, Stretch& stretch, VisitPool& visits);
   void examine(const Newcomer& mine, const Visit& theirs, std::uint64_t bytes);
   Race race_between(const Newcomer& mine, int lane, const Visit& theirs, int their_lane,
                     int byte) const;
@@ -67,11 +67,9 @@ class RaceCheck : public Observer {
 
   FindingLog& log_;
   const bool signals_;
+  GlobalHistory& global_;
   Flags grid_flags_;
   std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
-  std::map<const Buffer*, SparseArray<Stretch>> buffers_;
-  std::array<RecentBuffer, 16> recent_;
-  VisitPool global_visits_;
   // One for each array. They wait for the kernel's end, since later accesses decide the advice.
   std::vector<std::pair<Address, Race>> races_;
 };

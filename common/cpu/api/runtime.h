@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "cpu/analyses/footprint.h"
+#include "cpu/analyses/access_history.h"
 #include "cpu/api/capture.h"
 #include "cpu/api/copied_garbage.h"
 #include "cpu/api/host_heap.h"
@@ -50,7 +50,7 @@ struct Runtime {
   unsigned device_flags = 0;
   cudaFuncCache cache_preference = cudaFuncCachePreferNone;
   course::Trace* trace = nullptr;
-  FootprintRecorder* running_callback = nullptr;
+  GlobalHistory history;  // of the kernel or callback that is running
 };
 
 // Never destroyed: a program's static destructors may still call CUDA.

@@ -123,8 +123,7 @@ void run_kernel(const Operation& operation, GridRequest request, const LoadedKer
   Runtime& r = runtime();
   const Launch& launch = request.launch;
   request.launch.pointers = pointer_arguments(request, kernel);
-  FootprintRecorder recorder;
-  RaceCheck races(r.findings, launch);
+  RaceCheck races(r.findings, launch, r.history);
   UnwrittenCheck unwritten(r.findings, r.buffers, launch);
   BarrierCheck barriers(r.findings);
   BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
@@ -132,8 +131,7 @@ void run_kernel(const Operation& operation, GridRequest request, const LoadedKer
   VectorArgumentCheck vectors(r.findings, launch);
   Counter counter;
   // Causes come before what they lead to.
-  std::vector<Observer*> observers = {&recorder, &barriers,  &races,  &unwritten,
-                                      &bounds,   &incidents, &vectors};
+  std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
   if (r.profile.is_wanted()) observers.push_back(&counter);
   GridOutcome outcome;
   if (r.kernel_fault == cudaSuccess) {
@@ -142,7 +140,7 @@ void run_kernel(const Operation& operation, GridRequest request, const LoadedKer
     if (r.profile.is_wanted())
       r.profile.add({kernel.name, course::demangled(kernel.code->function->name), counter.lines()});
   }
-  Footprint footprint = recorder.footprint();
+  Footprint footprint = r.history.take_footprint();
   r.pages.kernel_touches(footprint);
   Work& work = r.queue.add(operation, std::move(footprint));
   work.printed = std::move(outcome.printed);

@@ -24,16 +24,13 @@ Handle stream_to_wait_for(cudaStream_t stream) {
 }
 
 void run_callback(const Operation& operation, const std::function<void()>& code) {
-  FootprintRecorder recorder;
-  runtime().running_callback = &recorder;
   ++epoch;
   {
     const ModeScope scope(Mode::callback);
     code();
   }
   ++epoch;
-  runtime().running_callback = nullptr;
-  runtime().queue.add(operation, recorder.footprint());
+  runtime().queue.add(operation, runtime().history.take_footprint());
 }
 
 template <class Code>

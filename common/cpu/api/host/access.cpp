@@ -66,7 +66,7 @@ void check_access_in_full(Range range, Access access) {
     r.queue.check_host_access(range, access, verb(access), safe);
     r.copied_garbage.check_host_access(range, access, safe);
   } else if (buffer != nullptr) {
-    return r.running_callback->add(range, access);
+    return r.history.mark(*buffer, range, access);
   }
   // After a race is reported, the rest of the page has nothing new to say.
   const Address page = page_of(range.begin);
