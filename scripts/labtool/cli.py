@@ -40,6 +40,16 @@ class Commands:
         return parser
 
 
+def add_program_flags(parser: argparse.ArgumentParser, files: str) -> None:
+    parser.add_argument("files", type=Path, nargs="+", metavar=files)
+    many: dict[str, Any] = {"action": "append", "default": []}
+    parser.add_argument(
+        "-I", dest="folders", type=Path, metavar="DIR", help="headers are here", **many
+    )
+    parser.add_argument("-D", dest="macros", metavar="NAME[=VALUE]", help="define a macro", **many)
+    parser.add_argument("--allow", metavar="KIND", help="let findings such as leak pass", **many)
+
+
 def add_student_commands(commands: Commands) -> None:
     run = commands.add("run", "check and measure labs; flags after -- go to each lab", labs=True)
     run.add_argument("--solution", action="store_true", help="run the solutions")
@@ -54,14 +64,18 @@ def add_student_commands(commands: Commands) -> None:
     hint = commands.add("hint", "a hint for the first open task; ask again for more", labs=True)
     hint.add_argument("--level", type=positive, help="show this many hints")
 
-    program = commands.add("exec", "build and run any CUDA program; its arguments go after --")
-    program.add_argument("files", type=Path, nargs="+", metavar="FILE.cu")
-    many: dict[str, Any] = {"action": "append", "default": []}
-    program.add_argument(
-        "-I", dest="folders", type=Path, metavar="DIR", help="headers are here", **many
+    add_program_flags(
+        commands.add("exec", "build and run any CUDA program; its arguments go after --"), "FILE.cu"
     )
-    program.add_argument("-D", dest="macros", metavar="NAME[=VALUE]", help="define a macro", **many)
-    program.add_argument("--allow", metavar="KIND", help="let findings such as leak pass", **many)
+
+    profile = commands.add(
+        "profile", "count what each line of a kernel costs, with no GPU", builds=False
+    )
+    add_program_flags(profile, "FILE.cu|LAB")
+    profile.add_argument("--json", action="store_true", help="print the counts as JSON")
+    profile.add_argument("--out", type=Path, metavar="FILE", help="write them as a page too")
+    profile.add_argument("--solution", action="store_true", help="profile the lab's solution")
+    profile.add_argument("--backend", choices=["auto", "cpu"], help="only the CPU backend counts")
 
     report = commands.add("report", "write one HTML page of your results to hand in", labs=True)
     source = report.add_mutually_exclusive_group()
@@ -147,14 +161,15 @@ def main(argv: list[str]) -> int:
     if arguments.command is None and not unknown:
         parser.print_help()
         return BAD_USAGE
-    if arguments.command == "exec":  # files may stand between the flags, as for a compiler
+    compiles = arguments.command in ("exec", "profile")
+    if compiles:  # files may stand between the flags, as for a compiler
         arguments.files += [Path(word) for word in unknown if not word.startswith("-")]
         unknown = [word for word in unknown if word.startswith("-")]
-    passes_flags_on = arguments.command in ("run", "exec", "report", "diff", "test")
+    passes_flags_on = compiles or arguments.command in ("run", "report", "diff", "test")
     try:
         if unknown or (arguments.rest and not passes_flags_on):
             advice = "; the program's own flags go after --" if passes_flags_on else ""
-            if arguments.command == "exec":
+            if compiles:
                 advice += ", and the only compiler flags are -I and -D"
             raise LabError(f"unknown argument '{(unknown or arguments.rest)[0]}'{advice}")
         command = importlib.import_module(f"{__package__}.commands.{arguments.command}")

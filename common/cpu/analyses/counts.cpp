@@ -54,41 +54,53 @@ void count_sectors(course::Traffic& traffic, const Request& request) {
                 (wanted_bytes + sector_bytes - 1) / sector_bytes, sector_bytes);
 }
 
-// Whether each lane wants the same as the one `distance` away, or one of the two is idle.
-bool lanes_pair_up(const Request& request, int distance) {
+// Whether each of these lanes wants the same as the one `distance` away, unless that one is idle.
+bool lanes_pair_up(const Request& request, Lanes lanes, int distance) {
   bool paired = true;
-  for_each_lane(request.lanes, [&](int lane) {
+  for_each_lane(lanes, [&](int lane) {
     const int other = lane ^ distance;
-    paired &=
-        !has_lane(request.lanes, other) || request.addresses[lane] == request.addresses[other];
+    paired &= !has_lane(lanes, other) || request.addresses[lane] == request.addresses[other];
   });
   return paired;
 }
 
-// A wavefront serves one word from each bank. Wide accesses go by half or quarter warps, or by
-// twice that many lanes where loads pair up.
+// A wavefront serves one word from each bank.
+std::size_t wavefronts_for(const Request& request, Lanes lanes, bool lanes_share_words) {
+  const std::size_t unit = std::max(request.bytes, bank_bytes);
+  std::array<Address, warp_size> units;
+  std::size_t count = 0;
+  if (lanes_share_words) {
+    count = request.different(lanes, unit, units);
+  } else {
+    for_each_lane(lanes, [&](int lane) { units[count++] = request.addresses[lane] / unit; });
+  }
+  std::array<std::size_t, banks> queued = {};
+  for (std::size_t i = 0; i < count; ++i) ++queued[units[i] * unit / bank_bytes % banks];
+  return *std::max_element(queued.begin(), queued.end());
+}
+
+// Accesses of 8 bytes go by half warps, and those of 16 by quarters. Two such parts of a load go
+// together if their lanes pair up and no bank is wanted twice.
 void count_wavefronts(course::Traffic& traffic, const Request& request, bool loads,
                       bool lanes_share_words) {
-  const std::size_t unit = std::max(request.bytes, bank_bytes);
-  std::size_t together = banks * bank_bytes / unit;
-  if (together < warp_size && loads && (lanes_pair_up(request, 1) || lanes_pair_up(request, 2)))
-    together *= 2;
+  const std::size_t part = banks * bank_bytes / std::max(request.bytes, bank_bytes);
+  const auto lanes_from = [&](std::size_t first, std::size_t count) {
+    return request.lanes & static_cast<Lanes>(bits_between(first, first + count));
+  };
   std::size_t used = 0;
   std::size_t ideal = 0;
-  for (std::size_t first = 0; first < warp_size; first += together) {
-    const Lanes group = request.lanes & static_cast<Lanes>(bits_between(first, first + together));
-    if (group == 0) continue;
-    std::array<Address, warp_size> units;
-    std::size_t count = 0;
-    if (lanes_share_words) {
-      count = request.different(group, unit, units);
-    } else {
-      for_each_lane(group, [&](int lane) { units[count++] = request.addresses[lane] / unit; });
+  for (std::size_t first = 0; first < warp_size; first += part) {
+    Lanes lanes = lanes_from(first, part);
+    if (loads && part < warp_size && first % (2 * part) == 0) {
+      const Lanes both = lanes_from(first, 2 * part);
+      if ((lanes_pair_up(request, both, 1) || lanes_pair_up(request, both, 2)) &&
+          wavefronts_for(request, both, true) == 1) {
+        lanes = both;
+        first += part;
+      }
     }
-    std::array<std::size_t, banks> queued = {};
-    for (std::size_t i = 0; i < count; ++i) ++queued[units[i] * unit / bank_bytes % banks];
-    used += *std::max_element(queued.begin(), queued.end());
-    ++ideal;
+    used += wavefronts_for(request, lanes, lanes_share_words);
+    ideal += lanes != 0 ? 1 : 0;
   }
   count_request(traffic, request, used, ideal, banks * bank_bytes);
 }
@@ -124,6 +136,12 @@ void Counter::on_access(const WarpAccess& access) {
   const MemoryOperation& operation = *access.operation;
   // printf and asynchronous copies have no element size, and use neither loads nor stores.
   if (operation.element_bytes == 0 || operation.is_constant || operation.absorbed) return;
+  if (operation.absorbed_unless_aligned &&
+      (access.runs[0].begin + access.runs[0].to_host - access.shared_memory) %
+              operation.joined_bytes !=
+          0) {
+    return;
+  }
   course::LineCounts& counts = counts_of(access.first_of_warp.line);
   for (const Space space : {Space::global, Space::shared}) {
     const Request request = request_to(space, access);
@@ -135,7 +153,7 @@ void Counter::on_access(const WarpAccess& access) {
                     sector_bytes);
     if (space == Space::shared) {
       count_wavefronts(counts.shared, request, access.kind == reading,
-                       !is_atomic || operation.counts_up);
+                       !is_atomic || operation.combines_lanes);
     } else if (!is_atomic) {
       count_sectors(access.kind == reading ? counts.loads : counts.stores, request);
     }

@@ -45,11 +45,12 @@ struct MemoryOperation {
   std::uint8_t unused_elements = 0;  // a bit for each that is loaded and never looked at
   bool overwrites = false;           // an atomic whose new value owes nothing to the old
   bool is_constant = false;          // a load from __constant__ memory
-  bool counts_up = false;            // an atomic that adds 1, and whose result nobody reads
+  bool combines_lanes = false;       // an atomic that serves all lanes with one address at once
   // ptxas joins neighbouring accesses to shared memory. The first becomes `joined_bytes` wide,
   // at its address rounded down to that, and the others are `absorbed`.
   std::uint8_t joined_bytes = 0;
   bool absorbed = false;
+  bool absorbed_unless_aligned = false;  // it is each of them in turn, in a loop
 };
 
 // One instruction of one warp.

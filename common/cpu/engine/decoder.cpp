@@ -87,6 +87,8 @@ void annotate(const Emitter& e, const ptx::Statement& statement, ptx::Joining jo
     code[i].moves_bits = moves_bits || only_moves_bits(code[i].function);
     code[i].memory.joined_bytes = joining.bytes;
     code[i].memory.absorbed = joining.absorbed;
+    code[i].memory.absorbed_unless_aligned = joining.across_rounds;
+    code[i].memory.combines_lanes |= joining.across_lanes;
   }
   if (code.back().in[1] != 0) code.back().arithmetic = arithmetic_of(e, statement);
 }

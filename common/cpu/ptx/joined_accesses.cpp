@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "cpu/ptx/data_flow.h"
 
@@ -10,83 +11,6 @@ namespace cudacpu::ptx {
 namespace {
 
 constexpr std::uint64_t widest = 16;
-
-// A value is known to be `rest` more than a multiple of `step`, a power of two up to `widest`.
-struct Remainder {
-  Remainder(std::uint64_t multiple = 1, std::uint64_t value = 0)
-      : step((multiple | widest) & -(multiple | widest)), rest(value % step) {}
-
-  Remainder operator+(Remainder b) const { return {step | b.step, rest + b.rest}; }
-  Remainder operator*(Remainder b) const {
-    return {step * b.step | step * b.rest | rest * b.step, rest * b.rest};
-  }
-  Remainder either(Remainder b) const { return {step | b.step | (rest ^ b.rest), rest}; }
-
-  std::uint64_t step;
-  std::uint64_t rest;
-};
-
-class Alignments {
- public:
-  Alignments(const std::vector<Statement>& statements, std::size_t registers,
-             const std::function<std::size_t(std::size_t)>& offset_of)
-      : known_(registers), offset_of_(offset_of) {
-    for (bool changed = true; changed;) {
-      changed = false;
-      for (const Statement& statement : statements) changed |= learn_from(statement);
-    }
-  }
-
-  Remainder of(const Term& term) const {
-    const Remainder added(widest, term.value);
-    if (term.kind == Term::in_register) return known_[term.index].value_or(Remainder()) + added;
-    if (term.kind == Term::variable) return Remainder(widest, offset_of_(term.index)) + added;
-    return term.kind == Term::integer ? added : Remainder();
-  }
-
- private:
-  bool learn_from(const Statement& statement) {
-    if (!has_result(statement)) return false;
-    const Remainder value = result_of(statement);
-    bool changed = false;
-    for (const Term& term : statement.operands[0].terms) {
-      if (term.kind != Term::in_register) continue;
-      std::optional<Remainder>& known = known_[term.index];
-      const Remainder now = known ? known->either(value) : value;
-      changed |= !known || known->step != now.step;
-      known = now;
-    }
-    return changed;
-  }
-
-  Remainder result_of(const Statement& statement) const {
-    Remainder in[4];
-    for (std::size_t i = 0; i < std::min(statement.operands.size(), std::size(in)); ++i) {
-      if (statement.operands[i].terms.size() != 1) return {};
-      in[i] = of(statement.operands[i].terms[0]);
-    }
-    const std::string_view opcode = statement.opcode;
-    for (const std::string_view other : {"hi", "f32", "f64"}) {
-      if (has_modifier(statement, other)) return {};
-    }
-    if (opcode == "mov" || opcode == "cvt") return in[1];
-    if (opcode == "add") return in[1] + in[2];
-    if (opcode == "sub") return in[1] + in[2] * Remainder(widest, widest - 1);
-    if (opcode == "mul") return in[1] * in[2];
-    if (opcode == "mad") return in[1] * in[2] + in[3];
-    if (opcode == "selp") return in[1].either(in[2]);
-    if (opcode == "or") return {in[1].step | in[2].step, in[1].rest | in[2].rest};
-    if (statement.operands.size() != 3) return {};
-    const Term& constant = statement.operands[2].terms[0];
-    if (constant.kind != Term::integer) return {};
-    if (opcode == "shl") return in[1] * Remainder(widest, std::uint64_t{1} << constant.value % 64);
-    if (opcode == "and") return {in[2].rest & -in[1].step, in[1].rest & in[2].rest};
-    return {};
-  }
-
-  std::vector<std::optional<Remainder>> known_;
-  const std::function<std::size_t(std::size_t)>& offset_of_;
-};
 
 // The accesses that lie in one aligned stretch.
 struct Neighbours {
@@ -101,9 +25,10 @@ struct Neighbours {
   std::vector<Part> parts = {};
 };
 
-// A load may fetch a word that nobody wants, and a store must fill its width.
-bool join(const Neighbours& all, std::uint64_t begin, std::uint64_t bytes,
+// A load of 16 bytes may fetch a word that nobody wants. Anything else must fill its width.
+void join(const Neighbours& all, std::uint64_t begin, std::uint64_t bytes,
           std::vector<Joining>& joinings) {
+  if (bytes <= all.part_bytes) return;
   std::vector<std::size_t> inside;
   unsigned covered = 0;
   for (const auto& [statement, offset] : all.parts) {
@@ -112,17 +37,25 @@ bool join(const Neighbours& all, std::uint64_t begin, std::uint64_t bytes,
     covered |= ((1U << all.part_bytes) - 1) << offset;
   }
   const std::uint64_t needed = all.are_loads && bytes == widest ? bytes - 4 : bytes;
-  if (bytes <= all.part_bytes || static_cast<std::uint64_t>(__builtin_popcount(covered)) < needed)
-    return false;
+  if (static_cast<std::uint64_t>(__builtin_popcount(covered)) < needed) {
+    for (const std::uint64_t half : {begin, begin + bytes / 2})
+      join(all, half, bytes / 2, joinings);
+    return;
+  }
   for (const std::size_t statement : inside) joinings[statement].absorbed = true;
-  joinings[inside.front()] = {static_cast<int>(bytes), false};
-  return true;
+  joinings[inside.front()] = {static_cast<int>(bytes)};
 }
 
 std::uint64_t bytes_moved(const Statement& statement) {
   const std::optional<Type> type = type_named(statement.modifiers.back());
   const int count = has_modifier(statement, "v4") ? 4 : has_modifier(statement, "v2") ? 2 : 1;
   return type ? type->bytes() * count : 0;
+}
+
+bool has_single_operands(const Statement& statement, std::size_t count) {
+  return statement.operands.size() == count &&
+         std::all_of(statement.operands.begin(), statement.operands.end(),
+                     [](const Operand& operand) { return operand.terms.size() == 1; });
 }
 
 bool is_plain_shared_access(const Statement& statement) {
@@ -152,38 +85,109 @@ std::vector<bool> jump_targets(const std::vector<Statement>& statements) {
   return is_target;
 }
 
-}  // namespace
+const Term& address_in(const Statement& statement) {
+  return statement.operands[has_result(statement) ? 1 : 0].terms[0];
+}
 
-std::vector<Joining> joined_accesses(const std::vector<Statement>& statements,
-                                     std::size_t registers,
-                                     const std::function<std::size_t(std::size_t)>& offset_of) {
-  std::vector<Joining> joinings(statements.size());
-  if (std::none_of(statements.begin(), statements.end(), is_plain_shared_access)) return joinings;
-  const Alignments alignments(statements, registers, offset_of);
+// Neighbours with one base register, where the alignment is proven.
+void join_in_straight_code(const std::vector<Statement>& statements, const Remainders& remainders,
+                           std::vector<Joining>& joinings) {
   const std::vector<bool> is_target = jump_targets(statements);
-  std::map<std::tuple<bool, Term::Kind, std::size_t, std::uint64_t, std::uint64_t>, Neighbours>
-      open;
+  std::map<std::tuple<bool, std::size_t, std::uint64_t, std::uint64_t>, Neighbours> open;
   const auto close_all = [&] {
-    for (const auto& [key, all] : open) {
-      if (join(all, 0, all.stretch, joinings) || all.stretch != widest) continue;
-      for (const std::uint64_t half : {0, 8}) join(all, half, 8, joinings);
-    }
-    open.clear();
+    for (const auto& [key, all] : std::exchange(open, {})) join(all, 0, all.stretch, joinings);
   };
   for (std::size_t i = 0; i < statements.size(); ++i) {
     const Statement& statement = statements[i];
     if (is_target[i] || ends_straight_code(statement)) close_all();
     if (!is_plain_shared_access(statement)) continue;
     const bool loads = statement.opcode == "ld";
-    const Term& address = statement.operands[loads ? 1 : 0].terms[0];
-    const auto [stretch, offset] = alignments.of(address);
+    const Term& address = address_in(statement);
+    const Remainder known = remainders.of(address);
+    const auto [stretch, offset] = Remainder(known.step | widest, known.rest);
     const std::uint64_t bytes = bytes_moved(statement);
-    if (stretch < 8 || bytes < 4 || bytes >= stretch) continue;
-    open.try_emplace({loads, address.kind, address.index, address.value - offset, bytes},
+    if (bytes < 2 || bytes >= stretch) continue;
+    const bool is_fixed = known.step == 0;
+    open.try_emplace({loads, is_fixed ? 0 : address.index + 1,
+                      (is_fixed ? known.rest : address.value) - offset, bytes},
                      Neighbours{stretch, bytes, loads})
         .first->second.parts.push_back({i, offset});
   }
   close_all();
+}
+
+bool counts_on(const Statement& statement) {
+  const std::vector<Operand>& operands = statement.operands;
+  return statement.opcode == "add" && has_single_operands(statement, 3) &&
+         operands[1].terms[0].kind == Term::in_register &&
+         operands[0].terms[0].index == operands[1].terms[0].index &&
+         operands[2].terms[0].kind == Term::integer;
+}
+
+// ptxas unrolls a loop of straight code that has a fixed number of rounds. A load that moves on by
+// its own size in each then has neighbours.
+void join_across_rounds(const std::vector<Statement>& statements, std::size_t first,
+                        std::size_t last, std::size_t registers, const OffsetOf& offset_of,
+                        std::vector<Joining>& joinings) {
+  const auto is_counter = [&](std::size_t i) {
+    return first <= i && i < last && counts_on(statements[i]);
+  };
+  const Remainders at_first(statements, registers, offset_of, is_counter);
+  std::map<std::size_t, std::uint64_t> strides;  // by register, of those that change evenly
+  for (std::size_t i = first; i < last; ++i) {
+    if (is_counter(i))
+      strides[statements[i].operands[0].terms[0].index] = statements[i].operands[2].terms[0].value;
+  }
+  const auto stride_of = [&](const Term& term) {
+    const auto found = strides.find(term.index);
+    return term.kind == Term::in_register && found != strides.end() ? found->second : 0;
+  };
+  bool has_fixed_rounds = false;
+  std::vector<std::size_t> walking;
+  for (std::size_t i = first; i < last; ++i) {
+    const Statement& statement = statements[i];
+    if (is_plain_shared_access(statement) && statement.opcode == "ld") {
+      const Remainder start = at_first.of(address_in(statement));
+      if (stride_of(address_in(statement)) == bytes_moved(statement) &&
+          (start.step | start.rest) % widest == 0)
+        walking.push_back(i);
+    }
+    if (!has_single_operands(statement, 3) || is_counter(i)) continue;
+    const Term& a = statement.operands[1].terms[0];
+    const Term& b = statement.operands[2].terms[0];
+    std::uint64_t& stride = strides[statement.operands[0].terms[0].index];
+    if (statement.opcode == "add") stride = stride_of(a) + stride_of(b);
+    if (b.kind != Term::integer) continue;
+    if (statement.opcode == "shl") stride = stride_of(a) << b.value % 64;
+    if (statement.opcode == "setp")
+      has_fixed_rounds = stride_of(a) != 0 && at_first.of(a).step == 0;
+  }
+  for (const std::size_t i : walking) {
+    if (has_fixed_rounds && bytes_moved(statements[i]) >= 4) joinings[i] = {widest, false, true};
+  }
+}
+
+}  // namespace
+
+std::vector<Joining> joined_accesses(const std::vector<Statement>& statements,
+                                     std::size_t registers, const OffsetOf& offset_of) {
+  std::vector<Joining> joinings(statements.size());
+  if (std::none_of(statements.begin(), statements.end(), is_plain_shared_access)) return joinings;
+  const Remainders remainders(statements, registers, offset_of, [](std::size_t) { return false; });
+  join_in_straight_code(statements, remainders, joinings);
+  for (std::size_t i = 0, straight_from = 0; i < statements.size(); ++i) {
+    const Statement& statement = statements[i];
+    if (has_single_operands(statement, statement.opcode == "atom" ? 3 : 2) &&
+        (statement.opcode == "atom" || statement.opcode == "red"))
+      joinings[i].across_lanes = remainders.of(address_in(statement)).step == 0;
+    if (!ends_straight_code(statement)) continue;
+    if (statement.opcode == "bra" && has_single_operands(statement, 1)) {
+      const std::size_t target = statement.operands[0].terms[0].index;
+      if (straight_from <= target && target < i)
+        join_across_rounds(statements, target, i, registers, offset_of, joinings);
+    }
+    straight_from = i + 1;
+  }
   return joinings;
 }
 

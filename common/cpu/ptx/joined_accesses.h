@@ -1,22 +1,19 @@
-// Models how ptxas turns neighbouring loads or stores of shared memory into one wide access. It
-// does so within straight code, for one base register, where it can prove the alignment.
+// Models how ptxas turns several accesses to shared memory into one.
 #pragma once
 
-#include <functional>
-#include <vector>
-
-#include "cpu/ptx/syntax.h"
+#include "cpu/ptx/remainders.h"
 
 namespace cudacpu::ptx {
 
 struct Joining {
-  int bytes = 0;          // of the wide access, for its first part
-  bool absorbed = false;  // for the other parts
+  int bytes = 0;               // of the wide access, for its first part
+  bool absorbed = false;       // for the other parts
+  bool across_rounds = false;  // the parts are this statement, in the rounds of a loop
+  bool across_lanes = false;   // an atomic that one lane makes for all
 };
 
-// By statement. `offset_of` gives a variable's place in shared memory.
+// By statement, for statements in flow order.
 std::vector<Joining> joined_accesses(const std::vector<Statement>& statements,
-                                     std::size_t registers,
-                                     const std::function<std::size_t(std::size_t)>& offset_of);
+                                     std::size_t registers, const OffsetOf& offset_of);
 
 }  // namespace cudacpu::ptx

@@ -14,13 +14,16 @@ from ..base.files import Json, scratch_folder
 from .cmake import Build
 
 
-def run_for_result(program: Path, flags: Sequence[str]) -> Json:
+def run_for_result(
+    program: Path, flags: Sequence[str], environment: dict[str, str] | None = None
+) -> Json:
     # On a terminal the lab shows its own progress and its own errors.
     errors = None if sys.stderr.isatty() else subprocess.PIPE
     done = subprocess.run(
         [program, "--json", *flags],
         stdout=subprocess.PIPE,
         stderr=errors,
+        env=environment,
         text=True,
         errors="replace",
     )

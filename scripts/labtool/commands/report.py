@@ -12,7 +12,9 @@ from ..base.errors import FAILED, LabError
 from ..base.files import Json, read_json_or_empty, write_atomically
 from ..base.terminal import note
 from ..build import Build
+from ..build.profiling import result_and_profile
 from ..build.running import result_of
+from ..formats.markup import require_replaceable
 from ..report.page import report_page
 from ..report.written_answers import Answers, read_answers
 
@@ -24,7 +26,10 @@ def result_or_reason(build: Build, lab: Lab, arguments: Namespace) -> Json | str
     else:
         source, flags = lab.source(), ["--show", str(arguments.recording), *arguments.rest]
     try:
-        return result_of(build, lab, source, flags)
+        if build.backend == "gpu":
+            return result_of(build, lab, source, flags)
+        result, profile = result_and_profile(build, lab, source, flags)
+        return result | {"profile": profile}
     except LabError as error:
         if error.exit_code != FAILED:
             raise
@@ -46,12 +51,7 @@ def answers_for(labs: list[Lab], arguments: Namespace) -> dict[str, Answers]:
 
 def main(arguments: Namespace) -> int:
     out = arguments.out
-    if (
-        out.exists()
-        and out.stat().st_size > 0
-        and b'name="generator" content="scripts/lab"' not in out.read_bytes()
-    ):
-        raise LabError(f"{out} exists and is not a report; choose another --out")
+    require_replaceable(out)
     labs = find_labs(arguments.labs)
     answers = answers_for(labs, arguments)
     build = Build(arguments.backend)

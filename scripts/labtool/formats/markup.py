@@ -6,6 +6,10 @@ import html
 from collections.abc import Container, Sequence
 from pathlib import Path
 
+from ..base.errors import LabError
+
+GENERATOR = '<meta name="generator" content="scripts/lab">'
+
 
 class Html(str):
     """Markup that is safe as it is."""
@@ -40,11 +44,16 @@ def table(
     return tag("div", tag("table", tag("thead", line("th", header)), body), class_="scroll")
 
 
+def require_replaceable(out: Path) -> None:
+    if out.exists() and out.stat().st_size > 0 and GENERATOR.encode() not in out.read_bytes():
+        raise LabError(f"{out} exists and is not a report; choose another --out")
+
+
 def page(title: str, *body: str) -> str:
     style = Html(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))
     head = Html(
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-        '<meta name="generator" content="scripts/lab">'
+        f"{GENERATOR}"
         '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; '
         "style-src 'unsafe-inline'\">"
     )

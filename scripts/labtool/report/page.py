@@ -8,6 +8,7 @@ from ..base.files import Json
 from ..formats.charts import Line, colour, line_chart, timeline_chart
 from ..formats.markup import Html, page, table, tag
 from ..formats.results import figure_text, row_text
+from .profile_page import profile_sections
 from .written_answers import Answers
 
 
@@ -152,6 +153,7 @@ def lab_section(name: str, result: Json | str, answers: Answers) -> Html:
         tag("p", " ".join(result["meanings"]), class_="meaning") if result["meanings"] else "",
         pictures(result),
         *figures_table(result),
+        *(profile_sections(result["profile"]) if "profile" in result else []),
         *answers_section(answers),
         id=name,
     )

@@ -133,7 +133,7 @@ bool decode_atomic(Emitter& e) {
     instruction.polls = ordering.listens;
     instruction.memory.ordering = ordering;
     instruction.memory.overwrites = overwrites;
-    instruction.memory.counts_up =
+    instruction.memory.combines_lanes =
         adds && !ordering.listens && amount.kind == Term::integer && amount.value == 1;
   }
   return true;

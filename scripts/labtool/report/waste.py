@@ -1,0 +1,147 @@
+"""Finds the line of a kernel that wastes most, and says what and why."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base.files import Json
+from ..formats.profile import TRAFFIC
+
+WARP, SECTOR, WORD, BANKS = 32, 32, 4, 32
+# Less than this much above the ideal comes from the edges of the data.
+LEAST_WASTE = 1.05
+
+
+class Waste(NamedTuple):
+    line: Json
+    kind: str  # a key of TRAFFIC, or "lanes"
+    sentence: str
+    advice: str
+
+    @property
+    def request(self) -> Json | None:
+        """One warp's instruction that shows it."""
+        request: Json | None = self.line["worst_requests"].get(self.kind)
+        return request
+
+
+def average(total: int, count: int) -> str:
+    return f"{total / count:.1f}".removesuffix(".0")
+
+
+def distance_text(size: int) -> str:
+    for unit, name in ((2**20, "MiB"), (2**10, "KiB")):
+        if size >= unit and size % (unit // 2) == 0:
+            return f"{size / unit:g} {name}"
+    return f"{size} bytes"
+
+
+def active_offsets(request: Json) -> dict[int, int]:
+    return {lane: offset for lane, offset in enumerate(request["offsets"]) if offset >= 0}
+
+
+def lanes_by_unit(request: Json, unit: int) -> dict[int, list[int]]:
+    """By sector or word, the lanes whose access begins there."""
+    groups: dict[int, list[int]] = {}
+    for lane, offset in active_offsets(request).items():
+        groups.setdefault(offset // unit, []).append(lane)
+    return dict(sorted(groups.items()))
+
+
+def queues_by_bank(request: Json) -> dict[int, list[list[int]]]:
+    """By bank, the lanes that want each of its words."""
+    queues: dict[int, list[list[int]]] = {}
+    for word, lanes in lanes_by_unit(request, WORD).items():
+        queues.setdefault(word % BANKS, []).append(lanes)
+    return dict(sorted(queues.items()))
+
+
+def pattern_of(request: Json) -> tuple[str, str]:
+    """Why the request is spread out, and what helps in global memory."""
+    size, offsets = request["bytes"], list(active_offsets(request).items())
+    pairs = list(zip(offsets, offsets[1:]))
+    steps = [abs(b - a) for (_, a), (_, b) in pairs]
+    step, times = Counter(steps).most_common(1)[0]
+    jumps = [other for other in steps if other > size]
+    if not jumps:
+        start = min(offset for _, offset in offsets) % SECTOR
+        return (
+            f"the warp starts {start} bytes into a sector",
+            f"Start each warp's elements at a multiple of {SECTOR} bytes, if you can.",
+        )
+    if all(abs(b - a) == size * (right - left) for (left, a), (right, b) in pairs):
+        return (
+            "the lanes between those that take part are idle",
+            "Give the work to neighbouring threads.",
+        )
+    if step > size and 2 * times > len(steps):
+        return (
+            f"neighbouring threads are {distance_text(step)} apart",
+            "Let threadIdx.x run along neighbouring elements: swap the indices, keep each member "
+            "in an array of its own, or go through a shared tile.",
+        )
+    if step <= size and len(set(jumps)) == 1:
+        return (
+            f"the warp falls into {len(jumps) + 1} parts, {distance_text(jumps[0])} apart",
+            "A warp is 32 threads along x: make the block 32 wide, or go through a shared tile.",
+        )
+    return "the threads' addresses are scattered", "Sort or group the indices, if you can."
+
+
+def words_on(line: Json, kind: str) -> tuple[str, str]:
+    requests, used, ideal = (line[name] for name in TRAFFIC[kind])
+    request = line["worst_requests"][kind]
+    have, enough = average(used, requests), average(ideal, requests)
+    if kind == "atomics":
+        most = max(map(len, lanes_by_unit(request, request["bytes"]).values()))
+        places = "address" if enough == "1" else "addresses"
+        return (
+            f"sends {have} atomics a request to {enough} {places}: up to {most} lanes want the "
+            "same one, and take turns",
+            "Combine the values within the warp or the block first, and then make one atomic.",
+        )
+    why, advice = pattern_of(request)
+    if kind != "shared":
+        return f"{kind} {have} sectors a request where {enough} would do: {why}", advice
+    if max(map(len, queues_by_bank(request).values())) == 1:  # only atomics queue for one word
+        return words_on(line, "atomics")
+    return (
+        f"takes {have} passes through shared memory a request where {enough} would do: {why}, so "
+        "they meet in the same banks",
+        "Pad each row by one element, or let neighbouring threads use neighbouring elements.",
+    )
+
+
+def place_text(kernel: Json, line: Json) -> str:
+    one_file = len({other["file"] for other in kernel["lines"]}) == 1
+    return f"line {line['line']}" if one_file else f"{Path(line['file']).name}:{line['line']}"
+
+
+def idle_lanes(line: Json) -> int:
+    return int(WARP * line["instructions"] - line["active_lanes"])
+
+
+def worst_waste(kernel: Json) -> Waste | None:
+    """A sector, a wavefront and a turn at an atomic count alike. Idle lanes come after them."""
+    wastes = [
+        (line[used] - line[ideal], line, kind)
+        for line in kernel["lines"]
+        for kind, (_, used, ideal) in TRAFFIC.items()
+        if line[used] > LEAST_WASTE * line[ideal]
+    ]
+    if wastes:
+        _, line, kind = max(wastes, key=lambda waste: waste[0])
+        what, advice = words_on(line, kind)
+        return Waste(line, kind, f"{place_text(kernel, line)} {what}", advice)
+    if not kernel["lines"] or idle_lanes(kernel) < WARP * kernel["instructions"] / 5:
+        return None
+    line = max(kernel["lines"], key=idle_lanes)
+    return Waste(
+        line,
+        "lanes",
+        f"{place_text(kernel, line)} runs with {average(line['active_lanes'], line['instructions'])}"
+        " of 32 lanes active: the others took another branch, or the block does not fill the warp",
+        "Let neighbouring threads take the same branch, in blocks of a multiple of 32 threads.",
+    )
