@@ -17,7 +17,7 @@ if(labs_backend STREQUAL "cpu")
   gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
   add_executable(ordering_property)
-  labs_cuda_sources(ordering_property property/random_streams.cu)
+  labs_cuda_sources(ordering_property property/random_streams.cu property/random_kernels.cu)
   target_link_libraries(ordering_property PUBLIC GTest::gtest_main)
   gtest_discover_tests(ordering_property DISCOVERY_MODE PRE_TEST)
 endif()

@@ -40,7 +40,7 @@ if(NOT LABS_MANAGED_MEMORY)
   set(labs_object_guard sh "${CMAKE_CURRENT_LIST_DIR}/refuse-managed" "${CMAKE_NM}")
 endif()
 
-set(labs_platform_sources common/harness/platform/gpu.cpp common/gpu/cupti.cpp)
+set(labs_platform_sources common/base/json.cpp common/harness/platform/gpu.cpp common/gpu/cupti.cpp)
 set(labs_runtime_archive "")
 set(labs_compile_command "${CMAKE_CUDA_COMPILER}" -std=c++17 ${labs_cuda_flags})
 if(CMAKE_CUDA_HOST_COMPILER)

@@ -1,5 +1,5 @@
 # The harness, and two executables for each folder in labs/: the student's and the solution's.
-file(GLOB harness_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" common/base/*.cpp
+file(GLOB harness_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
      common/technique/*.cpp common/harness/result/*.cpp common/harness/lab/*.cpp common/harness/run/*.cpp)
 add_library(labs_harness STATIC ${harness_sources} ${labs_platform_sources})
 target_link_libraries(labs_harness PUBLIC labs_runtime)

@@ -190,13 +190,13 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Stretches& stre
       const auto lanes_before =
           is_dense ? static_cast<std::int64_t>(mine.start - begin) >> log_bytes : 0;
       mine.visit.origin = static_cast<std::int8_t>(lane + lanes_before);
-      if (mine.visit.sharers > 1 && access.kind == writing) check_sharers(mine);
       Stretch& stretch = stretches[number];
       VisitPool& visits = is_shared ? block.visits : global_.visits;
       if (is_shared && stretch.newest == 0) block.used.push_back(&stretch);
       if (((stretch.touched[reading] | stretch.touched[writing] | stretch.touched[atomic_update]) &
            bits) != 0)
         compare(mine, stretch, visits);
+      if (mine.visit.sharers > 1 && access.kind == writing) check_sharers(mine);
       // An atomic of block scope can race with another atomic.
       stretch.touched[ordering.within_block && access.kind != reading ? writing : access.kind] |=
           mine.visit.bytes;

@@ -49,9 +49,10 @@ class ArgumentMarker : Editor {
 
   // Without the parentheses around it, and without casts to pointers.
   Span bare(Span span) const {
-    while (is(span.first, {"("})) {
+    while (is(span.first, {"(", "static_cast", "reinterpret_cast"})) {
+      while (span.first < span.last && !is(span.first, {"("})) ++span.first;
       const int close = partner(span.first);
-      if (close != span.last && !is(close - 1, {"*"})) break;
+      if (close == span.first || (close != span.last && !is(close - 1, {"*"}))) break;
       span = close == span.last ? Span{span.first + 1, close - 1} : Span{close + 1, span.last};
     }
     return span;

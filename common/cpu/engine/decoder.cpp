@@ -85,6 +85,7 @@ void annotate(const Emitter& e, const ptx::Statement& statement, ptx::Joining jo
     code[i].starts_statement = i == start;
     code[i].in_library = e.is_in_library();
     code[i].moves_bits = moves_bits || only_moves_bits(code[i].function);
+    code[i].shifts = e.is({"shl", "shr"});
     code[i].memory.joined_bytes = joining.bytes;
     code[i].memory.absorbed = joining.absorbed;
     code[i].memory.absorbed_unless_aligned = joining.across_rounds;

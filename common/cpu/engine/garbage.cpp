@@ -45,6 +45,8 @@ u64 lane_value(const std::byte* lanes, int lane, int lane_bytes) {
   return value;
 }
 
+bool is_whole_bytes(u64 bits) { return (bits & 0x0101010101010101U) * 0xff == bits; }
+
 // Runs the instruction with every undefined bit of its operands set to `bit`.
 int try_with(const Step& step, bool bit, std::byte* results) {
   Frame& frame = step.frame;
@@ -90,9 +92,10 @@ void follow_computation(const Step& step) {
       from = instruction.in[computes ? 2 : step.in<u32>(2)[lane] != 0 ? 0 : 1];
     }
     GarbageSource source = garbage_of(frame, from).sources[lane];
-    source.computed |= computes;
     const u64 bits = computes ? ~u64{0} >> (64 - 8 * bytes)
                               : lane_value(low, lane, bytes) ^ lane_value(high, lane, bytes);
+    // nvcc multiplies and divides by shifting, too.
+    source.computed |= computes || (instruction.shifts && !is_whole_bytes(bits));
     clear_garbage(frame, instruction.out[0], lane_bit<Lanes>[lane]);
     put_garbage(frame, instruction.out[0], lane, bits, bytes, source);
   });

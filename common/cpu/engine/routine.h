@@ -41,7 +41,8 @@ struct Instruction {
   bool starts_statement = false;
   bool in_library = false;  // inlined from one, even if it has a line of the user's
   bool moves_bits = false;  // each bit of the result is a bit of an operand, or a mask of them
-  bool aligned = false;     // a barrier that the whole block must reach in this one instruction
+  bool shifts = false;
+  bool aligned = false;  // a barrier that the whole block must reach in this one instruction
   Arithmetic arithmetic = other;
   MemoryOperation memory;
   Slot guard = 0;

@@ -1,0 +1,30 @@
+#include "cases.h"
+
+// out-of-bounds: past 2^31; * 100000000
+KERNEL(wrapped_index, 1, 32) {
+  const int index = T * (100000000 * ones[0]) / (100000000 * ones[1]);  // !
+  zeros[T] = ones[index];                                               // !
+}
+
+// out-of-bounds: guard the lower edge
+KERNEL(left_of_the_first, 1, 32) {
+  zeros[T] = ones[T - 1];  // !
+}
+
+// out-of-bounds: each of the 32 threads; halo
+KERNEL(no_room_for_the_halo, 1, 32) {
+  __shared__ int cells[32];
+  cells[T + 1] = T;  // !
+  __syncthreads();
+  zeros[T] = cells[T];
+}
+
+__global__ void paint(int* image, size_t pitch) { image[T * pitch] = 1; }
+
+// out-of-bounds: the pitch counts bytes
+ON_HOST(pitch_for_elements) {
+  int* image = nullptr;
+  size_t pitch = 0;
+  cudaMallocPitch(&image, &pitch, 40, 8);
+  paint<<<1, 8>>>(image, pitch);
+}

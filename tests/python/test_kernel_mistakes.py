@@ -1,0 +1,74 @@
+"""Each case in tests/mistakes gets its one finding, or none."""
+
+import re
+
+import pytest
+from labtool.base.course import ROOT
+from support import run
+
+FOLDER = ROOT / "tests" / "mistakes"
+CASE = re.compile(
+    r"^(?:// (?P<kind>[a-z-]+): (?P<words>.*)\n)?(?:KERNEL|ON_HOST)\((?P<name>\w+)(?:.*\}$|(?s:.*?)^\})",
+    re.MULTILINE,
+)
+
+
+def verdict_on(program, source, case):
+    done = run(program, case["name"])
+    findings = [line for line in done.stderr.splitlines() if ": error: " in line]
+    if not case["kind"]:
+        return done.returncode == 0 and not done.stderr, done.stderr
+    first_line = case.string[: case.start()].count("\n") + 1
+    marked = [
+        number for number, line in enumerate(case[0].split("\n"), first_line) if "// !" in line
+    ]
+    wanted = [*case["words"].split("; "), *(f"{source.name}:{number}" for number in marked)]
+    is_right = len(findings) == 1 and findings[0].endswith(f"[{case['kind']}]")
+    return is_right and done.returncode == 1 and all(w in done.stderr for w in wanted), done.stderr
+
+
+@pytest.mark.parametrize(
+    "source", sorted(set(FOLDER.glob("*.cu")) - {FOLDER / "main.cu"}), ids=lambda path: path.stem
+)
+def test_each_case_gets_its_verdict(cpu, source, tmp_path):
+    program = cpu.compile_together([FOLDER / "main.cu", source], [], None, tmp_path)
+    text = source.read_text()
+    cases = list(CASE.finditer(text))
+    assert len(cases) == text.count("KERNEL(") + text.count("ON_HOST(")
+    verdicts = {case["name"]: verdict_on(program, source, case) for case in cases}
+    wrong = [f"{name}: {said}" for name, (is_right, said) in verdicts.items() if not is_right]
+    assert not wrong, "\n".join(wrong)
+
+
+GROWTH = """
+#include <sys/resource.h>
+template <class T> __global__ void add(const T* a, T* b) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  b[i] += a[i];
+}
+__global__ void blur(const float* a, float* b) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i > 0) b[i] = a[i - 1] + a[i] + a[i + 1];
+}
+long peak() { rusage usage; getrusage(RUSAGE_SELF, &usage); return usage.ru_maxrss * 1024; }
+int main(int, char** arguments) {
+  const int bytes = 16 << 20;
+  char *a, *b;
+  for (char** buffer : {&a, &b}) { cudaMalloc(buffer, 8 * bytes); cudaMemset(*buffer, 0, bytes + 4); }
+  const long before = peak();
+  if (arguments[1][0] == 'c') add<<<bytes / 256, 256>>>(a, b);
+  if (arguments[1][0] == 'f') add<<<bytes / 1024, 256>>>((float*)a, (float*)b);
+  if (arguments[1][0] == 's') blur<<<bytes / 1024, 256>>>((float*)a, (float*)b);
+  printf("%f", (peak() - before) / (2.0 * bytes));
+  cudaFree(a); cudaFree(b);
+}
+"""
+
+
+def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
+    (tmp_path / "growth.cu").write_text(GROWTH)
+    program = cpu.compile(tmp_path / "growth.cu", None, tmp_path)
+    growth = {
+        kernel: float(run(program, kernel).stdout) for kernel in ("chars", "floats", "stencil")
+    }
+    assert all(0 < ratio <= 4 for ratio in growth.values()), growth
