@@ -101,6 +101,12 @@ KERNEL(compare_and_swap_loop, 2, 64) {
   }
 }
 
+KERNEL(heap_memory_is_reused, 2, 1) {
+  volatile int* own = new int(I);
+  zeros[I] = *own;
+  delete own;
+}
+
 KERNEL(read_vote_write, 1, 32) {
   const int before = ones[0];
   if (__any_sync(everyone, before == T) && T == 0) ones[0] = 5;

@@ -139,7 +139,9 @@ void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Stretches& s
                           Address shift, std::uint32_t visitor) {
   const Access kind = access.kind;
   const Access rival = kind == reading ? atomic_update : reading;
-  const bool is_checked = access.first_of_warp.line != nullptr;  // a library's own kernel is not
+  // Not a library's own kernel, nor the heap, where free and malloc pass bytes between threads.
+  const bool is_checked =
+      access.first_of_warp.line != nullptr && (run.buffer == nullptr || !run.buffer->is_heap);
   std::uint64_t unsettled = 0;
   for_each_64({run.begin + shift, run.end + shift}, [&](Address number, std::uint64_t bits) {
     Stretch& stretch = stretches[number];

@@ -24,6 +24,7 @@ struct Buffer {
   CallSite allocated_at = {};
   std::string variable = {};  // such as "the variable table", if the program did not allocate it
   bool from_pool = false;     // by cudaMallocAsync
+  bool is_heap = false;       // behind malloc in a kernel
   bool freed = false;
   CallSite freed_at = {};
   std::size_t pitch = 0;  // these two from cudaMallocPitch

@@ -17,6 +17,7 @@ class DeviceHeap {
     if (whole_.size() == 0) {
       Buffer model;
       model.variable = "the device heap";
+      model.is_heap = true;
       if (const Buffer* buffer = buffers.allocate(capacity, model)) whole_ = buffer->bytes;
     }
     if (bytes > whole_.size()) return 0;

@@ -25,7 +25,12 @@ SHARED = [
     "scripts/**/*",
     "solutions/reference/*.json",
 ]
-FOR_STUDENTS = ["docs/cpu-backend.md", "docs/troubleshooting.md", "notebooks/*.ipynb"]
+FOR_STUDENTS = [
+    "docs/cpu-backend.md",
+    "docs/profile.md",
+    "docs/troubleshooting.md",
+    "notebooks/*.ipynb",
+]
 
 SETUP = """\
 #!/bin/bash

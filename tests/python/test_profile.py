@@ -1,0 +1,133 @@
+"""scripts/lab profile, and the same counts as a driver's checks."""
+
+import json
+
+import pytest
+from labtool.base.course import ROOT
+from labtool.report.profile_page import profile_page
+from labtool.report.profile_text import profile_text
+from support import lab, run
+
+PROGRAM = """\
+__global__ void column(float* v) { v[threadIdx.x * 4096] = 1; }  // <b>&\x1b[2J
+__global__ void shifted(float* v) { v[threadIdx.x + 1] = 1; }
+__global__ void odd(float* v) { if (threadIdx.x % 2) v[threadIdx.x] = 1; }
+__global__ void rows(float* v) { v[threadIdx.x / 4 * 256 + threadIdx.x % 4] = 1; }
+__global__ void total(float* v) { atomicAdd(v, 1); }
+__global__ void banks(float* v) { __shared__ volatile float s[32][32]; s[threadIdx.x][0] = 1; }
+__global__ void alone(float* v) { if (!threadIdx.x) for (int i = 0; i < 99; ++i) v[i] += i; }
+__global__ void fine(float* v) { v[threadIdx.x] += 1; }
+template <int by> __global__ void strided(float* v) { v[threadIdx.x * by] = 1; }
+int main(int, char** arguments) {
+  float* v;
+  cudaMalloc(&v, 1 << 20); cudaMemset(v, 0, 1 << 20);
+  for (auto kernel : {column, shifted, odd, rows, total, banks, alone, fine, fine, strided<1>,
+                      strided<2>}) kernel<<<1, 32>>>(v);
+  printf("the program says %s\\n", arguments[1]);
+  cudaFree(v);
+  return 3;
+}
+#include <initializer_list>
+"""
+
+
+@pytest.fixture(scope="module")
+def profiled(cpu, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("profile")
+    (folder / "my file.cu").write_text(PROGRAM, encoding="utf-16")
+    done = lab("profile", folder / "my file.cu", "--json", "--out", folder / "p.html", "--", "hi")
+    return done, json.loads(done.stdout), folder
+
+
+def test_json_stands_alone_and_sums_the_launches(profiled):
+    done, profile, _ = profiled
+    assert done.returncode == 3 and "the program says hi" in done.stderr and profile["schema"] == 1
+    kernels = {kernel["name"]: kernel for kernel in profile["kernels"]}
+    fine = kernels["fine"]
+    assert (fine["launches"], fine["load_requests"], fine["store_sectors"]) == (2, 2, 8)
+    assert [line["line"] for line in fine["lines"]] == [8] and fine["worst"] is None
+    assert [kernels[f"strided<{by}>"]["store_sectors"] for by in (1, 2)] == [4, 8]
+    assert kernels["total"]["store_requests"] == kernels["total"]["load_requests"] == 0
+
+
+def test_the_sentence_fits_the_waste(profiled):
+    said = {kernel["name"]: kernel["worst"] for kernel in profiled[1]["kernels"]}
+    assert said["column"] == (
+        "line 1 stores 32 sectors a request where 4 would do: neighbouring threads are 16 KiB apart"
+    )
+    assert "5 sectors a request where 4 would do: the warp starts 4 bytes into" in said["shifted"]
+    assert "are idle" in said["odd"] and "8 parts" in said["rows"]
+    assert "32 atomics a request to 1 address" in said["total"]
+    assert "32 passes" in said["banks"] and "128 bytes apart" in said["banks"]
+    assert "of 32 lanes active" in said["alone"]
+
+
+def test_the_terminal_and_the_page_draw_a_warp_and_keep_source_as_text(profiled):
+    _, profile, folder = profiled
+    text, page = profile_text(profile), (folder / "p.html").read_text()
+    assert "15872 [#.......] 31" in text and "bank  0: 0 1 2 3" in text and "+0: 0-31" in text
+    assert "v[threadIdx.x * 4096] = 1;" in text and "\x1b" not in text
+    assert page == profile_page("my file.cu", profile)
+    assert page.count("<svg") == 7 and "&lt;b&gt;&amp;" in page and "<b>" not in page
+
+
+def test_a_lab_shows_the_students_kernels(cpu, tmp_path):
+    done = lab("profile", "2", "--solution", "--json")
+    files = {line["file"] for k in json.loads(done.stdout)["kernels"] for line in k["lines"]}
+    assert done.returncode == 0 and any(file.endswith("hello_kernel.cu") for file in files)
+    lab("report", "2", "--solution", "--backend=cpu", "--out", tmp_path / "report.html")
+    assert "<h3>Kernel " in (tmp_path / "report.html").read_text()
+    assert (
+        "Open or failing tasks"
+        in lab("profile", "labs/02_hello_kernel/hello_kernel.cu", cwd=ROOT).stderr
+    )
+
+
+def test_bad_input_is_refused_and_nothing_is_overwritten(tmp_path):
+    (tmp_path / "work.cu").write_text("mine")
+    for arguments, named in [
+        (["missing.cu"], "missing.cu is not a file"),
+        (["99"], "there is no lab '99'"),
+        (["work.cu", "--out", "work.cu"], "is not a report"),
+    ]:
+        done = lab("profile", *arguments, cwd=tmp_path)
+        assert done.returncode == 2 and named in done.stderr
+    assert (tmp_path / "work.cu").read_text() == "mine"
+
+
+DRIVER = """\
+#include "driver.h"
+using namespace course;
+__global__ void spread(float* v, int by) {
+  __shared__ volatile float cells[1024];
+  cells[threadIdx.x * by] = v[threadIdx.x * by] += 1;
+}
+template <int by> void check(Task& task) {
+  Buffer<float> never_filled(Memory::device, 1024);
+  task.count([&] { spread<<<1, 32>>>(never_filled.data(), by); });
+  task.expect_accesses({coalesces(), avoids_bank_conflicts()});
+}
+int main(int argc, char** argv) {
+  LabSpec lab;
+  lab.name = "09_spread";
+  lab.gpu_size = lab.cpu_size = 1024;
+  lab.tasks = {{"near", "near", check<1>}, {"far", "far", check<32>}};
+  return run(lab, argc, argv);
+}
+"""
+
+
+def test_a_driver_judges_by_the_counts_and_may_run_a_kernel_on_garbage(cpu, tmp_path):
+    (tmp_path / "driver.cu").write_text(DRIVER)
+    compile_step, link_step = cpu.steps(str(tmp_path / "driver.cu"), None)
+    link_step.insert(4, str(cpu.folder / "liblabs_harness.a"))
+    for step in (compile_step, link_step):
+        done = run(*step)
+        assert done.returncode == 0, done.stderr
+    result = json.loads(run(tmp_path / "program", "--json").stdout)
+    failed = {c["id"]: c["message"] for c in result["checks"] if c["status"] != "pass"}
+    assert [task["status"] for task in result["tasks"]] == ["pass", "fail"]
+    assert failed == {
+        "far.coalesced": "64 sectors where 8 would do, most of them at driver.cu:5",
+        "far.banks": "32 shared-memory wavefronts where 1 would do, most of them at driver.cu:5",
+    }
