@@ -31,8 +31,7 @@ target_compile_options(cudacpu_compile PRIVATE ${labs_warnings})
 set_target_properties(cudacpu_compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools")
 set(cudacpu_compile "${PROJECT_BINARY_DIR}/tools/cudacpu_compile")
 
-# The harness gets its JSON code from here too.
-cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp ../base/json.cpp)
+cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp)
 cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp)
 # Lanes are vectorised, and a float is rounded only where and how the instruction says.
 target_compile_options(cudacpu_engine PRIVATE -O3 -ffp-contract=off
@@ -42,6 +41,9 @@ target_compile_options(cudacpu_analyses PRIVATE -O2)
 cudacpu_library(labs_runtime STATIC core/*.cpp api/*.cpp api/calls/*.cpp api/host/*.cpp)
 target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_engine> $<TARGET_OBJECTS:cudacpu_ptx>
                $<TARGET_OBJECTS:cudacpu_analyses>)
+# The harness uses this too. As an object of its own it is left out of a driver that includes it.
+cudacpu_library(cudacpu_json OBJECT ../base/json.cpp)
+target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_json>)
 target_include_directories(labs_runtime SYSTEM PUBLIC "${cpu_folder}/include" "${toolkit_headers}")
 target_compile_definitions(labs_runtime PRIVATE ${toolkit_facts})
 

@@ -160,7 +160,8 @@ CORRECT = [
     "cudaSetDevice(9); if (cudaGetLastError() == cudaSuccess) return 3;",
     "cudaHostRegister(p.data(), bytes, 0); LAUNCH(scale, p.data(), n); "
     "cudaDeviceSynchronize(); cudaHostUnregister(p.data());",
-    "float* t; cudaMallocAsync(&t, bytes, a); every_other<<<1, 500, 0, a>>>(t); cudaFreeAsync(t, a);",
+    "float* t; cudaMallocAsync(&t, bytes, a); every_other<<<1, 500, 0, a>>>(t); "
+    "cudaFreeAsync(t, a);",
     "void* t; cudaMalloc(&t, 8); static std::unique_ptr<void, decltype(&cudaFree)> owner(t, "
     "cudaFree);",
     "std::thread([&] { scale<<<4, 256, 0, a>>>(d, n); cudaStreamSynchronize(a); }).join(); "

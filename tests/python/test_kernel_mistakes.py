@@ -8,7 +8,8 @@ from support import run
 
 FOLDER = ROOT / "tests" / "mistakes"
 CASE = re.compile(
-    r"^(?:// (?P<kind>[a-z-]+): (?P<words>.*)\n)?(?:KERNEL|ON_HOST)\((?P<name>\w+)(?:.*\}$|(?s:.*?)^\})",
+    r"^(?:// (?P<kind>[a-z-]+): (?P<words>.*)\n)?"
+    r"(?:KERNEL|ON_HOST)\((?P<name>\w+)(?:.*\}$|(?s:.*?)^\})",
     re.MULTILINE,
 )
 
@@ -54,7 +55,10 @@ long peak() { rusage usage; getrusage(RUSAGE_SELF, &usage); return usage.ru_maxr
 int main(int, char** arguments) {
   const int bytes = 16 << 20;
   char *a, *b;
-  for (char** buffer : {&a, &b}) { cudaMalloc(buffer, 8 * bytes); cudaMemset(*buffer, 0, bytes + 4); }
+  for (char** buffer : {&a, &b}) {
+    cudaMalloc(buffer, 8 * bytes);
+    cudaMemset(*buffer, 0, bytes + 4);
+  }
   const long before = peak();
   if (arguments[1][0] == 'c') add<<<bytes / 256, 256>>>(a, b);
   if (arguments[1][0] == 'f') add<<<bytes / 1024, 256>>>((float*)a, (float*)b);

@@ -56,7 +56,7 @@ def test_the_sentence_fits_the_waste(profiled):
         "line 1 stores 32 sectors a request where 4 would do: neighbouring threads are 16 KiB apart"
     )
     assert "5 sectors a request where 4 would do: the warp starts 4 bytes into" in said["shifted"]
-    assert "are idle" in said["odd"] and "8 parts" in said["rows"]
+    assert "are idle" in said["odd"] and "8 parts, 1 KiB apart" in said["rows"]
     assert "32 atomics a request to 1 address" in said["total"]
     assert "32 passes" in said["banks"] and "128 bytes apart" in said["banks"]
     assert "of 32 lanes active" in said["alone"]
@@ -119,11 +119,9 @@ int main(int argc, char** argv) {
 
 def test_a_driver_judges_by_the_counts_and_may_run_a_kernel_on_garbage(cpu, tmp_path):
     (tmp_path / "driver.cu").write_text(DRIVER)
-    compile_step, link_step = cpu.steps(str(tmp_path / "driver.cu"), None)
-    link_step.insert(4, str(cpu.folder / "liblabs_harness.a"))
-    for step in (compile_step, link_step):
-        done = run(*step)
-        assert done.returncode == 0, done.stderr
+    compiling, linking = cpu.steps(str(tmp_path / "driver.cu"), None, ["-DLABS_HARNESS_IS_LINKED"])
+    linking.insert(2, cpu.folder / "liblabs_harness.a")
+    assert [run(*step).stderr for step in (compiling, linking)] == ["", ""]
     result = json.loads(run(tmp_path / "program", "--json").stdout)
     failed = {c["id"]: c["message"] for c in result["checks"] if c["status"] != "pass"}
     assert [task["status"] for task in result["tasks"]] == ["pass", "fail"]

@@ -21,6 +21,7 @@
 #include "harness/run/command_line.cpp"
 #include "harness/run/run_lab.cpp"
 #include "harness/run/supervisor.cpp"
+#include "technique/accesses.cpp"
 #include "technique/memory.cpp"
 #include "technique/streams.cpp"
 #include "technique/timing.cpp"

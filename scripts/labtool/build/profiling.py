@@ -6,8 +6,8 @@ import json
 import os
 from pathlib import Path
 
-from ..base.files import Json, scratch_folder
 from ..base.course import Lab
+from ..base.files import Json, scratch_folder
 from ..formats.profile import profile_of
 from .cmake import Build
 from .running import run_for_result

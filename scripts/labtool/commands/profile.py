@@ -69,6 +69,12 @@ def main(arguments: Namespace) -> int:
     status, profile = (
         profile_lab(lab, arguments) if lab else profile_files(arguments.files, arguments)
     )
+    if not profile["kernels"]:
+        note("No kernel of yours ran, so there is nothing to count.")
+    elif arguments.out:
+        title = find_lab(lab).name if lab else ", ".join(file.name for file in arguments.files)
+        write_atomically(arguments.out, profile_page(title, profile))
+        note(f"Wrote {printable(str(arguments.out))}")
     if arguments.json:
         for kernel in profile["kernels"]:
             waste = worst_waste(kernel)
@@ -76,10 +82,4 @@ def main(arguments: Namespace) -> int:
         print(json.dumps(profile))
     elif profile["kernels"]:
         print(f"\n{profile_text(profile)}")
-    if not profile["kernels"]:
-        note("No kernel of yours ran, so there is nothing to count.")
-    elif arguments.out:
-        title = find_lab(lab).name if lab else ", ".join(file.name for file in arguments.files)
-        write_atomically(arguments.out, profile_page(title, profile))
-        note(f"Wrote {printable(str(arguments.out))}")
     return status

@@ -64,7 +64,7 @@ def bank_picture(request: Json) -> Html:
     deepest = max(map(len, queues.values()))
     step = min(BOX, 96 // deepest)
     parts = [box(x_of(bank) + 1, TARGETS_TOP, CELL - 2, step - 1, GREY) for bank in range(BANKS)]
-    targets = {}
+    targets: dict[int, float] = {}
     for bank, queue in queues.items():
         for turn, lanes in enumerate(queue):
             parts.append(

@@ -83,8 +83,10 @@ def pattern_of(request: Json) -> tuple[str, str]:
             "in an array of its own, or go through a shared tile.",
         )
     if step <= size and len(set(jumps)) == 1:
+        starts = [offsets[0][1], *(b for (_, a), (_, b) in pairs if abs(b - a) > size)]
+        apart = distance_text(abs(starts[-1] - starts[-2]))
         return (
-            f"the warp falls into {len(jumps) + 1} parts, {distance_text(jumps[0])} apart",
+            f"the warp falls into {len(starts)} parts, {apart} apart",
             "A warp is 32 threads along x: make the block 32 wide, or go through a shared tile.",
         )
     return "the threads' addresses are scattered", "Sort or group the indices, if you can."
@@ -138,10 +140,11 @@ def worst_waste(kernel: Json) -> Waste | None:
     if not kernel["lines"] or idle_lanes(kernel) < WARP * kernel["instructions"] / 5:
         return None
     line = max(kernel["lines"], key=idle_lanes)
+    active = average(line["active_lanes"], line["instructions"])
     return Waste(
         line,
         "lanes",
-        f"{place_text(kernel, line)} runs with {average(line['active_lanes'], line['instructions'])}"
-        " of 32 lanes active: the others took another branch, or the block does not fill the warp",
+        f"{place_text(kernel, line)} runs with {active} of 32 lanes active: the others took "
+        "another branch, or the block does not fill the warp",
         "Let neighbouring threads take the same branch, in blocks of a multiple of 32 threads.",
     )
