@@ -73,7 +73,7 @@ def add_student_commands(commands: Commands) -> None:
     )
     add_program_flags(profile, "FILE.cu|LAB")
     profile.add_argument("--json", action="store_true", help="print the counts as JSON")
-    profile.add_argument("--out", type=Path, metavar="FILE", help="write them as a page too")
+    profile.add_argument("--out", type=Path, metavar="FILE", help="write them as HTML too")
     profile.add_argument("--solution", action="store_true", help="profile the lab's solution")
     profile.add_argument("--backend", choices=["auto", "cpu"], help="only the CPU backend counts")
 

@@ -23,7 +23,7 @@ ON_HOST(address_of_host_pointer) {
 // wrong-argument: pass zeros without the &
 ON_HOST(address_of_device_pointer) {
   const double value = 1;
-  cudaMemcpy(&zeros, &value, sizeof value, cudaMemcpyHostToDevice);  // !
+  cudaMemcpy((void*)&zeros, &value, sizeof value, cudaMemcpyHostToDevice);  // !
 }
 
 // wrong-argument: sizeof(fresh)

@@ -18,15 +18,21 @@ inline std::map<std::string, Case>& cases() {
   return all;
 }
 
-#define ON_HOST(name)                                                \
-  void run_##name(int*, int*, int*);                                 \
-  const bool has_##name = cases().emplace(#name, run_##name).second; \
+inline bool add_case(const char* name, Case run) noexcept {
+  return cases().emplace(name, run).second;
+}
+
+#define ON_HOST(name)                                  \
+  void run_##name(int*, int*, int*);                   \
+  const bool has_##name = add_case(#name, run_##name); \
   void run_##name(int* ones, int* zeros, int* fresh)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a launch takes none
 #define KERNEL(name, blocks, threads)                              \
   __global__ void name(int* ones, int* zeros, int* fresh);         \
   ON_HOST(name) { name<<<blocks, threads>>>(ones, zeros, fresh); } \
   __global__ void name(int* ones, int* zeros, int* fresh)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define T static_cast<int>(threadIdx.x)
 #define I static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x)

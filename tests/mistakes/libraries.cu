@@ -34,6 +34,6 @@ __global__ void swap_across_the_grid(int* cells) {
 }
 
 ON_HOST(grid_barrier) {
-  void* arguments[] = {&ones};
+  void* arguments[] = {static_cast<void*>(&ones)};
   cudaLaunchCooperativeKernel(swap_across_the_grid, 4, 64, arguments);
 }

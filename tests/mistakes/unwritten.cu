@@ -5,6 +5,14 @@ KERNEL(counter_never_cleared, 2, 32) {
   atomicAdd(fresh, 1);  // !
 }
 
+__global__ void count_at(int* counters, int which) { atomicAdd(counters + which, 1); }
+
+// unwritten: element 16 of counters; cudaMemset left out 64 to 1023
+ON_HOST(counters_partly_cleared) {
+  cudaMemset(fresh, 0, 64);  // !
+  count_at<<<1, 1>>>(fresh, 16);
+}
+
 // unwritten: decides a branch
 KERNEL(garbage_branch, 1, 32) {
   if (fresh[T] == 42) atomicAdd(zeros, 1);  // !

@@ -72,8 +72,8 @@ Explanation BoundsCheck::explain(const StrayAccess& access) const {
   }
   if (access.space == Space::shared && access.variable.empty()) {
     return {Kind::out_of_bounds, place + "dynamic shared memory",
-            "give its size in bytes as the third launch parameter", "the kernel was launched",
-            launch};
+            "the third launch parameter is its size in bytes: give it as n * sizeof(T)",
+            "the kernel was launched", launch};
   }
   if (access.space == Space::shared) {
     return {Kind::out_of_bounds, place + "the shared array " + access.variable,

@@ -45,10 +45,10 @@ class Clock {
   static std::uint64_t spread(std::uint64_t key) { return key * 0x9E3779B97F4A7C15U; }
   static std::size_t side(std::uint64_t path, int depth) { return path >> (63 - depth) & 1; }
 
-  static const Tree& child(const Tree& tree, std::size_t which, int depth) {
-    static const Tree none;
+  // A leaf stands in for its own child, on the side where it belongs.
+  static Tree child(const Tree& tree, std::size_t which, int depth) {
     if (tree->time == 0) return tree->children[which];
-    return side(tree->path, depth) == which ? tree : none;
+    return side(tree->path, depth) == which ? tree : nullptr;
   }
 
   static Tree joined(const Tree& a, const Tree& b, int depth) {

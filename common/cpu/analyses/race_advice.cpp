@@ -38,9 +38,11 @@ std::string advice_on(const Race& race) {
   if (race.earlier.is_atomic && race.later.is_atomic)
     return "an atomic of block scope is atomic only within its block: use the one without _block";
   if (race.earlier.is_atomic || race.later.is_atomic) {
-    if (!crosses) return advice_on_barrier(race) + ", or make both accesses atomic";
-    return "make both accesses atomic, or move the plain one out of this kernel: clear with "
-           "cudaMemset before it, and read the result after it";
+    // An atomic clear or read would end the race and leave the result to chance.
+    if (!crosses) return advice_on_barrier(race);
+    return "no barrier orders blocks: clear it with cudaMemset before this kernel, and read the "
+           "result "
+           "after it; a plain update such as += must be an atomic too";
   }
   if (race.other().kind == writing) {
     return "give each thread an element of its own, or let only one thread write; to combine their "

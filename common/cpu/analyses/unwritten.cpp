@@ -50,6 +50,13 @@ void UnwrittenCheck::on_access(const WarpAccess& access) {
         if (has_lane(cargo.lanes, lane)) stored.add(lane, cargo.bytes[lane], cargo.sources[lane]);
         stored.sources[lane].computed = true;
       }
+      // A lab may warm up or time a kernel on garbage. Its driver reads the results that matter.
+      const bool can_wait =
+          target.shared != nullptr || (log_.is_holding() && target.written != nullptr);
+      if (has_lane(stored.lanes, lane) && stored.sources[lane].computed && !can_wait) {
+        on_garbage_use({access.first_of_warp.lane(lane), GarbageUse::result, stored.sources[lane]});
+        stored.lanes &= ~(Lanes{1} << lane);
+      }
       const Address begin = access.address(lane) + target.shift;
       if (target.written != nullptr) target.written->add({begin, begin + access.bytes});
       if (has_lane(stored.lanes, lane)) store_garbage(access, run, lane, stored);
@@ -85,10 +92,6 @@ void UnwrittenCheck::store_garbage(const WarpAccess& access, const Run& run, int
                                    const Cargo& cargo) {
   const Target target = target_of(access, run);
   const GarbageSource& source = cargo.sources[lane];
-  // A lab may warm up or time a kernel on garbage. Its driver reads the results that matter.
-  const bool can_wait = log_.is_holding() && target.written != nullptr;
-  if (target.shared == nullptr && source.computed && !can_wait)
-    return on_garbage_use({access.first_of_warp.lane(lane), GarbageUse::result, source});
   if (target.written == nullptr) return;
   Contents* contents = target.shared == nullptr ? run.buffer->contents.get() : nullptr;
   if (contents != nullptr && !contents->copied) {
@@ -135,11 +138,10 @@ Explanation UnwrittenCheck::explain(const GarbageSource& source) const {
   if (buffer != nullptr)
     return {Kind::unwritten, reads + ", which nothing has written",
             explain_gaps(*buffer, source.address - buffer->bytes.begin).fix};
-  return {
-      Kind::unwritten, reads + ", which no thread of its block has written",
-      "shared memory starts as garbage in every block: first set each element that is read, then "
-      "__syncthreads(); a thread with no data writes a neutral value such as 0, and does not "
-      "return"};
+  return {Kind::unwritten, reads + ", which no thread of its block has written",
+          "shared memory starts as garbage in every block, so set each element that is read, and "
+          "then __syncthreads(): clear counters, load the halo too, and have a thread with no data "
+          "write a neutral value such as 0 before it returns"};
 }
 
 void UnwrittenCheck::on_garbage_use(const GarbageUse& use) {
@@ -169,7 +171,8 @@ void UnwrittenCheck::on_garbage_use(const GarbageUse& use) {
 // The cause comes before the finding that it leads to.
 void UnwrittenCheck::on_stray_access(const StrayAccess& /*access*/) {
   if (!in_address_ || log_.may_explain_garbage()) return;
-  const auto& [place, explanation] = findings_.at(*std::exchange(in_address_, std::nullopt));
+  const auto& [place, explanation] = findings_.at(*in_address_);
+  in_address_.reset();
   log_.report(place, explanation);
 }
 

@@ -15,7 +15,8 @@ Profile::Profile() {
 // At once, since a lab's workers and a program with a mistake end without a last step.
 void Profile::add(const course::LaunchCounts& counts) const {
   if (collected != nullptr) collected->push_back(counts);
-  if (file_.empty() || std::ofstream(file_, std::ios::app) << to_json(counts).dump() << std::endl)
+  if (file_.empty() || std::ofstream(file_, std::ios::app) << to_json(counts).dump() << '\n'
+                                                           << std::flush)
     return;
   std::perror(file_.c_str());
   _exit(course::exit_cannot_run);

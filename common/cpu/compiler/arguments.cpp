@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "base/text.h"
 #include "cpu/compiler/editor.h"
 
 namespace cudacpu {
@@ -85,7 +86,8 @@ class ArgumentMarker : Editor {
       const std::string name = is(last + 1, {"[", ".", "->"}) ? "" : variable_in({i + 1, last});
       if (name.empty() || (name != variable_in(all[0]) && name != variable_in(all[1]))) continue;
       wrap(i, last, "::cudacpu::noted_size(",
-           ", __builtin_addressof(" + name + "), (const void*)(" + name + "), \"" + name + "\")");
+           course::text(", __builtin_addressof(", name, "), (const void*)(", name, "), \"", name,
+                        "\")"));
       i = last;
     }
   }

@@ -57,7 +57,7 @@ def lab_named_by(files: list[Path]) -> str | None:
     if len(files) > 1:
         return None
     if not first.is_file():
-        return None if first.suffix else str(first)
+        return None if first.suffix or len(first.parts) > 2 else str(first)
     labs = (lab for lab in all_labs() if lab.source().resolve() == first.resolve())
     return next((lab.name for lab in labs), None)
 

@@ -79,8 +79,9 @@ def pattern_of(request: Json) -> tuple[str, str]:
     if step > size and 2 * times > len(steps):
         return (
             f"neighbouring threads are {distance_text(step)} apart",
-            "Let threadIdx.x run along neighbouring elements: swap the indices, keep each member "
-            "in an array of its own, or go through a shared tile.",
+            "Give neighbouring threads neighbouring elements, or each member an array of its own."
+            if step <= 2 * SECTOR
+            else "Let threadIdx.x run along a row: swap the indices, or go through a shared tile.",
         )
     if step <= size and len(set(jumps)) == 1:
         starts = [offsets[0][1], *(b for (_, a), (_, b) in pairs if abs(b - a) > size)]
@@ -144,7 +145,7 @@ def worst_waste(kernel: Json) -> Waste | None:
     return Waste(
         line,
         "lanes",
-        f"{place_text(kernel, line)} runs with {active} of 32 lanes active: the others took "
-        "another branch, or the block does not fill the warp",
+        f"{place_text(kernel, line)} runs with {active} of 32 lanes active, on average: the "
+        "others took another branch, or the block does not fill the warp",
         "Let neighbouring threads take the same branch, in blocks of a multiple of 32 threads.",
     )
