@@ -70,7 +70,9 @@ bool ends_straight_code(const Statement& statement) {
        {"bra", "brx", "call", "ret", "exit", "bar", "barrier", "membar", "fence", "atom", "red"}) {
     if (statement.opcode == opcode) return true;
   }
-  return false;
+  // In machine code these call a routine for their hard cases.
+  const std::string_view opcode = statement.opcode;
+  return (opcode == "div" || opcode == "sqrt" || opcode == "rcp") && has_modifier(statement, "rn");
 }
 
 std::vector<bool> jump_targets(const std::vector<Statement>& statements) {
