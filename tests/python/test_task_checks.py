@@ -4,7 +4,7 @@ import json
 
 import pytest
 from labtool.base.course import all_labs, find_lab
-from support import TASK, edited, run, solution
+from support import TASK, edited, grade, run, solution, write_tree
 from task_versions import RIGHT, VERSIONS
 
 CASES = [
@@ -89,3 +89,23 @@ def test_one_crash_hides_no_other_task(cpu, code, said, tmp_path):
     result = json.loads(checked(cpu, 6, text, tmp_path, "--json", LABS_TASK_SECONDS="3").stdout)
     assert [task["status"] for task in result["tasks"]] == ["pass", "pass", "pass", "fail", "pass"]
     assert said in next(check["message"] for check in result["checks"] if check["status"] == "fail")
+
+
+# Each gives the right answer in the order in which the CPU backend runs threads.
+LUCKY_KERNELS = {
+    "race": "__shared__ int first; if (threadIdx.x == 0) first = i; warps[i] = (i - first) / 32;",
+    "unwritten": "__shared__ int zero[1024]; warps[i] = threadIdx.x / 32 + (zero[i % 1024] == 77);",
+}
+
+
+@pytest.mark.parametrize("kind", LUCKY_KERNELS)
+def test_a_lucky_answer_loses_its_task_and_no_other(cpu, kind, tmp_path):
+    text = edited(solution(2), 3, "warps[i] = threadIdx.x / warpSize;", LUCKY_KERNELS[kind])
+    result = json.loads(checked(cpu, 2, text, tmp_path, "--json", "--checks-only").stdout)
+    assert [task["status"] for task in result["tasks"]] == ["pass", "pass", "fail", "pass", "pass"]
+    assert kind in str([check for check in result["checks"] if check["status"] == "fail"])
+    write_tree(
+        tmp_path, {"class/lucky/hello_kernel.cu": text, "class/right/hello_kernel.cu": solution(2)}
+    )
+    totals = grade(tmp_path / "class", tmp_path / "out")
+    assert float(totals["lucky"]) < float(totals["right"])

@@ -110,7 +110,7 @@ Request request_to(Space space, const WarpAccess& access) {
   const std::size_t joined = access.operation->joined_bytes;
   request.bytes = joined != 0 ? joined : access.bytes;
   for (const Run& run : access) {
-    const Address shift = space == Space::shared ? run.to_host - access.shared_memory : 0;
+    const Address shift = space == Space::shared ? access.to_shared_offset(run) : 0;
     for (int lane = run.first_lane; lane < run.end_lane && run.space == space; ++lane) {
       request.lanes |= Lanes{1} << lane;
       request.addresses[lane] = (access.address(lane) + shift) & -request.bytes;
@@ -137,8 +137,7 @@ void Counter::on_access(const WarpAccess& access) {
   // printf and asynchronous copies have no element size, and use neither loads nor stores.
   if (operation.element_bytes == 0 || operation.is_constant || operation.absorbed) return;
   if (operation.absorbed_unless_aligned &&
-      (access.runs[0].begin + access.runs[0].to_host - access.shared_memory) %
-              operation.joined_bytes !=
+      (access.runs[0].begin + access.to_shared_offset(access.runs[0])) % operation.joined_bytes !=
           0) {
     return;
   }

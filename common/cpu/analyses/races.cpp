@@ -126,7 +126,7 @@ void RaceCheck::on_access(const WarpAccess& access) {
       visit_run(access, run, global_.of(*run.buffer), -GlobalHistory::start_of(*run.buffer),
                 static_cast<std::uint32_t>(first.block));
     } else if (run.space == Space::shared && first.line != nullptr) {
-      visit_run(access, run, blocks_[first.seat]->stretches, run.to_host - access.shared_memory,
+      visit_run(access, run, blocks_[first.seat]->stretches, access.to_shared_offset(run),
                 first.warp());
     }
   }

@@ -15,7 +15,7 @@ void UnwrittenCheck::on_block_start(const Thread& first, std::size_t shared_byte
 inline UnwrittenCheck::Target UnwrittenCheck::target_of(const WarpAccess& access, const Run& run) {
   if (run.space == Space::shared) {
     SharedMemory& shared = blocks_[access.first_of_warp.seat];
-    return {&shared.written, run.to_host - access.shared_memory, &shared};
+    return {&shared.written, access.to_shared_offset(run), &shared};
   }
   if (run.buffer == nullptr || run.buffer->contents == nullptr) return {};
   return {&run.buffer->contents->written, -run.buffer->bytes.begin, nullptr};
@@ -95,7 +95,10 @@ void UnwrittenCheck::store_garbage(const WarpAccess& access, const Run& run, int
   if (target.written == nullptr) return;
   Contents* contents = target.shared == nullptr ? run.buffer->contents.get() : nullptr;
   if (contents != nullptr && !contents->copied) {
-    const Explanation cause = explain(source);
+    const Buffer* origin = buffer_of(source);
+    Explanation cause = explain_read(source, origin);
+    if (origin != nullptr)
+      cause.fix = explain_gaps(*origin, source.address - origin->bytes.begin).fix;
     contents->copied = {cause.what + ", at " + relative(*source.line), cause.fix};
     contents->copied->bytes.reset(run.buffer->bytes.size());
   }
@@ -120,7 +123,12 @@ inline void UnwrittenCheck::note_writer(const WarpAccess& access, const Run& run
       element_bytes_of(launch_, *run.buffer, access.operation->element_bytes));
 }
 
-Explanation UnwrittenCheck::explain(const GarbageSource& source) const {
+const Buffer* UnwrittenCheck::buffer_of(const GarbageSource& source) const {
+  return source.kind == GarbageSource::global ? buffers_.at(source.address) : nullptr;
+}
+
+// Who read the garbage. For a buffer, the fix is what explain_gaps() says.
+Explanation UnwrittenCheck::explain_read(const GarbageSource& source, const Buffer* buffer) const {
   const std::string reader =
       Thread{&launch_, source.block, source.thread, 0, source.line}.description();
   if (source.kind == GarbageSource::absent_lane) {
@@ -131,13 +139,9 @@ Explanation UnwrittenCheck::explain(const GarbageSource& source) const {
         "let all 32 lanes make the call, with a neutral value such as 0 where they have none, or "
         "ignore what comes from a lane outside the mask"};
   }
-  const Buffer* buffer =
-      source.kind == GarbageSource::global ? buffers_.at(source.address) : nullptr;
   const std::string reads =
       reader + " reads " + element_text(launch_, buffer, source.address, source.element_bytes);
-  if (buffer != nullptr)
-    return {Kind::unwritten, reads + ", which nothing has written",
-            explain_gaps(*buffer, source.address - buffer->bytes.begin).fix};
+  if (buffer != nullptr) return {Kind::unwritten, reads + ", which nothing has written", ""};
   return {Kind::unwritten, reads + ", which no thread of its block has written",
           "shared memory starts as garbage in every block, so set each element that is read, and "
           "then __syncthreads(): clear counters, load the halo too, and have a thread with no data "
@@ -148,14 +152,13 @@ void UnwrittenCheck::on_garbage_use(const GarbageUse& use) {
   constexpr const char* uses[] = {"goes into a result", "decides a branch", "goes into an address",
                                   "is printed"};
   const GarbageSource& source = use.source;
-  const Buffer* buffer =
-      source.kind == GarbageSource::global ? buffers_.at(source.address) : nullptr;
+  const Buffer* buffer = buffer_of(source);
   const Address array = buffer != nullptr ? buffer->bytes.begin
                         : source.kind == GarbageSource::shared
                             ? shared_array_of(launch_, source.address)
                             : 0;
   if (findings_.count(array) != 0) return;
-  Explanation explanation = explain(source);
+  Explanation explanation = explain_read(source, buffer);
   explanation.what += std::string(", and the value ") + uses[use.type];
   if (use.thread.line != nullptr && use.thread.line != source.line)
     explanation.what += " at " + relative(*use.thread.line);
@@ -178,7 +181,7 @@ void UnwrittenCheck::on_stray_access(const StrayAccess& /*access*/) {
 
 void UnwrittenCheck::on_kernel_end() {
   for (const auto& [contents, element_bytes] : written_buffers_)
-    contents->last_writer = {"kernel " + launch_.name, launch_.site, element_bytes};
+    contents->last_writer = {"kernel " + launch_.name, launch_.site, element_bytes, true};
   for (const auto& [array, finding] : findings_) {
     if (!log_.may_explain_garbage()) log_.report(finding.first, finding.second);
   }

@@ -38,7 +38,8 @@ class UnwrittenCheck : public Observer {
   void load_garbage(const WarpAccess& access, const Target& target, int lane, Cargo& cargo) const;
   void store_garbage(const WarpAccess& access, const Run& run, int lane, const Cargo& cargo);
   void note_writer(const WarpAccess& access, const Run& run);
-  Explanation explain(const GarbageSource& source) const;
+  const Buffer* buffer_of(const GarbageSource& source) const;
+  Explanation explain_read(const GarbageSource& source, const Buffer* buffer) const;
 
   FindingLog& log_;
   Buffers& buffers_;

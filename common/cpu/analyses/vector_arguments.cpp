@@ -2,18 +2,9 @@
 
 #include <algorithm>
 
+#include "cpu/core/arrays.h"
+
 namespace cudacpu {
-namespace {
-
-std::size_t alignment_of_target(const std::string& pointer_type) {
-  const std::string target = pointer_type.substr(0, pointer_type.find_first_of(" *"));
-  for (const char* name : {"float4", "int4", "uint4", "double2", "longlong2", "ulonglong2"}) {
-    if (target == name) return 16;
-  }
-  return target == "float2" || target == "int2" || target == "uint2" ? 8 : 1;
-}
-
-}  // namespace
 
 VectorArgumentCheck::VectorArgumentCheck(FindingLog& log, const Launch& launch) : log_(log) {
   const std::vector<Launch::Pointer>& arguments = launch.pointers;
@@ -23,7 +14,7 @@ VectorArgumentCheck::VectorArgumentCheck(FindingLog& log, const Launch& launch) 
       return other.buffer == argument.buffer;
     };
     if (argument.buffer != nullptr &&
-        argument.address % alignment_of_target(launch.type_of(argument)) != 0 &&
+        argument.address % pointee_of(launch, argument).vector_alignment != 0 &&
         std::count_if(arguments.begin(), arguments.end(), same_buffer) == 1) {
       suspects_.push_back(argument);
     }
@@ -39,7 +30,7 @@ void VectorArgumentCheck::on_access(const WarpAccess& access) {
     const Thread thread = access.first_of_warp.lane(run.first_lane);
     log_.report(thread.place(),
                 explain_misaligned(thread, suspect->address,
-                                   alignment_of_target(thread.launch->type_of(*suspect))));
+                                   pointee_of(*thread.launch, *suspect).vector_alignment));
     suspects_.erase(suspect);
   }
 }

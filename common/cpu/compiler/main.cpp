@@ -122,12 +122,12 @@ int build(Job job, const std::string& translated) {
     return missing.empty() ? course::exit_failed : refuse(missing);
   }
   const std::string text = (std::ostringstream() << std::ifstream(translated).rdbuf()).str();
-  const std::vector<cudacpu::Token> tokens = cudacpu::tokenize(text);
+  std::vector<cudacpu::Token> tokens = cudacpu::tokenize(text);
   if (const std::string call = cudacpu::first_library_call(tokens); !call.empty())
     return refuse(call);
   const std::string marked = cudacpu::mark_doubtful_arguments(text, tokens);
-  if (!(std::ofstream(translated) << cudacpu::mark_unread_results(marked, cudacpu::tokenize(marked))
-                                  << std::flush)) {
+  if (marked.size() != text.size()) tokens = cudacpu::tokenize(marked);
+  if (!(std::ofstream(translated) << cudacpu::mark_unread_results(marked, tokens) << std::flush)) {
     std::perror(translated.c_str());
     return course::exit_failed;
   }

@@ -10,20 +10,6 @@ namespace {
 constexpr int most_gaps_listed = 3;
 
 // 0 for a type that the program defines.
-std::size_t bytes_of_target(const std::string& pointer_type) {
-  static const std::map<std::string, std::size_t> sizes = {
-      {"bool", 1},  {"char", 1},    {"short", 2},   {"__half", 2}, {"int", 4},
-      {"float", 4}, {"uchar4", 4},  {"long", 8},    {"double", 8}, {"float2", 8},
-      {"int2", 8},  {"float3", 12}, {"float4", 16}, {"int4", 16}};
-  const std::string sign = "signed ";
-  const std::size_t after_sign = pointer_type.find(sign);
-  const std::string type =
-      pointer_type.substr(after_sign == std::string::npos ? 0 : after_sign + sign.size());
-  const auto found = sizes.find(type.substr(0, type.find_first_of(" *")));
-  const bool one_star = type.find('*') == type.rfind('*');
-  return found != sizes.end() && one_star ? found->second : 0;
-}
-
 std::string numbered(std::size_t offset, std::size_t element_bytes) {
   return element_bytes == 0 ? "byte " + std::to_string(offset)
                             : "element " + std::to_string(offset / element_bytes);
@@ -50,6 +36,22 @@ std::string gap_list(const ByteSet& written, std::size_t size, std::size_t eleme
 
 }  // namespace
 
+Pointee pointee_of(const Launch& launch, const Launch::Pointer& pointer) {
+  static const std::map<std::string, Pointee> known = {
+      {"bool", {1}},         {"char", {1}},           {"short", {2}},          {"__half", {2}},
+      {"int", {4}},          {"float", {4}},          {"uchar4", {4}},         {"long", {8}},
+      {"double", {8}},       {"float3", {12}},        {"float2", {8, 8}},      {"int2", {8, 8}},
+      {"uint2", {8, 8}},     {"float4", {16, 16}},    {"int4", {16, 16}},      {"uint4", {16, 16}},
+      {"double2", {16, 16}}, {"longlong2", {16, 16}}, {"ulonglong2", {16, 16}}};
+  std::string type = launch.type_of(pointer);
+  const std::string sign = "signed ";
+  if (const std::size_t at = type.find(sign); at != std::string::npos)
+    type.erase(0, at + sign.size());
+  const auto found = known.find(type.substr(0, type.find_first_of(" *")));
+  const bool one_star = type.find('*') == type.rfind('*');
+  return found != known.end() && one_star ? found->second : Pointee{};
+}
+
 Address shared_array_of(const Launch& launch, Address address) {
   return shared_array_at(launch, address).begin;
 }
@@ -58,7 +60,7 @@ std::size_t element_bytes_of(const Launch& launch, const Buffer& buffer,
                              std::size_t accessed_bytes) {
   for (const Launch::Pointer& pointer : launch.pointers) {
     if (pointer.buffer == &buffer)
-      return std::max<std::size_t>(bytes_of_target(launch.type_of(pointer)), 1);
+      return std::max<std::size_t>(pointee_of(launch, pointer).bytes, 1);
   }
   return std::max<std::size_t>(accessed_bytes, 1);
 }
@@ -83,7 +85,7 @@ std::string element_text(const Launch& launch, const Buffer* buffer, Address add
   const std::string* definition = launch.facts->definition;
   const std::string name =
       definition == nullptr ? "" : parameter_name(*definition, launch.name, nearest->position);
-  return numbered(address - nearest->address, bytes_of_target(launch.type_of(*nearest))) + " of " +
+  return numbered(address - nearest->address, pointee_of(launch, *nearest).bytes) + " of " +
          (name.empty() ? "argument " + std::to_string(nearest->position + 1) : name);
 }
 
@@ -97,8 +99,7 @@ Explanation explain_gaps(const Buffer& buffer, std::size_t offset) {
             "or a kernel",
             "it was allocated", buffer.allocated_at};
   }
-  const auto& [name, site, element_bytes] = *contents.last_writer;
-  const bool by_kernel = name.rfind("kernel ", 0) == 0;
+  const auto& [name, site, element_bytes, by_kernel] = *contents.last_writer;
   const bool in_padding = buffer.pitch != 0 && offset % buffer.pitch >= buffer.row_bytes;
   const std::string fix =
       by_kernel ? "have the launch cover every element: check the grid's size in x and in y, the "

@@ -7,6 +7,14 @@
 
 namespace cudacpu {
 
+// What a kernel's parameter points to.
+struct Pointee {
+  std::size_t bytes = 0;  // 0 for a type that is not known here
+  std::size_t vector_alignment = 1;
+};
+
+Pointee pointee_of(const Launch& launch, const Launch::Pointer& pointer);
+
 // Such as "element 17 of u". `buffer` is null for shared memory.
 std::string element_text(const Launch& launch, const Buffer* buffer, Address address,
                          std::size_t accessed_bytes);

@@ -14,6 +14,7 @@ struct Contents {
     std::string name;  // such as "kernel scale" or "cudaMemcpy"
     course::CallSite site;
     std::size_t element_bytes = 1;
+    bool is_kernel = false;
   };
 
   // A kernel moved bytes here that nothing had written.

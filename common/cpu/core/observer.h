@@ -58,6 +58,8 @@ struct WarpAccess {
   const Run* begin() const { return runs; }
   const Run* end() const { return runs + run_count; }
   Address address(int lane) const { return bases[lane] + offset; }
+  // Added to an address in shared memory, gives its offset in the block's.
+  Address to_shared_offset(const Run& run) const { return run.to_host - shared_memory; }
 
   // Of a store whose values are in registers.
   std::byte stored_byte(int lane, std::size_t byte) const {

@@ -10,7 +10,7 @@ namespace {
 const SharedArray* shared_array_near(const Step& step, Address address, Range& valid) {
   const GridRequest& request = step.warp.grid.request;
   const std::vector<SharedArray>& arrays = request.kernel->shared_arrays;
-  const std::size_t zone = address % window_bytes / shared_zone_bytes;
+  const std::size_t zone = zone_of(address);
   const bool dynamic = zone == dynamic_shared_zone;
   if (!dynamic && (zone >= arrays.size() || arrays[zone].variable == nullptr)) return nullptr;
   valid.begin = shared_array_in(zone);

@@ -30,6 +30,8 @@ constexpr std::size_t most_shared_zones = window_bytes / shared_zone_bytes;
 constexpr std::size_t dynamic_shared_zone = 1;
 constexpr std::size_t reserved_shared_zone = 2;  // cooperative groups keep their scratch here
 
+constexpr std::size_t zone_of(Address shared) { return shared % window_bytes / shared_zone_bytes; }
+
 constexpr Address shared_array_in(std::size_t zone) {
   return window_of(Space::shared) + zone * shared_zone_bytes + shared_zone_bytes / 2;
 }

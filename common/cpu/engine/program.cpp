@@ -11,10 +11,6 @@
 namespace cudacpu {
 namespace {
 
-std::size_t zone_of(Address shared_array) {
-  return shared_array % window_bytes / shared_zone_bytes;
-}
-
 // Whether it can order some threads and not others, __syncwarp apart.
 bool can_signal(const ptx::Statement& statement) {
   const std::string_view opcode = statement.opcode;

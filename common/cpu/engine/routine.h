@@ -41,8 +41,8 @@ struct Instruction {
   bool starts_statement = false;
   bool in_library = false;  // inlined from one, even if it has a line of the user's
   bool moves_bits = false;  // each bit of the result is a bit of an operand, or a mask of them
-  bool shifts = false;
-  bool aligned = false;  // a barrier that the whole block must reach in this one instruction
+  bool shifts = false;      // either way and at any width, unlike Arithmetic::shift
+  bool aligned = false;     // a barrier that the whole block must reach in this one instruction
   Arithmetic arithmetic = other;
   MemoryOperation memory;
   Slot guard = 0;

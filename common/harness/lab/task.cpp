@@ -131,27 +131,25 @@ void Task::watch(const std::function<void()>& work) {
   }
 }
 
-void Task::expect_technique(std::initializer_list<Technique> techniques) {
-  for (const Technique& technique : techniques) {
-    if (trace_) {
-      const Verdict flaw = technique.judge(*trace_);
+template <class Techniques, class Evidence>
+void Task::expect_each(Techniques techniques, const Evidence& evidence,
+                       const std::string& why_missing) {
+  for (const auto& technique : techniques) {
+    if (evidence) {
+      const Verdict flaw = technique.judge(*evidence);
       expect(technique.id, !flaw, flaw.value_or(Flaw{}));
     } else {
-      file({technique.id, 0, ResultStatus::skip, worker_.why_no_tracing()});
+      file({technique.id, 0, ResultStatus::skip, why_missing});
     }
   }
 }
 
+void Task::expect_technique(std::initializer_list<Technique> techniques) {
+  expect_each(techniques, trace_, worker_.why_no_tracing());
+}
+
 void Task::expect_accesses(std::initializer_list<AccessTechnique> techniques) {
-  for (const AccessTechnique& technique : techniques) {
-    if (counts_) {
-      const Verdict flaw = technique.judge(*counts_);
-      expect(technique.id, !flaw, flaw.value_or(Flaw{}));
-    } else {
-      file({technique.id, 0, ResultStatus::skip,
-            "only the CPU backend counts accesses: add --backend cpu"});
-    }
-  }
+  expect_each(techniques, counts_, "only the CPU backend counts accesses: add --backend cpu");
 }
 
 void Task::fact(const std::string& name, const std::string& value) {

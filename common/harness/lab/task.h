@@ -64,6 +64,8 @@ class Task {
   void stop_if_failed() const;
 
  private:
+  template <class Techniques, class Evidence>
+  void expect_each(Techniques techniques, const Evidence& evidence, const std::string& why_missing);
   Task(Worker& worker, TaskResult& outcome) : worker_(worker), outcome_(outcome) {}
 
   void file(Check check);

@@ -10,7 +10,7 @@ from ..base.course import Lab
 from ..base.files import Json, scratch_folder
 from ..formats.profile import profile_of
 from .cmake import Build
-from .running import run_for_result
+from .running import result_of
 
 # Counting makes a kernel several times as slow. A setting of the user's comes later, and wins.
 LONGER_LIMIT = "kernel_seconds=100"
@@ -30,10 +30,8 @@ def collected_profile(scratch: Path) -> Json:
 
 def result_and_profile(build: Build, lab: Lab, source: Path, flags: list[str]) -> tuple[Json, Json]:
     """The profile leaves out the driver's own kernels."""
-    build.prepare([lab])
     with scratch_folder() as scratch:
-        program = build.compile(source, lab, scratch)
-        result = run_for_result(program, flags, counting_environment(scratch))
+        result = result_of(build, lab, source, flags, counting_environment(scratch))
         profile = collected_profile(scratch)
     profile["kernels"] = [
         kernel

@@ -39,7 +39,13 @@ def run_for_result(
     return result
 
 
-def result_of(build: Build, lab: Lab, source: Path, flags: Sequence[str]) -> Json:
+def result_of(
+    build: Build,
+    lab: Lab,
+    source: Path,
+    flags: Sequence[str],
+    environment: dict[str, str] | None = None,
+) -> Json:
     build.prepare([lab])
     with scratch_folder() as scratch:
-        return run_for_result(build.compile(source, lab, scratch), flags)
+        return run_for_result(build.compile(source, lab, scratch), flags, environment)

@@ -108,15 +108,16 @@ void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKi
   operation.blocks_host =
       async ? !in_graph && is_host(operation.memory) && is_host(operation.source_memory)
             : operation.memory != Memory::device || operation.source_memory != Memory::device;
-  Footprint footprint(from.rows(), to.rows());
+  const std::vector<Range> read = from.rows();
+  const std::vector<Range> written = to.rows();
+  Footprint footprint(read, written);
   // A local variable's address is soon used for another one, which would look like a race.
   if (operation.source_memory == Memory::pageable && !r.host_heap.holds(from.start))
     footprint.ranges[reading].clear();
   r.queue.add(operation, footprint);
-  for (std::size_t i = 0; i < to.row_count(); ++i) {
-    std::memmove(pointer_to(to.row(i).begin), pointer_to(from.row(i).begin), to.extent.width);
-  }
-  r.copied_garbage.note_writes(operation, to.rows(), from.rows());
+  for (std::size_t i = 0; i < written.size(); ++i)
+    std::memmove(pointer_to(written[i].begin), pointer_to(read[i].begin), written[i].size());
+  r.copied_garbage.note_writes(operation, written, read);
   if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
 }
 
@@ -178,10 +179,10 @@ void run_fill(Operation& operation, const Box& box, int value, bool async) {
     r.pages.device_touches(*r.buffers.at(box.start), box.span(), true);
   // Even cudaMemset only queues its work, unless the target is pinned host memory.
   operation.blocks_host = !async && is_host(operation.memory);
-  for (const Range row : r.queue.add(operation, {{}, box.rows()}).footprint.ranges[writing]) {
-    std::memset(pointer_to(row.begin), value, row.size());
-  }
-  r.copied_garbage.note_writes(operation, box.rows(), {});
+  const std::vector<Range> rows = box.rows();
+  r.queue.add(operation, {{}, rows});
+  for (const Range row : rows) std::memset(pointer_to(row.begin), value, row.size());
+  r.copied_garbage.note_writes(operation, rows, {});
   if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
 }
 
