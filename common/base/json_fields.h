@@ -71,6 +71,33 @@ void from_json(const Json& json, T& value, const std::string& name = "the file")
   }
 }
 
+// `names` is the members as written, with their commas.
+template <class Visit, class... Members>
+void visit_members(const std::string& names, Visit visit, Members&... members) {
+  std::size_t end = 0;
+  const auto next_name = [&] {
+    const std::size_t begin = names.find_first_not_of(", ", end);
+    end = names.find(',', begin);
+    return names.substr(begin, end - begin);
+  };
+  (visit(next_name().c_str(), members), ...);
+}
+
 }  // namespace course
 
 #define LABS_FIELD(name) visit(#name, self.name)
+
+// The whole of `fields`, for a record whose members all go by their own names.
+#define LABS_FIELDS(...)                             \
+  template <class Visit>                             \
+  void each_member(Visit visit) {                    \
+    visit_members(#__VA_ARGS__, visit, __VA_ARGS__); \
+  }                                                  \
+  template <class Visit>                             \
+  void each_member(Visit visit) const {              \
+    visit_members(#__VA_ARGS__, visit, __VA_ARGS__); \
+  }                                                  \
+  template <class Self, class Visit>                 \
+  static void fields(Self& self, Visit visit) {      \
+    self.each_member(visit);                         \
+  }

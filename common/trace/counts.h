@@ -65,16 +65,34 @@ struct LineCounts {
   }
 };
 
+// The time that one part of the card would need if it were the only limit.
+struct Limit {
+  std::string name;
+  double ns = 0;
+
+  LABS_FIELDS(name, ns)
+};
+
+struct ModelledTime {
+  std::string card;
+  double ns = 0;
+  std::vector<Limit> limits;  // none if there is no time
+
+  LABS_FIELDS(card, ns, limits)
+};
+
 struct LaunchCounts {
   std::string name;
   std::string symbol;  // tells overloads and instances of a template apart
   std::vector<LineCounts> lines;
+  ModelledTime modelled = {};
 
   template <class Self, class Visit>
   static void fields(Self& self, Visit visit) {
     LABS_FIELD(name);
     LABS_FIELD(symbol);
     LABS_FIELD(lines);
+    LABS_FIELD(modelled);
   }
 };
 

@@ -90,6 +90,7 @@ class FmaProblem {
  public:
   FmaProblem(size_t n, int rounds, std::uint64_t seed)
       : add_(Memory::device, n, seed), rounds_(rounds) {
+    if (!platform::has_data()) return;
     constexpr size_t period = 509;
     std::vector<float> in(n);
     fill_random(in.data(), std::min(n, period), seed);
@@ -176,7 +177,7 @@ void describe_devices(Bench& bench) {
 }
 
 void measure_fma(Bench& bench) {
-  const FmaProblem problem(bench.size(), platform::is_gpu() ? 16384 : 64, bench.seed());
+  const FmaProblem problem(bench.size(), platform::has_times() ? 16384 : 64, bench.seed());
   const auto rate = [&](Row row, decltype(launch_fma_plain) launch) {
     return row.verify(problem.data().verifier())
         .time([&] { return kernel_ms([&] { problem.run(launch); }); },
@@ -197,6 +198,13 @@ void measure_fma(Bench& bench) {
                      fixed(*share, 0), "% of the peak."));
 }
 
+void race_fma(Bench& bench) {
+  const FmaProblem problem(bench.size(), 2048, bench.seed());
+  bench.race(
+      4, [&] { return kernel_ms([&] { problem.run(launch_fma_plain); }); },
+      [&] { return kernel_ms([&] { problem.run(launch_fma_tuned); }); }, problem.data().verifier());
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -211,7 +219,8 @@ int main(int argc, char** argv) {
   lab.tasks = {{"properties", "count the devices and read their properties", check_properties},
                {"clocks", "read the clocks and versions", check_clocks},
                {"peaks", "work out the peaks", check_peaks},
-               {"tuned_fma", "reach the FP32 peak", check_tuned_fma, stretch}};
+               {"tuned_fma", "reach the FP32 peak", check_tuned_fma, stretch, race_fma}};
   lab.sections = {describe_devices, measure_fma};
+  lab.modelled_sections = lab.sections;
   return run(lab, argc, argv);
 }

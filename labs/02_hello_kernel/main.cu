@@ -215,6 +215,7 @@ int main(int argc, char** argv) {
                {"sms", "find SMs and count waves", check_sms},
                {"block_sizes", "try other block sizes", check_block_sizes}};
   lab.sections = {show_lost_output, measure_placement, measure_block_sizes};
+  lab.modelled_sections = {measure_block_sizes};
   lab.scenes = {{"hello", say_hello}, {"no-sync", say_hello_and_leave}};
   return run(lab, argc, argv);
 }

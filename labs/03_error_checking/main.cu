@@ -232,6 +232,7 @@ int main(int argc, char** argv) {
                {"sticky", "catch a fault inside a kernel", check_sticky_fault},
                {"overrun", "mend a silent overrun", check_mended_kernel}};
   lab.sections = {show_errors, measure_check_cost};
+  lab.modelled_sections = {measure_check_cost};
   lab.scenes = {{"bad-device", bad_device_scene},
                 {"failing-call", failing_call_scene},
                 {"null-write", null_write_scene},

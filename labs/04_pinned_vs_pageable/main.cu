@@ -131,16 +131,34 @@ void check_register(Task& task) {
   task.expect_equal("pay_off", copies_to_pay_off(80, 6, 6), -1, advice);
 }
 
+bool uploads_only_from(const Trace& trace, const Buffer<float>& staging) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(staging.data());
+  return std::all_of(trace.begin(), trace.end(), [&](const Operation& call) {
+    return !call.is_upload() || call.source - begin < staging.bytes();
+  });
+}
+
 void check_staged(Task& task) {
   const Buffer<float> staging(Memory::pinned, 1 << 17);
+  std::optional<bool> threaded;
   for (const size_t n : {size_t{1}, 5 * awkward_size}) {
     const CopyProblem problem(n, task.seed());
     problem.expect_upload(task, [&] {
-      upload_staged(problem.device.data(), problem.pageable.get(), n, staging.data(),
-                    staging.size());
+      threaded = platform::uses_other_threads([&] {
+        upload_staged(problem.device.data(), problem.pageable.get(), n, staging.data(),
+                      staging.size());
+      });
     });
     task.expect_technique(
         {copies_use_pinned_memory(), waits_for_its_work(), destroys_what_it_creates()});
+  }
+  // The model cannot see the host's threads at work, so without a GPU the technique decides.
+  if (!threaded) return;
+  if (!uploads_only_from(task.trace().value_or(Trace{}), staging)) {
+    task.judge_gain(false, "The data does not go through the staging buffer.");
+  } else {
+    task.judge_gain(*threaded, *threaded ? "Other threads stage the data, which earns the credit."
+                                         : "One thread stages it all, as the driver does anyway.");
   }
 }
 
@@ -221,6 +239,7 @@ class Copies {
     const Figure staged =
         bench_.row("staged", "staged by several threads", "GB/s")
             .needs({5})
+            .beyond_the_model()
             .verify(verifier)
             .gb_per_s(bytes, [&] {
               return wall_ms([&] {
@@ -265,6 +284,25 @@ void measure_copies(Bench& bench) {
   copies.try_other_ways();
 }
 
+void race_staged(Bench& bench) {
+  const size_t n = bench.size();
+  const CopyProblem problem(n, bench.seed());
+  const Buffer<float> staging(Memory::pinned, std::max<size_t>(n / 4, 1 << 17));
+  float* const pageable = problem.pageable.get();
+  float* const device = problem.device.data();
+  const Verifier verifier = problem.verifier(pageable, up, n);
+  verifier.poison();
+  bench.race(
+      5,
+      [&] {
+        return wall_ms([&] { CUDA_CHECK(cudaMemcpy(device, pageable, n * sizeof(float), up)); });
+      },
+      [&] {
+        return wall_ms([&] { upload_staged(device, pageable, n, staging.data(), staging.size()); });
+      },
+      verifier);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -275,11 +313,13 @@ int main(int argc, char** argv) {
   lab.cpu_size = 1 << 18;
   lab.device_bytes_per_element = 4;
   lab.host_bytes_per_element = 20;
-  lab.tasks = {{"pinned", "allocate and free pinned memory", check_pinned},
-               {"timed_copy", "time a copy with events", check_timed_copy},
-               {"figures", "take the median and work out GB/s", check_figures},
-               {"register", "pin memory that you already have", check_register},
-               {"staged", "stage an upload with several threads", check_staged, stretch}};
+  lab.tasks = {
+      {"pinned", "allocate and free pinned memory", check_pinned},
+      {"timed_copy", "time a copy with events", check_timed_copy},
+      {"figures", "take the median and work out GB/s", check_figures},
+      {"register", "pin memory that you already have", check_register},
+      {"staged", "stage an upload with several threads", check_staged, stretch, race_staged}};
   lab.sections = {measure_copies};
+  lab.modelled_sections = lab.sections;
   return run(lab, argc, argv);
 }

@@ -66,6 +66,7 @@ void read_result(const volatile float* c, size_t n) {
 }
 
 Figure time_explicit(Bench& bench, size_t n, const std::string& suffix) {
+  bench.heading(size_text(n) + " floats, until the host has read the result");
   const AddProblem problem(Memory::pinned, n, bench.seed());
   const DeviceArrays device(n);
   return bench.row("explicit" + suffix, "explicit copies, pinned", "ms")
@@ -92,7 +93,6 @@ constexpr Way ways[] = {
     {"all", "output prefetched too", 4, add_prefetching_all}};
 
 void measure_size(Bench& bench, size_t n, const std::string& suffix) {
-  bench.heading(size_text(n) + " floats, until the host has read the result");
   const Figure explicit_ms = time_explicit(bench, n, suffix);
 
   std::optional<AddProblem> problem;
@@ -141,6 +141,12 @@ void measure_size(Bench& bench, size_t n, const std::string& suffix) {
 void measure_small(Bench& bench) { measure_size(bench, bench.size(), ""); }
 void measure_large(Bench& bench) { measure_size(bench, 4 * bench.size(), "_large"); }
 
+// Managed memory has no calibration, so the model times only what it has to match.
+void model_explicit(Bench& bench) {
+  time_explicit(bench, bench.size(), "");
+  time_explicit(bench, 4 * bench.size(), "_large");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -158,5 +164,6 @@ int main(int argc, char** argv) {
                {"inputs", "prefetch the inputs and the result", check_inputs},
                {"all", "prefetch the output too", check_all}};
   lab.sections = {measure_small, measure_large};
+  lab.modelled_sections = {model_explicit};
   return run(lab, argc, argv);
 }

@@ -36,6 +36,7 @@ class Job {
   // loop's closed form, and every other run must then agree with the serial one to rounding.
   std::string set_rounds(int rounds) {
     rounds_ = rounds;
+    if (!platform::has_data()) return "";
     const double growth = std::pow(double{1.0001f}, rounds);
     const double added = 0.5 * (growth - 1) / (double{1.0001f} - 1);
     const Arrays host = problem.arrays();
@@ -140,11 +141,11 @@ void check_tuned(Task& task) {
 
 void draw_timelines(Bench& bench) {
   Job job(Memory::pinned, bench.size(), bench.seed());
-  const int rounds = platform::is_gpu() ? 4096 : 0;  // heavy enough to see
+  const int rounds = platform::has_times() ? 4096 : 0;  // heavy enough to see
   bench.require(job.set_rounds(rounds));
   const std::string weight = rounds == 0 ? "" : text(", ", rounds, " rounds");
   bench.draw_timeline("serial" + weight, [&] { job.serial(); });
-  if (bench.works(3)) bench.draw_timeline("overlapped" + weight, [&] { job.overlapped(); });
+  if (bench.works(3)) bench.draw_overlap("overlapped" + weight, [&] { job.overlapped(); });
 }
 
 struct Link {
@@ -216,7 +217,7 @@ void measure_heavy_kernels(Bench& bench, Job& job, const Link& link) {
   Figure best_gain;
   int best_rounds = 0;
   for (int rounds = 256; rounds <= 65536; rounds *= 4) {
-    if (platform::is_gpu() || rounds == 256) bench.require(job.set_rounds(rounds));
+    if (platform::has_times() || rounds == 256) bench.require(job.set_rounds(rounds));
     upload_inputs(job.problem.arrays(), job.device.arrays(), n);
     const Figure kernel = row("kernel", "kernel alone", rounds).time([&] {
       return event_ms([&] { launch_compute(job.device.arrays(), n, rounds, nullptr); });
@@ -249,6 +250,14 @@ void measure_overlap(Bench& bench) {
   measure_heavy_kernels(bench, job, link);
 }
 
+void race_tuned(Bench& bench) {
+  const Job job(Memory::pinned, bench.size(), bench.seed());
+  bench.race(
+      5, [&] { return wall_ms([&] { job.serial(); }); },
+      [&] { return wall_ms([&] { job.tuned(); }); },
+      {[&] { job.poison(); }, [&] { return job.problem.mismatch(); }});
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -263,8 +272,9 @@ int main(int argc, char** argv) {
                {"streams", "create and destroy two streams", check_streams},
                {"overlap", "overlap copies and kernels", check_overlapped},
                {"predict", "predict the overlapped time", check_prediction},
-               {"tuned", "find the fastest way", check_tuned, stretch}};
+               {"tuned", "find the fastest way", check_tuned, stretch, race_tuned}};
   lab.traced_sections = {draw_timelines};
   lab.sections = {measure_overlap};
+  lab.modelled_sections = {draw_timelines, measure_overlap};
   return run(lab, argc, argv);
 }

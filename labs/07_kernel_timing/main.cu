@@ -148,7 +148,7 @@ void measure_add(Bench& bench) {
     return kernel_ms([&] { launch_add(v, n, nullptr); });
   });
   bench.row("own_ms", "time by your time_median_ms", "ms").needs({1, 2}).once().time([&] {
-    return time_median_ms(launch_add, v, n, nullptr, platform::is_gpu() ? bench.repeats() : 1);
+    return time_median_ms(launch_add, v, n, nullptr, platform::has_times() ? bench.repeats() : 1);
   });
   const Figure plain = bench.row("add", "bandwidth", "GB/s")
                            .needs({3})
@@ -178,7 +178,7 @@ void measure_add(Bench& bench) {
 
 void measure_cache(Bench& bench) {
   const int l2_bytes = attribute_of(bench.device(), cudaDevAttrL2CacheSize);
-  const int batch = platform::is_gpu() ? 20 : 1;  // small kernels are too short to time alone
+  const int batch = platform::has_times() ? 20 : 1;  // small kernels are too short to time alone
   Figure best_cached;
   bench.heading("The plain add by size; L2 holds " + memory_text(l2_bytes));
   for (const int power : {16, 18, 20, 21, 22, 24}) {
@@ -201,6 +201,16 @@ void measure_cache(Bench& bench) {
   }
 }
 
+void race_tuned(Bench& bench) {
+  const AddProblem problem(Memory::device, bench.size(), bench.seed());
+  const auto time = [&](Launch launch) {
+    return kernel_ms([&] { launch(problem.arrays(), problem.size(), nullptr); });
+  };
+  bench.race(
+      5, [&] { return time(launch_add); }, [&] { return time(launch_add_tuned); },
+      problem.verifier());
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -216,7 +226,8 @@ int main(int argc, char** argv) {
                {"median", "warm up and take the median", check_median},
                {"bandwidth", "work out the bandwidth", check_bandwidth},
                {"polling", "wait without blocking", check_polling},
-               {"tuned", "vectorise the add", check_tuned, stretch}};
+               {"tuned", "vectorise the add", check_tuned, stretch, race_tuned}};
   lab.sections = {measure_cold_start, measure_add, measure_cache};
+  lab.modelled_sections = lab.sections;
   return run(lab, argc, argv);
 }

@@ -200,6 +200,18 @@ void measure_out_of_core(Bench& bench) {
                      "limited by the link."));
 }
 
+void race_pipelined(Bench& bench) {
+  const size_t n = bench.size();
+  const AddProblem problem(Memory::pinned, n, bench.seed());
+  const Buffer<float> workspace(Memory::device, std::max<size_t>(3 * n / 8, 1024));
+  const auto time = [&](decltype(add_pipelined) add) {
+    return wall_ms([&] { add(problem.arrays(), n, workspace.data(), workspace.size()); });
+  };
+  bench.race(
+      6, [&] { return time(add_piece_by_piece); }, [&] { return time(add_pipelined); },
+      problem.verifier());
+}
+
 void measure_wall(Bench& bench) {
   size_t free_bytes = 0, total_bytes = 0;
   CUDA_CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
@@ -287,7 +299,8 @@ int main(int argc, char** argv) {
                {"managed", "add managed arrays", check_managed},
                {"streamed", "stream through a fixed budget", check_streamed},
                {"mapped", "add on mapped pinned memory", check_mapped},
-               {"pipelined", "keep the uploads going", check_pipelined, stretch}};
+               {"pipelined", "keep the uploads going", check_pipelined, stretch, race_pipelined}};
   lab.sections = {measure_wall, measure_oversubscription, measure_out_of_core};
+  lab.modelled_sections = {measure_out_of_core};
   return run(lab, argc, argv);
 }

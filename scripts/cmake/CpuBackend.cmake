@@ -31,7 +31,7 @@ target_compile_options(cudacpu_compile PRIVATE ${labs_warnings})
 set_target_properties(cudacpu_compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools")
 set(cudacpu_compile "${PROJECT_BINARY_DIR}/tools/cudacpu_compile")
 
-cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp)
+cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp ../model/*.cpp)
 cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp)
 # Lanes are vectorised, and a float is rounded only where and how the instruction says.
 target_compile_options(cudacpu_engine PRIVATE -O3 -ffp-contract=off
@@ -73,6 +73,24 @@ extern "C" void cudacpu_unsupported(const char* name);
 target_sources(labs_runtime PRIVATE "${PROJECT_BINARY_DIR}/unsupported_calls.cpp")
 set_source_files_properties("${PROJECT_BINARY_DIR}/unsupported_calls.cpp" PROPERTIES
                             SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+
+# The card files are built in, so that an executable needs nothing from the checkout.
+file(GLOB card_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/common/model/cards/*.json")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${card_files})
+set(cards "")
+foreach(card_file IN LISTS card_files)
+  get_filename_component(card "${card_file}" NAME_WE)
+  file(READ "${card_file}" content)
+  string(APPEND cards "  if (strcmp(name, \"${card}\") == 0) return R\"card(${content})card\";\n")
+endforeach()
+file(CONFIGURE OUTPUT shipped_cards.cpp CONTENT [[
+#include <string.h>
+extern "C" const char* labs_shipped_card(const char* name) {
+@cards@  return nullptr;
+}
+]] @ONLY)
+target_sources(labs_runtime PRIVATE "${PROJECT_BINARY_DIR}/shipped_cards.cpp")
+set_source_files_properties("${PROJECT_BINARY_DIR}/shipped_cards.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(wrapped malloc calloc realloc free memcpy memmove memset memcmp fread fwrite)
 list(TRANSFORM wrapped PREPEND "--wrap=")

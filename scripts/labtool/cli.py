@@ -64,8 +64,10 @@ def add_student_commands(commands: Commands) -> None:
     hint = commands.add("hint", "a hint for the first open task; ask again for more", labs=True)
     hint.add_argument("--level", type=positive, help="show this many hints")
 
-    add_program_flags(
-        commands.add("exec", "build and run any CUDA program; its arguments go after --"), "FILE.cu"
+    execute = commands.add("exec", "build and run any CUDA program; its arguments go after --")
+    add_program_flags(execute, "FILE.cu")
+    execute.add_argument(
+        "--model", metavar="CARD", help="events answer in modelled time: h100, h200 or a card file"
     )
 
     profile = commands.add(
@@ -75,6 +77,9 @@ def add_student_commands(commands: Commands) -> None:
     profile.add_argument("--json", action="store_true", help="print the counts as JSON")
     profile.add_argument("--out", type=Path, metavar="FILE", help="write them as HTML too")
     profile.add_argument("--solution", action="store_true", help="profile the lab's solution")
+    profile.add_argument(
+        "--model", metavar="CARD", help="for the times: h100 (the default), h200 or a card file"
+    )
     profile.add_argument("--backend", choices=["auto", "cpu"], help="only the CPU backend counts")
 
     report = commands.add("report", "write one HTML page of your results to hand in", labs=True)
@@ -131,6 +136,11 @@ def add_instructor_commands(commands: Commands) -> None:
     record.add_argument("--commit", help="where git cannot tell")
     record.add_argument("--oversubscribe", action="store_true", help="can hang a shared GPU")
     record.add_argument("--leave-mib", type=positive, metavar="N", help="see lab 8's --help")
+
+    calibrate = commands.add("calibrate", "measure this GPU, for the model of time")
+    calibrate.add_argument("--out", type=Path, required=True, metavar="FILE", help="the card file")
+    calibrate.add_argument("--force", action="store_true", help="replace an earlier card file")
+    calibrate.add_argument("--commit", help="where git cannot tell")
 
 
 def add_maintainer_commands(commands: Commands) -> None:

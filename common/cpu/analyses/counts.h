@@ -13,7 +13,7 @@ class Counter : public Observer {
   bool watches_accesses() const override { return true; }
   bool watches_instructions() const override { return true; }
   void on_access(const WarpAccess& access) override;
-  void on_instruction(const Thread& first_of_warp, Lanes lanes) override;
+  void on_instruction(const Thread& first_of_warp, Lanes lanes, const Effort& effort) override;
 
   std::vector<course::LineCounts> lines() const;
 

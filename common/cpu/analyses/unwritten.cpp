@@ -101,6 +101,8 @@ void UnwrittenCheck::store_garbage(const WarpAccess& access, const Run& run, int
       cause.fix = explain_gaps(*origin, source.address - origin->bytes.begin).fix;
     contents->copied = {cause.what + ", at " + relative(*source.line), cause.fix};
     contents->copied->bytes.reset(run.buffer->bytes.size());
+    cause.what += ", and the value goes into a result";
+    log_.suspect({launch_.site, source.line}, cause);
   }
   for_each_lane(cargo.bytes[lane], [&](int byte) {
     const Address offset = access.address(lane) + target.shift + byte;

@@ -1,8 +1,20 @@
 #include "cudacpu/control.h"
 
+#include <sys/prctl.h>
+
+#include <cmath>
+
 #include "cpu/api/runtime.h"
 
 namespace cudacpu {
+namespace {
+
+constexpr const char* usual_card = "h100";
+
+// A sample is a few blocks, so one that takes longer than this is a huge one.
+constexpr double most_sketch_seconds = 3;
+
+}  // namespace
 
 void hold_findings() { runtime().findings.hold(); }
 void ignore_findings() { runtime().findings.ignore(); }
@@ -20,7 +32,50 @@ std::vector<Finding> take_findings() {
 
 void record_into(course::Trace* trace) {
   const RuntimeLock lock;
-  runtime().trace = trace;
+  Runtime& r = runtime();
+  if (r.timing != nullptr && r.trace != nullptr) r.timing->finish_trace(*r.trace);
+  r.trace = trace;
+}
+
+void blame_garbage() {
+  const RuntimeLock lock;
+  runtime().findings.blame_suspect();
+}
+
+void imitate_card() {
+  const RuntimeLock lock;
+  if (runtime().timing == nullptr)
+    runtime().imitate(course::model::load_card(usual_card).properties);
+}
+
+std::string start_sketch() {
+  imitate_card();
+  const RuntimeLock lock;
+  Runtime& r = runtime();
+  if (r.timing == nullptr) r.timing = std::make_unique<Timing>(usual_card);
+  r.timing->is_sketch = true;
+  r.findings.ignore();
+  r.settings.memory_mib = static_cast<int>(r.timing->card.properties.memory_bytes / (1 << 20));
+  r.chip.kernel_seconds = most_sketch_seconds;
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // or each sampled block would cost 2 MiB
+  return r.timing->card.name;
+}
+
+std::string modelled_card() {
+  const RuntimeLock lock;
+  return runtime().timing == nullptr ? "" : runtime().timing->card.name;
+}
+
+double modelled_ms() {
+  const RuntimeLock lock;
+  const course::model::Clock& clock = runtime().timing->clock;
+  return clock.unmodelled_work() == 0 ? clock.host_ns() / 1e6 : NAN;
+}
+
+std::size_t work_of_other_threads() {
+  const RuntimeLock lock;
+  ++epoch;  // so that a thread which exists already enters the runtime again
+  return runtime().entries_of_other_threads;
 }
 
 void count_into(course::Counts* counts) {

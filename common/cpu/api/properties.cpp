@@ -9,7 +9,6 @@
 namespace cudacpu {
 namespace {
 
-constexpr int clock_khz = 1000000;
 constexpr int double_precision_ratio = 2;
 
 template <std::size_t n>
@@ -52,8 +51,8 @@ cudaDeviceProp properties_of(const Settings& settings, int device) {
   p.totalGlobalMem = settings.memory_bytes();
   p.totalConstMem = 64 << 10;
   p.memPitch = most_blocks_in_x;
-  p.memoryBusWidth = 128;
-  p.l2CacheSize = 1 << 20;
+  p.memoryBusWidth = settings.bus_bits;
+  p.l2CacheSize = settings.l2_bytes;
   p.sharedMemPerBlock = usual_shared_bytes;
   p.sharedMemPerBlockOptin = most_shared_bytes;
   p.reservedSharedMemPerBlock = reserved_shared_bytes;
@@ -75,7 +74,8 @@ cudaDeviceProp properties_of(const Settings& settings, int device) {
   p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
   set_texture_limits(p);
 #if CUDART_VERSION < 13000
-  p.clockRate = p.memoryClockRate = clock_khz;
+  p.clockRate = settings.sm_khz;
+  p.memoryClockRate = settings.memory_khz;
   p.deviceOverlap = attribute_of(settings, device, cudaDevAttrGpuOverlap);
   p.singleToDoublePrecisionPerfRatio = double_precision_ratio;
 #endif
@@ -87,8 +87,8 @@ int attribute_of(const Settings& settings, int device, cudaDeviceAttr attribute)
   const cudaDeviceProp p = properties_of(settings, device);
 #define ATTRIBUTE(name, value) \
   if (attribute == cudaDevAttr##name) return static_cast<int>(value)
-  ATTRIBUTE(ClockRate, clock_khz);
-  ATTRIBUTE(MemoryClockRate, clock_khz);
+  ATTRIBUTE(ClockRate, settings.sm_khz);
+  ATTRIBUTE(MemoryClockRate, settings.memory_khz);
   ATTRIBUTE(SingleToDoublePrecisionPerfRatio, double_precision_ratio);
   ATTRIBUTE(MaxThreadsPerBlock, p.maxThreadsPerBlock);
   ATTRIBUTE(MaxBlockDimX, p.maxThreadsDim[0]);

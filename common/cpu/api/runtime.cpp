@@ -31,7 +31,7 @@ cudaError_t run_call(const char* name, const Op* op, const Body& body) {
   }
   // Captured work joins the trace each time that its graph runs.
   if (op != nullptr && r.captures.status_of(operation.stream) == cudaStreamCaptureStatusNone)
-    r.add_to_trace(operation);
+    r.note(operation);
   return status;
 }
 
@@ -46,7 +46,20 @@ void Runtime::submit(Operation& operation, const Body& work) {
   if (!captures.take_work(operation, work)) work(operation);
 }
 
-void Runtime::add_to_trace(const Operation& operation) const {
+Runtime::Runtime() {
+  const char* card = std::getenv("LABS_CPU_MODEL");
+  if (card == nullptr) return;
+  timing = std::make_unique<Timing>(card);
+  imitate(timing->card.properties);
+}
+
+void Runtime::imitate(const course::model::Properties& card) {
+  settings.imitate(card);
+  chip.sms = settings.sms;
+}
+
+void Runtime::note(const Operation& operation, bool in_graph) const {
+  if (timing != nullptr) timing->note_call(operation, in_graph, trace);
   if (trace != nullptr) trace->push_back(operation);
 }
 
@@ -61,7 +74,10 @@ void Runtime::stop_at_unsupported(const std::string& what) {
 }
 
 RuntimeLock::RuntimeLock() : ModeScope(Mode::runtime) {
-  if (outer() == Mode::host) runtime().lock.lock();
+  if (outer() != Mode::host) return;
+  Runtime& r = runtime();
+  r.lock.lock();
+  r.entries_of_other_threads += pthread_equal(pthread_self(), r.first_thread) != 0 ? 0 : 1;
 }
 
 RuntimeLock::~RuntimeLock() {

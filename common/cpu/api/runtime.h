@@ -1,6 +1,8 @@
 // The whole state of the CPU backend, and what every call into it shares.
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <mutex>
 #include <set>
@@ -14,15 +16,23 @@
 #include "cpu/api/modules.h"
 #include "cpu/api/profile.h"
 #include "cpu/api/settings.h"
-#include "cpu/engine/grid.h"
+#include "cpu/api/timing.h"
 
 namespace cudacpu {
 
 struct Runtime {
+  // LABS_CPU_MODEL names a card to model.
+  Runtime();
+
   // Runs `work` now, or keeps it for a graph if the operation's stream is being captured.
   void submit(Operation& operation, const Body& work);
 
-  void add_to_trace(const Operation& operation) const;
+  // From now on the device has this card's SMs, L2 and clocks.
+  void imitate(const course::model::Properties& card);
+  bool is_sketch() const { return timing != nullptr && timing->is_sketch; }
+
+  // Adds it to the trace and the modelled clock.
+  void note(const Operation& operation, bool in_graph = false) const;
   void release(Buffer& buffer, const CallSite& site);
   [[noreturn]] void stop_at_unsupported(const std::string& what);
 
@@ -50,6 +60,9 @@ struct Runtime {
   unsigned device_flags = 0;
   cudaFuncCache cache_preference = cudaFuncCachePreferNone;
   course::Trace* trace = nullptr;
+  std::unique_ptr<Timing> timing;
+  const pthread_t first_thread = pthread_self();
+  std::size_t entries_of_other_threads = 0;
   GlobalHistory history;  // of the kernel or callback that is running
 };
 

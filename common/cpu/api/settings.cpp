@@ -20,7 +20,18 @@ void fail_if_asked(int error) {
 
 }  // namespace
 
-Settings::Settings() {
+void Settings::imitate(const course::model::Properties& card) {
+  const auto whole = [](double value) { return static_cast<int>(std::min(value, 1e9)); };
+  sms = whole(card.sms);
+  copy_engines = whole(card.copy_engines);
+  l2_bytes = whole(card.l2_bytes);
+  sm_khz = whole(card.sm_khz);
+  memory_khz = whole(card.memory_khz);
+  bus_bits = whole(card.bus_bits);
+  read_environment();
+}
+
+void Settings::read_environment() {
   const std::map<std::string, int*> by_name = {{"devices", &devices},
                                                {"memory_mib", &memory_mib},
                                                {"pin_limit_mib", &pin_limit_mib},

@@ -6,10 +6,16 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "model/card.h"
+
 namespace cudacpu {
 
 struct Settings {
-  Settings();
+  Settings() { read_environment(); }
+
+  // LABS_CPU_DEVICE still has the last word.
+  void imitate(const course::model::Properties& card);
+  void read_environment();
 
   int devices = 1;
   int memory_mib = 2048;
@@ -25,6 +31,10 @@ struct Settings {
   int start_error = 0;
   int launch_error = 0;
   int kernel_seconds = 20;
+  int l2_bytes = 1 << 20;
+  int sm_khz = 1000000;
+  int memory_khz = 1000000;
+  int bus_bits = 128;
 
   std::size_t memory_bytes() const { return static_cast<std::size_t>(memory_mib) << 20; }
   std::size_t pin_limit_bytes() const { return static_cast<std::size_t>(pin_limit_mib) << 20; }

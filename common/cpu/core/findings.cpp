@@ -107,6 +107,18 @@ void FindingLog::add(const Place& place, const Explanation& explanation) {
   }
 }
 
+void FindingLog::suspect(const Place& place, const Explanation& explanation) {
+  if (holding_ && !may_explain_garbage_ && !suspect_) suspect_ = {place, explanation};
+}
+
+// It goes first, as the cause of whatever else was found unwritten.
+void FindingLog::blame_suspect() {
+  if (!suspect_ || may_explain_garbage_) return;
+  const std::size_t earlier = held_.size();
+  report(suspect_->first, suspect_->second);
+  std::rotate(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(earlier), held_.end());
+}
+
 bool FindingLog::note_racing_lines(const std::string* first, const std::string* second) {
   const bool known = racing_lines_.count(first) + racing_lines_.count(second) != 0;
   racing_lines_.insert({first, second});
@@ -124,6 +136,7 @@ std::vector<Finding> FindingLog::take_held() {
   seen_places_.clear();
   seen_lines_.clear();
   racing_lines_.clear();
+  suspect_.reset();
   may_explain_garbage_ = false;
   return std::exchange(held_, {});
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -78,6 +79,11 @@ class FindingLog {
   void note_failed_work() { may_explain_garbage_ = true; }
   bool may_explain_garbage() const { return may_explain_garbage_; }
 
+  // A lab may compute on garbage where no result matters. So this is a finding only once
+  // blame_suspect() says that a result was wrong.
+  void suspect(const Place& place, const Explanation& explanation);
+  void blame_suspect();
+
   // False if either line is known to race already: one mistake makes many pairs.
   bool note_racing_lines(const std::string* first, const std::string* second);
 
@@ -101,6 +107,7 @@ class FindingLog {
   std::set<Kind> allowed_;
   std::set<const std::string*> racing_lines_;
   std::vector<Finding> held_;
+  std::optional<std::pair<Place, Explanation>> suspect_;
   std::set<std::tuple<Kind, const std::string*, CallSite>> seen_places_;
   std::set<std::pair<Kind, std::string>> seen_lines_;
 };

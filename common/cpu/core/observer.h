@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "cpu/core/effort.h"
 #include "cpu/core/garbage.h"
 
 namespace cudacpu {
@@ -162,7 +163,8 @@ class Observer {
 
   // Before each PTX instruction, if it watches those. `lanes` ignores the instruction's guard.
   virtual bool watches_instructions() const { return false; }
-  virtual void on_instruction(const Thread& /*first_of_warp*/, Lanes /*lanes*/) {}
+  virtual void on_instruction(const Thread& /*first_of_warp*/, Lanes /*lanes*/,
+                              const Effort& /*effort*/) {}
 
   virtual void on_block_start(const Thread& /*first*/, std::size_t /*shared_bytes*/) {}
   virtual void on_arrival(const Arrival& /*arrival*/) {}

@@ -1,5 +1,6 @@
 #include "cpu/engine/decoder.h"
 
+#include "cpu/engine/efforts.h"
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/operations.h"
 #include "cpu/engine/warp.h"
@@ -82,7 +83,6 @@ void annotate(const Emitter& e, const ptx::Statement& statement, ptx::Joining jo
   const bool moves_bits =
       e.is({"mov", "and", "or", "not", "shl", "shr", "shf", "prmt", "bfe", "bfi"});
   for (std::size_t i = start; i < code.size(); ++i) {
-    code[i].starts_statement = i == start;
     code[i].in_library = e.is_in_library();
     code[i].moves_bits = moves_bits || only_moves_bits(code[i].function);
     code[i].shifts = e.is({"shl", "shr"});
@@ -107,10 +107,13 @@ Routine decode(Program& program, const ptx::Function& function) {
   const std::vector<ptx::Joining> joinings = ptx::joined_accesses(
       statements, function.register_bits.size(),
       [&](std::size_t variable) { return program.shared_offset(function, variable); });
+  routine.efforts = efforts_of(statements);
   for (std::size_t i = 0; i < statements.size(); ++i) {
     start_of.push_back(routine.code.size());
     decode_statement(emitter, statements[i], routine);
     annotate(emitter, statements[i], joinings[i], start_of.back());
+    if (start_of.back() < routine.code.size())
+      routine.code[start_of.back()].effort = &routine.efforts[i];
   }
   for (Instruction& instruction : routine.code) {
     if (instruction.kind != Instruction::jump) continue;

@@ -70,7 +70,7 @@ void number_threads(GridState& grid, int warps) {
 }
 
 // One block runs to its end before the next starts, unless it has to wait for another.
-void run_blocks(GridState& grid, u64 blocks) {
+void run_blocks(GridState& grid, u64 first, u64 blocks) {
   const int warps =
       (static_cast<int>(grid.request.launch.block.volume()) + warp_size - 1) / warp_size;
   number_threads(grid, warps);
@@ -83,7 +83,7 @@ void run_blocks(GridState& grid, u64 blocks) {
     if (started < blocks && has_room) {
       if (spare.empty()) spare.push_back(std::make_unique<Block>(grid, warps, seats++));
       // Neighbours swap places, so that a program which counts on block order shows it.
-      spare.back()->start((started ^ 1) < blocks ? started ^ 1 : started);
+      spare.back()->start(first + ((started ^ 1) < blocks ? started ^ 1 : started));
       ++started;
       if (!spare.back()->run()) {
         waiting.push_back(std::move(spare.back()));
@@ -107,7 +107,9 @@ void run_blocks(GridState& grid, u64 blocks) {
 
 GridOutcome run_grid(Chip& chip, const GridRequest& request,
                      const std::vector<Observer*>& observers) {
-  const auto blocks = static_cast<u64>(request.launch.grid.volume());
+  const auto [first, end] =
+      request.only_blocks.value_or(std::pair<u64, u64>(0, request.launch.grid.volume()));
+  const u64 blocks = end - first;
   GridState grid{chip, request, observers, {chip.kernel_seconds, blocks}};
   for (Observer* observer : observers) {
     if (observer->watches_accesses()) grid.access_observers.push_back(observer);
@@ -115,7 +117,7 @@ GridOutcome run_grid(Chip& chip, const GridRequest& request,
   }
   GridOutcome outcome;
   try {
-    run_blocks(grid, blocks);
+    run_blocks(grid, first, blocks);
   } catch (const KernelStop& stop) {
     outcome.fault = stop.fault;
   }

@@ -24,6 +24,7 @@ struct GridRequest {
   Launch launch;
   std::vector<std::byte> parameters;
   Address grid_barrier = 0;  // zeroed global memory, in a cooperative launch
+  std::optional<std::pair<u64, u64>> only_blocks = {};  // from the first, and below the second
 };
 
 enum class Fault { none, illegal_address, misaligned_address, failed_assert, other };

@@ -38,7 +38,6 @@ struct Instruction {
   Kind kind = compute;
   u8 lane_bytes = 0;   // of a computed register that keeps its other lanes, or of a shared value
   bool polls = false;  // a loop around it may be waiting for another thread
-  bool starts_statement = false;
   bool in_library = false;  // inlined from one, even if it has a line of the user's
   bool moves_bits = false;  // each bit of the result is a bit of an operand, or a mask of them
   bool shifts = false;      // either way and at any width, unlike Arithmetic::shift
@@ -54,6 +53,7 @@ struct Instruction {
   Effect effect = nullptr;
   AtomicUpdate update = nullptr;
   const std::string* line = nullptr;  // the user's FILE:LINE, if it has one
+  const Effort* effort = nullptr;     // on the first instruction of each statement
 };
 
 // Registers come in these, so that vector loads of them are aligned.
@@ -94,6 +94,7 @@ struct Routine {
 
   const ptx::Function* function = nullptr;
   std::vector<Instruction> code;
+  std::vector<Effort> efforts;
   std::vector<RegisterRow> first_rows;  // with the constants in place
   std::vector<Call> calls;
   std::vector<std::string> refusals;  // what each unsupported instruction is called

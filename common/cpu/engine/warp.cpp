@@ -177,9 +177,9 @@ void Warp::follow(Path path) {
 }
 
 [[gnu::noinline]] void Warp::watch(const Step& step) {
-  if (step.instruction.starts_statement) {
+  if (step.instruction.effort != nullptr) {
     for (Observer* observer : grid.instruction_observers)
-      observer->on_instruction(step.thread(0), step.lanes);
+      observer->on_instruction(step.thread(0), step.lanes, *step.instruction.effort);
   }
   if (garbage.is_active()) garbage.prepare(step);
 }

@@ -223,8 +223,11 @@ class Parser {
       frame_variable(Term::call_parameter, function_.call_parameter_bytes);
     } else if (name == ".global" || name == ".const" || name == ".shared") {
       variable(name == ".shared");
+    } else if (name == ".pragma") {
+      keeps_next_loop_ |= read_string(lexer_) == "nounroll";
+      skip_past(";");
     } else if (name != ".extern") {
-      skip_past(";");  // pragmas, and the prototypes of indirect calls
+      skip_past(";");  // the prototypes of indirect calls
     }
   }
 
@@ -317,6 +320,7 @@ class Parser {
         scopes_.resolve_later({function_.statements.size(), i, j});
       }
     }
+    statement.keeps_its_loop = std::exchange(keeps_next_loop_, false);
     function_.statements.push_back(std::move(statement));
   }
 
@@ -357,6 +361,7 @@ class Parser {
   Module module_;
   Scopes scopes_;
   Function function_;
+  bool keeps_next_loop_ = false;
   int location_ = -1;
   std::map<std::tuple<int, int, std::size_t>, int> newest_locations_;
   std::unordered_map<std::string_view, std::size_t> function_numbers_;

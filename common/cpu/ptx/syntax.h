@@ -59,8 +59,9 @@ struct Statement {
   std::vector<std::string_view> modifiers;  // without their dots
   std::vector<Operand> operands;
   std::optional<Term> guard;
-  int location = -1;     // into Module::locations
-  bool readable = true;  // false if its operands have a form that the parser does not know
+  int location = -1;            // into Module::locations
+  bool readable = true;         // false if its operands have a form that the parser does not know
+  bool keeps_its_loop = false;  // the first of a loop that ptxas is told not to unroll
 };
 
 struct Location {

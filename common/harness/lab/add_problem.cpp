@@ -23,11 +23,13 @@ std::vector<float> fetch(const float* anywhere, std::size_t n) {
 
 AddProblem::AddProblem(Memory memory, std::size_t n, std::uint64_t seed, Offsets offsets)
     : expected(large_vector(n)),
+      n_(n),
       memory_(memory),
       offsets_(offsets),
       a_(memory, offsets[0] + n + margin_elements()),
       b_(memory, offsets[1] + n + margin_elements()),
       c_(memory, offsets[2] + n + margin_elements()) {
+  if (!platform::has_data()) return;
   const std::size_t filled = n + margin_elements();
   std::vector<float> staged = large_vector(memory == Memory::device ? filled : 0);
   for (const int which : {0, 1}) {

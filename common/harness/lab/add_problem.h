@@ -21,7 +21,7 @@ class AddProblem {
 
   AddProblem(Memory memory, std::size_t n, std::uint64_t seed, Offsets offsets = {});
 
-  std::size_t size() const { return expected.size(); }
+  std::size_t size() const { return n_; }
   std::size_t bytes() const { return size() * sizeof(float); }  // of one array
   Arrays arrays() const {
     return {a_.data() + offsets_[0], b_.data() + offsets_[1], c_.data() + offsets_[2]};
@@ -36,6 +36,7 @@ class AddProblem {
   float tolerance = 0;          // for host memory
 
  private:
+  std::size_t n_;
   Memory memory_;
   Offsets offsets_;
   Buffer<float> a_, b_, c_;

@@ -1,5 +1,6 @@
 #include "harness/lab/bench.h"
 
+#include <cmath>
 #include <utility>
 
 #include "base/text.h"
@@ -35,9 +36,11 @@ Row& Row::skip_if(const std::string& reason) {
 }
 
 Row& Row::only_on_gpu(bool too_heavy) {
-  if (too_heavy && !blocked() && !platform::is_gpu()) row_.status = ResultStatus::needs_gpu;
+  if (too_heavy && !blocked() && !platform::has_times()) row_.status = ResultStatus::needs_gpu;
   return *this;
 }
+
+Row& Row::beyond_the_model() { return skip_if(platform::has_data() ? "" : "not modelled"); }
 
 Row& Row::only_if_fits(std::size_t n) {
   const bool too_large = n > worker_.result.size;
@@ -88,19 +91,20 @@ Figure Row::time(const Sample& sample, const std::function<double(double)>& conv
   platform::push_range(row_.label);
   // Run 0 is verified and warms up. One more run, picked by the seed, is verified as well, so
   // that code cannot do the work once and then skip it.
-  const int last = once_ || !platform::is_gpu() ? 0 : repeats_;
+  const int last = once_ || !platform::has_times() ? 0 : repeats_;
   const auto spot_check =
       static_cast<int>(1 + mix(worker_.options.seed, row_.id.size()) % repeats_);
   std::vector<double> samples;
   for (int run = 0; run <= last; ++run) {
-    const bool checked = verifier_.poison && (run == 0 || run == spot_check);
+    const bool checked =
+        platform::has_data() && verifier_.poison && (run == 0 || run == spot_check);
     if (checked) verifier_.poison();
     const double ms = sample();
     if (checked && !verified()) break;
     if (run > 0 || once_) samples.push_back(ms);
   }
   platform::pop_range();
-  if (blocked() || !platform::is_gpu()) return derive({});
+  if (blocked() || !platform::has_times() || std::isnan(samples[0])) return derive({});
   const Summary summary = summarize(samples);
   row_.spread = summary.spread;
   row_.samples = static_cast<int>(samples.size());
@@ -112,7 +116,7 @@ Figure Row::gb_per_s(double bytes, const Sample& sample) {
 }
 
 Figure Row::derive(Figure figure) {
-  if (!blocked() && !platform::is_gpu()) row_.status = ResultStatus::needs_gpu;
+  if (!blocked() && !platform::has_times()) row_.status = ResultStatus::needs_gpu;
   return skip_if(figure ? "" : "a figure that it rests on is missing").finish(figure);
 }
 
@@ -157,14 +161,51 @@ void Bench::require(const std::string& mismatch) {
                                    "undo your changes outside the tasks"});
 }
 
-void Bench::draw_timeline(const std::string& title, const std::function<void()>& work) {
+std::optional<Trace> Bench::draw(const std::string& title, const std::function<void()>& work) {
   work();  // so that loading the kernel is not in the picture
-  if (const std::optional<Trace> trace = worker_.traced(work)) {
+  std::optional<Trace> trace = worker_.traced(work);
+  if (trace) {
     worker_.result.timelines.push_back(timeline_of(title, *trace));
   } else {
     worker_.result.notices.push_back(
         text("No timeline of \"", title, "\": ", worker_.why_no_tracing(), "."));
   }
+  return trace;
+}
+
+void Bench::draw_timeline(const std::string& title, const std::function<void()>& work) {
+  draw(title, work);
+}
+
+void Bench::draw_overlap(const std::string& title, const std::function<void()>& work) {
+  const std::string cause = what_spoils_overlap(draw(title, work).value_or(Trace{}));
+  if (!cause.empty() && worker_.why_no_tracing().empty())
+    explain("Your overlap is spoilt: " + cause + ".");
+}
+
+void Bench::race(int task, const Sample& given, const Sample& own, const Verifier& verifier) {
+  constexpr double least_gain = 0.02;  // anything less may be noise
+  std::vector<double> given_ms, own_ms;
+  Race& race = worker_.result.races.emplace_back(Race{task, ""});
+  for (int run = 0; run <= repeats(); ++run) {
+    const double theirs = given();
+    const bool checked = platform::has_data() && run == repeats();
+    if (checked) verifier.poison();
+    const double mine = own();
+    if (checked) race.note = verifier.mismatch();
+    if (std::isnan(mine)) race.note = "managed memory is not modelled";
+    if (run == 0) continue;  // it warms up
+    given_ms.push_back(theirs);
+    own_ms.push_back(mine);
+  }
+  if (platform::has_data() || race.note.empty())
+    race.basis = platform::is_gpu() ? "measured" : "modelled";
+  if (!race.note.empty()) {
+    race.note.insert(0, race.basis.empty() ? "" : "At the full size, ").append(".");
+    return;
+  }
+  const double theirs = summarize(given_ms).median, mine = summarize(own_ms).median;
+  race = {task, race.basis, mine < (1 - least_gain) * theirs, theirs, mine};
 }
 
 }  // namespace course

@@ -23,6 +23,7 @@ class Row {
   Row& needs(std::initializer_list<int> tasks);
   Row& skip_if(const std::string& reason);  // does nothing when `reason` is empty
   Row& only_on_gpu(bool too_heavy);         // keeps the CPU backend from running the work
+  Row& beyond_the_model();                  // its time is the host's own work
   Row& only_if_fits(std::size_t n);         // for a sweep's points beyond this run's size
   Row& at_size(std::size_t n);              // 0: the figure does not depend on the lab's size
   Row& verify(const Verifier& verifier);
@@ -30,7 +31,7 @@ class Row {
   Row& once();                // no warm-up and one sample, for what happens only once
   Row& on_chart(const std::string& series, const std::string& x_label, double x);
 
-  // These are GPU figures. The CPU backend runs and verifies the work, and shows no figure.
+  // These are GPU figures. The CPU backend runs and verifies the work, and can only model a figure.
   Figure time(const Sample& sample, const std::function<double(double ms)>& convert = {});
   Figure gb_per_s(double bytes, const Sample& sample);
   Figure derive(Figure figure);
@@ -77,7 +78,15 @@ class Bench {
   // For a traced section only.
   void draw_timeline(const std::string& title, const std::function<void()>& work);
 
+  // The same, for work that is meant to overlap. It names the line that keeps it from that.
+  void draw_overlap(const std::string& title, const std::function<void()>& work);
+
+  // Times a stretch task and the given version in turns. `verifier` is for the task's result.
+  void race(int task, const Sample& given, const Sample& own, const Verifier& verifier);
+
  private:
+  std::optional<Trace> draw(const std::string& title, const std::function<void()>& work);
+
   Worker& worker_;
   std::string section_;
 };

@@ -13,19 +13,20 @@ namespace course {
 class Bench;
 class Task;
 
+using Section = void (*)(Bench&);
+
 struct TaskSpec {
   std::string id;
   std::string title;
   void (*check)(Task&);
   bool stretch = false;
+  Section race = nullptr;  // calls Bench::race, which decides a stretch task's credit
 };
 
 constexpr bool stretch = true;
 
 constexpr const char* managed_code_notice =
     "The course's managed-memory code was not run on a GPU, and has no H100 figure.";
-
-using Section = void (*)(Bench&);
 
 struct LabSpec {
   std::string name;  // the folder
@@ -42,6 +43,9 @@ struct LabSpec {
   std::vector<Section> traced_sections;  // may draw timelines, and time nothing
   std::vector<Section> sections;         // run in a process that was never traced
   std::map<std::string, void (*)()> scenes;
+
+  // Without a GPU these run last, at gpu_size and with no data, for modelled figures.
+  std::vector<Section> modelled_sections;
 };
 
 using Probe = cudaError_t (*)();

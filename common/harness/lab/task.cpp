@@ -71,6 +71,10 @@ void Task::conclude() {
   for (const ResultStatus status : {ResultStatus::skip, ResultStatus::todo, ResultStatus::fail}) {
     if (any_is(checks_, status)) outcome_.status = status;
   }
+  outcome_.right_answer =
+      outcome_.works && std::all_of(checks_.begin(), checks_.end(), [&](const Check& check) {
+        return check.status != ResultStatus::fail || checks_on_technique_.count(check.id) != 0;
+      });
   outcome_.works = outcome_.works && outcome_.status != ResultStatus::fail;
   peek_output();
   std::string summary = text(seed(), worker_.result.lab, outcome_.id, outcome_.works);
@@ -110,9 +114,11 @@ bool Task::expect_near(const std::string& id, double got, double want,
 }
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch) {
-  return expect(
-      id, mismatch.empty(),
-      {"every element right", mismatch, "work out which thread or copy handles that element"});
+  if (!mismatch.empty()) platform::blame_garbage();
+  return expect(id, mismatch.empty(),
+                {"every element right", mismatch,
+                 "work out which thread or copy handles that element. An output starts as NaN or "
+                 "-1, so set it rather than add to it"});
 }
 
 bool Task::expect_solved(const AddProblem& problem) {
@@ -136,6 +142,7 @@ void Task::expect_each(Techniques techniques, const Evidence& evidence,
                        const std::string& why_missing) {
   for (const auto& technique : techniques) {
     if (evidence) {
+      checks_on_technique_.insert(outcome_.id + "." + technique.id);
       const Verdict flaw = technique.judge(*evidence);
       expect(technique.id, !flaw, flaw.value_or(Flaw{}));
     } else {
@@ -150,6 +157,10 @@ void Task::expect_technique(std::initializer_list<Technique> techniques) {
 
 void Task::expect_accesses(std::initializer_list<AccessTechnique> techniques) {
   expect_each(techniques, counts_, "only the CPU backend counts accesses: add --backend cpu");
+}
+
+void Task::judge_gain(bool has_gain, const std::string& reason) {
+  worker_.result.races.push_back({outcome_.number, "technique", has_gain, {}, {}, reason});
 }
 
 void Task::fact(const std::string& name, const std::string& value) {

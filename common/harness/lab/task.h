@@ -4,6 +4,7 @@
 #include <functional>
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/text.h"
@@ -51,6 +52,10 @@ class Task {
   void expect_accesses(std::initializer_list<AccessTechnique> techniques);
   const std::optional<Counts>& counts() const { return counts_; }
 
+  // For a stretch task whose speed the model cannot see: whether its technique earns the credit.
+  void judge_gain(bool has_gain, const std::string& reason);
+  const std::optional<Trace>& trace() const { return trace_; }
+
   // Something that every right program computes alike, on every machine.
   void fact(const std::string& name, const std::string& value);
 
@@ -75,6 +80,7 @@ class Task {
   Worker& worker_;
   TaskResult& outcome_;
   std::vector<Check> checks_;
+  std::set<std::string> checks_on_technique_;
   std::optional<Trace> trace_;
   std::optional<Counts> counts_;
 };

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
+#include "harness/platform/platform.h"
+#include "technique/technique.h"
 #include "trace/replay.h"
 
 namespace course {
@@ -14,7 +17,7 @@ std::string lane_of(const Operation& call) {
   return call.is_upload() ? "upload" : call.is_download() ? "download" : "other";
 }
 
-Trace with_modelled_times(Trace trace) {
+Trace with_unitless_times(Trace trace) {
   StreamOrder order;
   std::vector<std::pair<StreamOrder::Ticket, double>> ends;
   std::map<std::string, double> lane_free;
@@ -44,9 +47,11 @@ Trace with_modelled_times(Trace trace) {
 
 Timeline timeline_of(const std::string& title, const Trace& trace) {
   const auto is_timed = [](const Operation& call) { return call.end_ms > call.start_ms; };
-  Timeline timeline{title, std::none_of(trace.begin(), trace.end(), is_timed), {}};
+  const bool has_times = std::any_of(trace.begin(), trace.end(), is_timed);
+  const std::string card = platform::modelled_card();
+  Timeline timeline{title, !has_times || !card.empty(), {}, card};
   std::map<Handle, int> numbers = {{default_stream, 0}};
-  for (const Operation& call : timeline.modelled ? with_modelled_times(trace) : trace) {
+  for (const Operation& call : has_times ? trace : with_unitless_times(trace)) {
     if (!is_timed(call)) continue;
     const int stream = numbers.emplace(call.stream, static_cast<int>(numbers.size())).first->second;
     timeline.spans.push_back({lane_of(call), stream, call.start_ms, call.end_ms, call.bytes});
@@ -58,6 +63,17 @@ Timeline timeline_of(const std::string& title, const Trace& trace) {
     span.end -= origin;
   }
   return timeline;
+}
+
+std::string what_spoils_overlap(const Trace& trace) {
+  for (const Technique& technique : {copies_are_asynchronous(), waits_only_at_the_end(),
+                                     copies_use_pinned_memory(), spreads_over_streams(2)}) {
+    if (const Verdict flaw = technique.judge(trace)) {
+      const std::string line = file_name(flaw->site.line());
+      return flaw->observed + (line.empty() ? "" : ", at " + line);
+    }
+  }
+  return "";
 }
 
 }  // namespace course

@@ -12,4 +12,7 @@ namespace course {
 // as early as CUDA's ordering rules and one engine a lane allow, and lasts as long as it is large.
 Timeline timeline_of(const std::string& title, const Trace& trace);
 
+// The first call that keeps copies and kernels from running together, with its line; or "".
+std::string what_spoils_overlap(const Trace& trace);
+
 }  // namespace course

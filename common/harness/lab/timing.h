@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <vector>
 
 #include "event_timer.h"
+#include "harness/platform/platform.h"
 
 namespace course {
 
@@ -32,10 +32,9 @@ double kernel_ms(Launch launch) {
 // By the host's clock, whatever is still queued afterwards.
 template <class Work>
 double host_ms(Work work) {
-  const auto start = std::chrono::steady_clock::now();
+  const double start = platform::host_clock_ms();
   work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
+  return platform::host_clock_ms() - start;
 }
 
 // By the host's clock, from an idle GPU to an idle GPU, so work on any stream counts.

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "harness/lab/buffer.h"
+#include "harness/platform/platform.h"
 
 namespace course {
 namespace {
@@ -53,6 +54,7 @@ std::string compare_elements(const T* got, const T* want, std::size_t n, Agree a
 }  // namespace
 
 void fill_random(float* values, std::size_t n, std::uint64_t seed) {
+  if (!platform::has_data()) return;
   for (std::size_t i = 0; i < n; ++i)
     values[i] = static_cast<float>(static_cast<int>(mix(seed, i) >> 40)) / (1 << 24);
 }
@@ -84,6 +86,7 @@ std::string mismatch_on_device(const float* got, const float* want, std::size_t 
 std::vector<float> large_vector(std::size_t n) {
   constexpr std::uintptr_t page = 4096;
   std::vector<float> values;
+  if (!platform::has_data()) return values;
   values.reserve(n);
   const std::uintptr_t begin = reinterpret_cast<std::uintptr_t>(values.data()) / page * page;
   madvise(reinterpret_cast<void*>(begin), n * sizeof(float), MADV_HUGEPAGE);

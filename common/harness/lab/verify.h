@@ -17,7 +17,7 @@ inline std::uint64_t mix(std::uint64_t seed, std::uint64_t index) {
   return x ^ x >> 31;
 }
 
-// Floats in [0, 1).
+// Floats in [0, 1). A modelled run has no data, so there this does nothing.
 void fill_random(float* values, std::size_t n, std::uint64_t seed);
 
 // "" if all n agree to within the relative tolerance. Otherwise the first wrong element and the
@@ -28,6 +28,7 @@ std::string mismatch(const int* got, const int* want, std::size_t n);
 std::string mismatch_on_device(const float* got, const float* want, std::size_t n);
 
 // n zeros, on huge pages where there are any. Page faults would otherwise take most of a run.
+// Empty in a modelled run.
 std::vector<float> large_vector(std::size_t n);
 
 std::string checksum(const void* data, std::size_t bytes);

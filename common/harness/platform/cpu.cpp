@@ -9,7 +9,8 @@ int cudacpu::exit_code_for_unsupported() { return course::exit_unsupported; }
 namespace course::platform {
 namespace {
 Trace cpu_trace;
-}
+bool is_sketch = false;
+}  // namespace
 
 bool is_gpu() { return false; }
 
@@ -44,6 +45,25 @@ std::optional<Counts> counted(const std::function<void()>& work) {
   } counting;
   work();
   return counting.counts;
+}
+
+void blame_garbage() { cudacpu::blame_garbage(); }
+
+void imitate_card() { cudacpu::imitate_card(); }
+
+std::string model_full_size() {
+  is_sketch = true;
+  return cudacpu::start_sketch();
+}
+
+std::string modelled_card() { return cudacpu::modelled_card(); }
+bool has_data() { return !is_sketch; }
+double host_clock_ms() { return is_sketch ? cudacpu::modelled_ms() : real_clock_ms(); }
+
+std::optional<bool> uses_other_threads(const std::function<void()>& work) {
+  const std::size_t before = cudacpu::work_of_other_threads();
+  work();
+  return cudacpu::work_of_other_threads() != before;
 }
 
 void push_range(const std::string& /*name*/) {}

@@ -27,6 +27,18 @@ std::optional<Counts> counted(const std::function<void()>& work) {
   return std::nullopt;
 }
 
+void blame_garbage() {}
+void imitate_card() {}
+std::string model_full_size() { return ""; }
+std::string modelled_card() { return ""; }
+bool has_data() { return true; }
+double host_clock_ms() { return real_clock_ms(); }
+
+std::optional<bool> uses_other_threads(const std::function<void()>& work) {
+  work();
+  return std::nullopt;
+}
+
 void push_range([[maybe_unused]] const std::string& name) {
   LABS_NVTX(nvtxRangePushA(name.c_str()));
 }

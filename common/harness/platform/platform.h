@@ -1,6 +1,7 @@
 // What the harness needs from a backend. One of two files implements it.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -27,6 +28,9 @@ void hold_findings();
 void ignore_findings();
 std::vector<Finding> take_held_findings();
 
+// A result was wrong. If a kernel stored garbage, that becomes a finding.
+void blame_garbage();
+
 // Gets the findings that are still held when the program ends or crashes.
 void send_last_findings_to(const std::function<void(const Finding&)>& receiver);
 
@@ -39,6 +43,26 @@ std::optional<PageCounts> take_page_counts();
 
 // Runs `work`. Only the CPU backend counts what its kernels do.
 std::optional<Counts> counted(const std::function<void()>& work);
+
+// The model of time, which only the CPU backend has. See cudacpu/control.h.
+void imitate_card();
+std::string model_full_size();
+std::string modelled_card();
+
+// After model_full_size() there are times, and no data.
+bool has_data();
+inline bool has_times() { return is_gpu() || !has_data(); }
+
+// Modelled after model_full_size(), and real otherwise.
+double host_clock_ms();
+
+inline double real_clock_ms() {
+  const auto now = std::chrono::steady_clock::now();
+  return std::chrono::duration<double, std::milli>(now.time_since_epoch()).count();
+}
+
+// Runs `work`. Only the CPU backend knows whether other threads of the host took part.
+std::optional<bool> uses_other_threads(const std::function<void()>& work);
 
 // Names a phase for Nsight.
 void push_range(const std::string& name);

@@ -41,6 +41,18 @@ std::string harmless(std::string line) {
   return line;
 }
 
+std::string race_text(const Race& race) {
+  const std::string verdict = race.has_gain ? "" : " No gain, so no credit.";
+  if (race.basis.empty()) return "Its speed could not be judged: " + race.note;
+  if (!race.given_ms || !race.own_ms) return race.note + verdict;
+  const char* mark = race.basis == "modelled" ? "~" : "";
+  return text("Yours takes ", mark, rounded(*race.own_ms), " ms and the given version ", mark,
+              rounded(*race.given_ms), " ms (", race.basis, ").",
+              race.has_gain ? " Credit is your share of the solution's gain." : verdict);
+}
+
+Figure own_figure(const Measurement& row) { return row.value ? row.value : row.modelled; }
+
 class Table {
  public:
   Table(const Result& result, bool colour) : result_(result), colour_(colour) {}
@@ -67,10 +79,14 @@ class Table {
   }
 
   void heading() {
-    const bool gpu = result_.backend == "gpu";
+    const std::string without_gpu =
+        result_.modelled_card.empty()
+            ? "CPU backend: checks and counts are real, and times need a GPU"
+            : "CPU backend: your code ran here, and ~ marks a modelled " + result_.modelled_card +
+                  " figure";
     out_ += paint(result_.lab.substr(0, 2) + " " + result_.title, "bold") + "    " +
-            (gpu ? result_.device.name + ", CUDA " + result_.device.runtime
-                 : "CPU backend: checks and counts are real, and times need a GPU") +
+            (result_.backend == "gpu" ? result_.device.name + ", CUDA " + result_.device.runtime
+                                      : without_gpu) +
             (result_.seed == 1 ? "" : text(", seed ", result_.seed)) + "\n";
     for (const std::string& notice : result_.notices) out_ += wrapped("  ", notice);
     out_ += "\n";
@@ -93,6 +109,9 @@ class Table {
       out_ += "          > " + harmless(printed[i]) + "\n";
     }
     if (printed.size() > printed_lines_shown) out_ += "          > [more in --json]\n";
+    for (const Race& race : result_.races) {
+      if (race.task == task.number && task.works) out_ += wrapped("          ", race_text(race));
+    }
     failures(task.number);
   }
 
@@ -119,16 +138,17 @@ class Table {
 
   // This run's figure where there is one; otherwise the recorded one, in a lighter shade.
   std::string bar(const Measurement& row) const {
+    const bool is_own = own_figure(row).has_value();
     double longest = 0;
     for (const Measurement& other : result_.measurements) {
       if (other.section != row.section || other.series.empty()) continue;
-      longest = std::max(longest, (row.value ? other.value : other.reference).value_or(0));
+      longest = std::max(longest, (is_own ? own_figure(other) : other.reference).value_or(0));
     }
-    const Figure figure = row.value ? row.value : row.reference;
+    const Figure figure = is_own ? own_figure(row) : row.reference;
     if (!figure || longest <= 0) return "";
     std::string drawn;
     for (long i = std::max(1L, std::lround(bar_columns * *figure / longest)); i > 0; --i) {
-      drawn += row.value ? "█" : "░";
+      drawn += is_own ? "█" : "░";
     }
     return drawn;
   }
@@ -148,16 +168,19 @@ class Table {
       mine = row.value ? rounded(*row.value) + (row.unit.empty() ? "" : " " + row.unit)
                        : harmless(row.text);
     }
+    if (row.modelled)
+      mine = "~" + rounded(*row.modelled) + (row.unit.empty() ? "" : " " + row.unit);
     std::string theirs = row.reference_text.empty() ? "not recorded" : row.reference_text;
     if (row.reference) {
-      theirs = rounded(*row.reference) + (row.value || row.unit.empty() ? "" : " " + row.unit);
+      theirs =
+          rounded(*row.reference) + (own_figure(row) || row.unit.empty() ? "" : " " + row.unit);
       if (row.reference_size != row.size) {
         theirs += "*";
         other_sizes_.insert(row.reference_size);
       }
     }
     drew_recorded_bars_ = drew_recorded_bars_ || contains(note_of(row), "░");
-    columns("  " + row.label, mine, name_of(row.status), theirs,
+    columns("  " + row.label, mine, row.modelled ? "" : name_of(row.status), theirs,
             row.ratio ? fixed(*row.ratio, 2) + "x" : "", note_of(row));
   }
 

@@ -44,13 +44,17 @@ std::string render_timelines(const Result& result) {
   double longest = 0;
   for (const Timeline& timeline : result.timelines) longest = std::max(longest, end_of(timeline));
   if (longest <= 0) return "";
-  std::string out = result.timelines[0].modelled
+  const Timeline& last = result.timelines.back();
+  std::string out = !last.modelled ? "\n  Timelines, from the GPU's trace, on one scale."
+                    : last.card.empty()
                         ? "\n  What may overlap, by CUDA's ordering rules. This is not measured."
-                        : "\n  Timelines, from the GPU's trace, on one scale.";
+                        : "\n  Timelines on a modelled " + last.card + ". This is not measured.";
   out += " █ and ▒ are two streams.\n";
   for (const Timeline& timeline : result.timelines) {
-    out += text("  ", timeline.title,
-                timeline.modelled ? "" : text(": ", rounded(end_of(timeline)), " ms"), "\n");
+    const bool has_unit = !timeline.modelled || !timeline.card.empty();
+    const std::string length =
+        text(timeline.modelled ? ": ~" : ": ", rounded(end_of(timeline)), " ms");
+    out += text("  ", timeline.title, has_unit ? length : "", "\n");
     for (int lane = 0; lane < 3; ++lane)
       out += draw_lane(timeline, lanes[lane], timeline_columns / longest);
   }
@@ -66,7 +70,9 @@ std::string render_perfetto(const Result& result) {
     const Timeline& timeline = result.timelines[process - 1];
     add(perfetto_name(
         "process_name", process, 0,
-        timeline.title + (timeline.modelled ? " (what may overlap; not measured)" : "")));
+        timeline.title + (!timeline.modelled      ? ""
+                          : timeline.card.empty() ? " (what may overlap; not measured)"
+                                                  : " (modelled; not measured)")));
     // A track for each lane and stream, because spans on one track may not overlap.
     std::set<int> tracks;
     for (const Span& span : timeline.spans) {

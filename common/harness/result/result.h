@@ -64,7 +64,8 @@ struct TaskResult {
   std::string id, title;
   bool stretch = false;
   ResultStatus status = ResultStatus::undecided;
-  bool works = false;  // it ran and nothing failed, even if a check had to be skipped
+  bool works = false;         // it ran and nothing failed, even if a check had to be skipped
+  bool right_answer = false;  // it works, or fails on technique alone
   std::string where = {}, printed = {}, digest = {};
   std::vector<Fact> facts = {};
 
@@ -72,7 +73,7 @@ struct TaskResult {
   static void fields(Self& self, Visit visit) {
     LABS_FIELD(number), LABS_FIELD(id), LABS_FIELD(title), LABS_FIELD(stretch), LABS_FIELD(status);
     LABS_FIELD(works), LABS_FIELD(where), LABS_FIELD(facts), LABS_FIELD(digest),
-        LABS_FIELD(printed);
+        LABS_FIELD(printed), LABS_FIELD(right_answer);
   }
 };
 
@@ -80,6 +81,7 @@ struct Measurement {
   std::string id, label, unit, section;
   ResultStatus status = ResultStatus::undecided;
   Figure value;
+  Figure modelled;   // without a GPU, for Result::modelled_card
   std::string text;  // in place of a value, for a name
   Figure spread;
   int samples = 0;
@@ -98,7 +100,7 @@ struct Measurement {
     LABS_FIELD(text), LABS_FIELD(unit), LABS_FIELD(spread), LABS_FIELD(samples), LABS_FIELD(size);
     LABS_FIELD(task), LABS_FIELD(note), LABS_FIELD(series), LABS_FIELD(x_label), LABS_FIELD(x);
     LABS_FIELD(reference), LABS_FIELD(reference_text), LABS_FIELD(reference_size),
-        LABS_FIELD(ratio);
+        LABS_FIELD(ratio), LABS_FIELD(modelled);
   }
 };
 
@@ -116,13 +118,25 @@ struct Span {
 
 struct Timeline {
   std::string title;
-  bool modelled = false;  // what may overlap, in no unit; otherwise measured milliseconds
+  bool modelled = false;  // otherwise measured milliseconds
   std::vector<Span> spans;
+  std::string card = {};  // if modelled: whose milliseconds. Without one, the spans have no unit
 
   template <class Self, class Visit>
   static void fields(Self& self, Visit visit) {
-    LABS_FIELD(title), LABS_FIELD(modelled), LABS_FIELD(spans);
+    LABS_FIELD(title), LABS_FIELD(modelled), LABS_FIELD(spans), LABS_FIELD(card);
   }
+};
+
+// A stretch task against the given version that it is meant to beat.
+struct Race {
+  int task = 0;
+  std::string basis;  // measured, modelled or technique; empty if it could not be judged
+  bool has_gain = false;
+  Figure given_ms = {}, own_ms = {};
+  std::string note = {};  // why there is no gain, where no times say so
+
+  LABS_FIELDS(task, basis, has_gain, given_ms, own_ms, note)
 };
 
 struct Result {
@@ -132,10 +146,12 @@ struct Result {
   std::size_t size = 0;
   std::uint64_t seed = 0;
   std::string reference_name;
+  std::string modelled_card;
   std::vector<TaskResult> tasks;
   std::vector<Check> checks;
   std::vector<Measurement> measurements;
   std::vector<Timeline> timelines;
+  std::vector<Race> races;
   std::vector<std::string> notices;   // about this run, such as a size that was shrunk
   std::vector<std::string> meanings;  // what the figures say
 
@@ -149,7 +165,7 @@ struct Result {
     LABS_FIELD(schema), LABS_FIELD(lab), LABS_FIELD(title), LABS_FIELD(backend), LABS_FIELD(device);
     LABS_FIELD(size), LABS_FIELD(seed), LABS_FIELD(reference_name), LABS_FIELD(tasks);
     LABS_FIELD(checks), LABS_FIELD(measurements), LABS_FIELD(timelines), LABS_FIELD(notices);
-    LABS_FIELD(meanings);
+    LABS_FIELD(meanings), LABS_FIELD(modelled_card), LABS_FIELD(races);
   }
 };
 

@@ -5,6 +5,7 @@
 #include "base/stop.h"
 #include "harness/lab/bench.h"
 #include "harness/lab/findings.h"
+#include "harness/lab/modelled_run.h"
 #include "harness/lab/task.h"
 #include "harness/run/child.h"
 
@@ -97,24 +98,57 @@ class Supervisor {
     for (const TaskSpec& task : lab.tasks) {
       result_.tasks.push_back(
           {static_cast<int>(result_.tasks.size()) + 1, task.id, task.title, task.stretch});
-      steps_.push_back({&task, nullptr, false});
+      steps_.push_back({Phase::traced, &task});
     }
-    if (options.stable || options.checks_only) return;
-    for (const Section section : lab.traced_sections) steps_.push_back({nullptr, section, false});
-    for (const Section section : lab.sections) steps_.push_back({nullptr, section, true});
+    if (!options.stable && !options.checks_only) plan_sections();
+    for (std::size_t i = 0; i < lab.tasks.size() && !options.stable && !options.under_sanitizer;
+         ++i) {
+      if (lab.tasks[i].race == nullptr) continue;
+      steps_.push_back({platform::is_gpu() ? Phase::timed : Phase::modelled, nullptr,
+                        lab.tasks[i].race, static_cast<int>(i) + 1});
+    }
   }
 
   Result run() {
-    while (next_ < steps_.size()) run_one_worker();
+    while (next_ < steps_.size()) {
+      if (is_wanted(steps_[next_])) {
+        run_one_worker();
+      } else {
+        ++next_;
+      }
+    }
     return result_;
   }
 
  private:
+  // Neither tracing nor modelling can be undone, so each phase gets a process of its own.
+  enum class Phase { traced, timed, modelled };
+
   struct Step {
+    Phase phase;
     const TaskSpec* task;
-    Section section;
-    bool timed;
+    Section section = nullptr;
+    int racing_task = 0;
   };
+
+  void plan_sections() {
+    const std::vector<Section> modelled =
+        platform::is_gpu() ? std::vector<Section>() : lab_.modelled_sections;
+    for (const Section section : lab_.traced_sections) {
+      if (std::count(modelled.begin(), modelled.end(), section) == 0)
+        steps_.push_back({Phase::traced, nullptr, section});
+    }
+    for (const Section section : lab_.sections) steps_.push_back({Phase::timed, nullptr, section});
+    for (const Section section : modelled) steps_.push_back({Phase::modelled, nullptr, section});
+  }
+
+  // A task races only if it works, and its check has not judged the gain already.
+  bool is_wanted(const Step& step) const {
+    const auto is_its_race = [&](const Race& race) { return race.task == step.racing_task; };
+    return step.racing_task == 0 ||
+           (result_.tasks[step.racing_task - 1].works &&
+            std::none_of(result_.races.begin(), result_.races.end(), is_its_race));
+  }
 
   void run_one_worker() {
     Message last;
@@ -132,12 +166,13 @@ class Supervisor {
       show_progress(last.activity);
     };
     const Child::Ending ending = Child::run([&](Child& child) { work(child); }, receive,
-                                            patience_seconds(steps_[next_].timed));
+                                            patience_seconds(steps_[next_].phase == Phase::timed));
     show_progress("");
     if (last.exit_code != 0) throw Stop{last.exit_code, last.activity};
     if (!opened_)
       throw Stop{exit_cannot_run, "CUDA " + ending.how + " while starting\n" + ending.output};
-    if (last.out_of_memory) return start_again_smaller(last.activity);
+    if (last.out_of_memory && steps_[next_].phase != Phase::modelled)
+      return start_again_smaller(last.activity);
     if (!last.activity.empty() && next_ < steps_.size())
       blame_step(describe_crash(ending, last_findings), ending, last.activity);
   }
@@ -155,18 +190,26 @@ class Supervisor {
   }
 
   void blame_step(Check check, const Child::Ending& ending, const std::string& activity) {
-    if (steps_[next_].task == nullptr) {
-      check.id = text("measure.step_", next_ + 1);
+    const Step& step = steps_[next_++];
+    // Without its data, right code may fail too, so this is no failed check.
+    if (step.phase == Phase::modelled) {
+      const std::string cause = text("at the full size, without data, ", check.message, ".");
+      if (step.racing_task != 0)
+        return result_.races.push_back({step.racing_task, "", false, {}, {}, cause});
+      return result_.notices.push_back(
+          text("Some figures are not modelled: in \"", activity, "\" ", cause));
+    }
+    if (step.task == nullptr) {
+      check.id = text("measure.step_", next_);
       check.expected += " in \"" + activity + "\"";
     } else {
-      TaskResult& task = result_.tasks[next_];
+      TaskResult& task = result_.tasks[next_ - 1];
       task.status = ResultStatus::fail;
       task.printed = check.where.empty() ? ending.output : "";
       check.id = task.id + "." + check.id;
       check.task = task.number;
     }
     result_.checks.push_back(check);
-    ++next_;
   }
 
   // No call reports how much memory may be pinned, so a cap shows only when it is hit.
@@ -196,11 +239,11 @@ class Supervisor {
         choose_size(lab_, options_, result_);
         send({"", 0, false, result_});
       }
-      // Tracing cannot be undone, so the timed steps get a new process. So does whatever follows a
-      // failure, which may have broken CUDA for good.
-      for (std::size_t i = next_; i < steps_.size() && steps_[i].timed == steps_[next_].timed;
-           ++i) {
-        const bool healthy = run_step(worker, i);
+      const Phase phase = steps_[next_].phase;
+      if (phase == Phase::timed && !lab_.modelled_sections.empty()) platform::imitate_card();
+      // Whatever follows a failure gets a new process, since CUDA may be broken for good.
+      for (std::size_t i = next_; i < steps_.size() && steps_[i].phase == phase; ++i) {
+        const bool healthy = !is_wanted(steps_[i]) || run_step(worker, i);
         send({"", 0, false, result_});
         if (!healthy) break;
       }
@@ -221,6 +264,9 @@ class Supervisor {
     platform::push_range(name);
     if (step.task != nullptr) {
       Task::run(worker, *step.task, result_.tasks[index]);
+    } else if (step.phase == Phase::modelled) {
+      run_modelled(worker, lab_.gpu_size, step.section);
+      worker.take_output();
     } else {
       Bench bench(worker);
       step.section(bench);

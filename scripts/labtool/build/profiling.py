@@ -6,20 +6,39 @@ import json
 import os
 from pathlib import Path
 
-from ..base.course import Lab
+from ..base.course import ROOT, Lab
+from ..base.errors import LabError
 from ..base.files import Json, scratch_folder
 from ..formats.profile import profile_of
 from .cmake import Build
 from .running import result_of
 
+CARDS = ROOT / "common" / "model" / "cards"
+
 # Counting makes a kernel several times as slow. A setting of the user's comes later, and wins.
 LONGER_LIMIT = "kernel_seconds=100"
 
 
-def counting_environment(scratch: Path) -> dict[str, str]:
+def watching_environment() -> dict[str, str]:
     device = ",".join(filter(None, [LONGER_LIMIT, os.environ.get("LABS_CPU_DEVICE")]))
+    return os.environ | {"LABS_CPU_DEVICE": device}
+
+
+def modelling(card: str) -> dict[str, str]:
+    """A shipped card goes by its name, in either case, and any other by its file."""
+    if (CARDS / f"{card.lower()}.json").is_file() and "/" not in card:
+        return {"LABS_CPU_MODEL": card.lower()}
+    if not Path(card).is_file():
+        names = ", ".join(sorted(path.stem for path in CARDS.glob("*.json")))
+        raise LabError(
+            f"--model {card} is not one of {names}, or a file from scripts/lab calibrate"
+        )
+    return {"LABS_CPU_MODEL": str(Path(card).absolute())}
+
+
+def counting_environment(scratch: Path) -> dict[str, str]:
     (scratch / "counts").touch()
-    return os.environ | {"LABS_CPU_PROFILE": str(scratch / "counts"), "LABS_CPU_DEVICE": device}
+    return watching_environment() | {"LABS_CPU_PROFILE": str(scratch / "counts")}
 
 
 def collected_profile(scratch: Path) -> Json:
@@ -28,10 +47,13 @@ def collected_profile(scratch: Path) -> Json:
         return profile_of(json.loads(line) for line in launches if line.endswith("\n"))
 
 
-def result_and_profile(build: Build, lab: Lab, source: Path, flags: list[str]) -> tuple[Json, Json]:
+def result_and_profile(
+    build: Build, lab: Lab, source: Path, flags: list[str], card: str | None = None
+) -> tuple[Json, Json]:
     """The profile leaves out the driver's own kernels."""
     with scratch_folder() as scratch:
-        result = result_of(build, lab, source, flags, counting_environment(scratch))
+        environment = counting_environment(scratch) | (modelling(card) if card else {})
+        result = result_of(build, lab, source, flags, environment)
         profile = collected_profile(scratch)
     profile["kernels"] = [
         kernel

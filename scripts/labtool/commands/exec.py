@@ -6,20 +6,32 @@ import os
 import subprocess
 from argparse import Namespace
 
+from ..base.errors import LabError
 from ..base.files import scratch_folder
-from ..base.terminal import note
+from ..base.terminal import note, printable
 from ..build import Build
+from ..build.profiling import modelling, watching_environment
 from ..build.programs import allowing, exit_code_of, preprocessor_flags, sources_among
 
 
 def main(arguments: Namespace) -> int:
     sources = sources_among(arguments.files)
     flags = preprocessor_flags(arguments.folders, arguments.macros)
-    build = Build(arguments.backend)
+    environment = os.environ | allowing(arguments.allow)
+    card = getattr(arguments, "model", None)
+    if card is not None:
+        if arguments.backend == "gpu":
+            raise LabError("--model is for the CPU backend; a GPU measures its own times")
+        environment = watching_environment() | allowing(arguments.allow) | modelling(card)
+    build = Build(arguments.backend if card is None else "cpu")
     build.prepare([])
     with scratch_folder() as scratch:
         program = build.compile_together(sources, flags, None, scratch)
-        if build.backend == "cpu":
+        if card is not None:
+            note(
+                f"Running on the CPU backend. Events answer in time modelled for {printable(card)}, "
+                "which is not measured. The host's own clocks still show this CPU's time."
+            )
+        elif build.backend == "cpu":
             note("Running on the CPU backend. Any time that this program prints is not a GPU's.")
-        environment = os.environ | allowing(arguments.allow)
         return exit_code_of(subprocess.run([program, *arguments.rest], env=environment).returncode)

@@ -13,7 +13,7 @@ from ..base.errors import FAILED, LabError
 from ..base.files import Json, scratch_folder, write_atomically
 from ..base.terminal import note, printable
 from ..build import Build
-from ..build.profiling import collected_profile, counting_environment, result_and_profile
+from ..build.profiling import collected_profile, counting_environment, modelling, result_and_profile
 from ..build.programs import allowing, exit_code_of, preprocessor_flags, sources_among
 from ..formats.markup import require_replaceable
 from ..report.profile_page import profile_page
@@ -21,12 +21,18 @@ from ..report.profile_text import profile_text
 from ..report.waste import worst_waste
 
 
+def card_of(arguments: Namespace) -> str:
+    return getattr(arguments, "model", None) or "h100"
+
+
 def profile_lab(word: str, arguments: Namespace) -> tuple[int, Json]:
     if arguments.folders or arguments.macros or arguments.allow:
         raise LabError("-I, -D and --allow are for a file of your own, and not for a lab")
     lab = find_lab(word)
     source = lab.source(arguments.solution)
-    result, profile = result_and_profile(Build("cpu"), lab, source, arguments.rest)
+    result, profile = result_and_profile(
+        Build("cpu"), lab, source, arguments.rest, card_of(arguments)
+    )
     unfinished = [task for task in result["tasks"] if task["status"] in ("todo", "fail")]
     if unfinished:
         numbers = ", ".join(str(task["number"]) for task in unfinished)
@@ -38,15 +44,18 @@ def profile_files(files: list[Path], arguments: Namespace) -> tuple[int, Json]:
     if arguments.solution:
         raise LabError("--solution is for a lab, and not for a file")
     sources, flags = sources_among(files), preprocessor_flags(arguments.folders, arguments.macros)
+    settings = allowing(arguments.allow) | modelling(card_of(arguments))
     build = Build("cpu")
     build.prepare([])
     with scratch_folder() as scratch:
         program = build.compile_together(sources, flags, None, scratch)
-        note("Counting on the CPU backend. Any time that this program prints is not a GPU's.")
+        note(
+            "Counting on the CPU backend. Any time that this program prints is not a GPU's: its events are modelled."
+        )
         status = subprocess.run(
             [program, *arguments.rest],
             stdout=sys.stderr if arguments.json else None,
-            env=counting_environment(scratch) | allowing(arguments.allow),
+            env=counting_environment(scratch) | settings,
         ).returncode
         return exit_code_of(status), collected_profile(scratch)
 

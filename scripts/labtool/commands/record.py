@@ -35,22 +35,29 @@ def current_commit() -> str:
     )
 
 
-def make_reference(results: list[Json], commit: str) -> Json:
-    device = results[0]["device"]
+def provenance(card: str, commit: str | None) -> Json:
+    """Where and when a GPU's figures were taken."""
     fields = ["driver_version", "pcie.link.gen.max", "pcie.link.width.max"]
     gpu = next(iter(machine.query_gpus(fields)), dict.fromkeys(fields, "?"))
+    return {
+        "name": short_name(card),
+        "card": card,
+        "host": f"{machine.describe_host()}, PCIe Gen{gpu[fields[1]]} x{gpu[fields[2]]}",
+        "driver": gpu["driver_version"],
+        "date": datetime.date.today().isoformat(),
+        "commit": commit or current_commit(),
+    }
+
+
+def make_reference(results: list[Json], commit: str) -> Json:
+    device = results[0]["device"]
     for row in (row for result in results for row in result["measurements"]):
         for name in COMPARISON_FIELDS:
             del row[name]
     return {
         "schema": REFERENCE_SCHEMA,
-        "name": short_name(device["name"]),
-        "card": device["name"],
-        "host": f"{machine.describe_host()}, PCIe Gen{gpu[fields[1]]} x{gpu[fields[2]]}",
-        "driver": gpu["driver_version"],
+        **provenance(device["name"], commit),
         "toolkit": device["runtime"],
-        "date": datetime.date.today().isoformat(),
-        "commit": commit,
         "labs": results,
     }
 

@@ -144,7 +144,8 @@ def timeline_chart(timeline: Json, longest: float) -> Html:
     left = LEFT + 12
     scale = (RIGHT - left) / ticks[-1]
     parts = [label(lane, left - 8, 24 + 28 * row, "end") for row, lane in enumerate(lanes)]
-    for tick in [] if timeline["modelled"] else ticks:
+    card = timeline.get("card")
+    for tick in [] if timeline["modelled"] and not card else ticks:
         x = left + tick * scale
         parts += [tag("line", x1=x, x2=x, y1=4, y2=92, class_="grid"), label(f"{tick:g}", x, 108)]
     for span in timeline["spans"]:
@@ -160,6 +161,7 @@ def timeline_chart(timeline: Json, longest: float) -> Html:
                 )
             )
     axis = "what may overlap; not measured" if timeline["modelled"] else "time (ms)"
+    axis = f"modelled {card} time (ms); not measured" if card else axis
     return svg(
         134, f"timeline of {timeline['title']}", [*parts, label(axis, (left + RIGHT) / 2, 128)]
     )

@@ -31,6 +31,21 @@ def add_line(total: Json, counts: Json) -> None:
             total["worst_requests"][kind] = new
 
 
+def modelled_time(launches: list[Json]) -> Json | None:
+    """Summed over launches. None if any has no time, as on managed memory."""
+    if not all(launch.get("limits") for launch in launches):
+        return None
+    limits: dict[str, float] = {}
+    for limit in (limit for launch in launches for limit in launch["limits"]):
+        limits[limit["name"]] = limits.get(limit["name"], 0) + limit["ns"] / 1e6
+    return {
+        "card": launches[0]["card"],
+        "ms": sum(launch["ns"] for launch in launches) / 1e6,
+        "limit": max(limits, key=limits.__getitem__),
+        "limits_ms": {name: ms for name, ms in limits.items() if ms > 0},
+    }
+
+
 def with_template_arguments(name: str, symbol: str) -> str:
     found = re.search(rf"\b{re.escape(name)}<.*>(?=\()", symbol)
     return found[0] if found else name
@@ -39,10 +54,10 @@ def with_template_arguments(name: str, symbol: str) -> str:
 def profile_of(launches: Iterable[Json]) -> Json:
     """Kernels stand in the order of their first launch."""
     lines: dict[tuple[str, str], dict[tuple[str, int], Json]] = {}
-    times: Counter[tuple[str, str]] = Counter()
+    times: dict[tuple[str, str], list[Json]] = {}
     for launch in launches:
         kernel = (launch["name"], launch["symbol"])
-        times[kernel] += 1
+        times.setdefault(kernel, []).append(launch.get("modelled", {}))
         known = lines.setdefault(kernel, {})
         for counts in launch["lines"]:
             place = (counts["file"], counts["line"])
@@ -54,7 +69,8 @@ def profile_of(launches: Iterable[Json]) -> Json:
     kernels = [
         {
             "name": with_template_arguments(name, symbol) if instances[name] > 1 else name,
-            "launches": times[name, symbol],
+            "launches": len(times[name, symbol]),
+            "modelled": modelled_time(times[name, symbol]),
             **{member: sum(line[member] for line in known.values()) for member in SUMS},
             "lines": [known[place] for place in sorted(known) if place[0]],
         }

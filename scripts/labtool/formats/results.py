@@ -28,4 +28,6 @@ def figure_text(value: float) -> str:
 def row_text(row: Json) -> str:
     if row["value"] is not None:
         return f"{figure_text(row['value'])} {row['unit']}".strip()
+    if row.get("modelled") is not None:
+        return f"~{figure_text(row['modelled'])} {row['unit']}".strip()
     return str(row["text"] or row["status"].replace("needs_gpu", "needs a GPU"))

@@ -12,6 +12,9 @@ from .runner import Runner
 
 REVIEW = {"share": None, "status": "review"}
 
+# A modelled run has no data, so nothing else shows work that is left out at the full size.
+SUSPICIOUSLY_FAST = 0.75
+
 
 def speed_share(task: Json, result: Json, solution: Json) -> float:
     """The task's timed figure against the solution's, at most 1."""
@@ -31,6 +34,36 @@ def speed_share(task: Json, result: Json, solution: Json) -> float:
                 )
             )
     return 1.0
+
+
+def race_of(task: Json, result: Json) -> Json | None:
+    return next((race for race in result.get("races", []) if race["task"] == task["number"]), None)
+
+
+def stretch_credit(task: Json, result: Json, solution: Json) -> Json:
+    """The share of the solution's gain over the given version. A lab may time its own way."""
+    mine, theirs = race_of(task, result), race_of(task, solution)
+    if theirs is None or not theirs["basis"]:
+        share = speed_share(task, result, solution)
+        return {"share": share, "note": f"{share:.0%} of the solution's speed" if share < 1 else ""}
+    if mine is None:
+        return {"share": 0.0, "note": "it failed while it was timed"}
+    if not mine["basis"]:
+        return REVIEW | {"note": f"its speed could not be judged: {mine['note']}"}
+    if mine["own_ms"] is None or theirs["own_ms"] is None:
+        return {"share": float(mine["has_gain"]), "note": "" if mine["has_gain"] else mine["note"]}
+    # The given version's time is from the solution's run, since a student can edit that code.
+    given, own, best = theirs["given_ms"], mine["own_ms"], theirs["own_ms"]
+    if mine["basis"] == "modelled" and own < best * SUSPICIOUSLY_FAST:
+        return REVIEW | {
+            "note": "it is modelled as far faster than the solution; does it skip work?"
+        }
+    if not theirs["has_gain"]:
+        share = min(1.0, best / own)
+        return {"share": share, "note": "the solution has no gain here, so its speed is the mark"}
+    share = min(1.0, max(0.0, (given - own) / (given - best))) if mine["has_gain"] else 0.0
+    words = f"{share:.0%} of the solution's gain" if share else "no gain over the given version"
+    return {"share": share, "note": f"{words} ({mine['basis']})" if share < 1 else ""}
 
 
 def judge_task(task: Json, attempt: Attempt, solution: Json) -> Json:
@@ -59,12 +92,8 @@ def judge_task(task: Json, attempt: Attempt, solution: Json) -> Json:
     # The digest covers the secret seed and every fact, so a replayed result does not match.
     if mine is None or not mine["works"] or mine["digest"] != task["digest"]:
         return verdict | {"note": "its result is not the solution's for the grader's inputs"}
-    share = speed_share(task, attempt.result, solution) if task["stretch"] else 1.0
-    return verdict | {
-        "share": share,
-        "status": "pass",
-        "note": f"{share:.0%} of the solution's speed" if share < 1 else "",
-    }
+    credit = stretch_credit(task, attempt.result, solution) if task["stretch"] else {}
+    return verdict | {"share": 1.0, "status": "pass"} | credit
 
 
 class Judge:

@@ -177,12 +177,13 @@ class Runner:
         was_busy = self.build.backend == "cpu" and ended.cpu_seconds > most_of_a_task
         return Trial(trial.attempt) if was_busy else trial
 
-    def _measure(self, scratch: Path) -> list[Json]:
+    def _measure(self, scratch: Path) -> Json:
         """A run of its own, so that trouble while measuring costs the speed credit alone."""
         ended = self._execute(scratch, [])
         if ended.was_paused:
             raise MachineFault("the machine was paused while it measured")
-        return list((judge_run(ended, scratch).attempt.result or {}).get("measurements", []))
+        result = judge_run(ended, scratch).attempt.result or {}
+        return {member: result.get(member, []) for member in ("measurements", "races")}
 
     def _attempt_in(self, scratch: Path, lab: Lab) -> Attempt:
         built = confirmed(lambda: self._compile(lab, scratch))
@@ -194,7 +195,7 @@ class Runner:
             and attempt.result
             and any(task.get("stretch") and task["works"] for task in attempt.result["tasks"])
         ):
-            attempt.result["measurements"] = self._measure(scratch)
+            attempt.result.update(self._measure(scratch))
         return attempt
 
     def attempt(self, lab: Lab, text: bytes) -> Attempt:

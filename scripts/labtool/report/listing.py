@@ -10,6 +10,7 @@ from ..base.errors import LabError
 from ..base.files import Json, read_text
 from ..base.terminal import count
 from ..formats.profile import TRAFFIC
+from ..formats.results import figure_text
 from .waste import average
 
 HEADER = ["line", "instr", "lanes", "load", "store", "shared", "collide"]
@@ -19,7 +20,7 @@ LEGEND = [
     "shared: passes (wavefronts) a request / the ideal; more is a bank conflict.",
     "collide: the share of atomics that wait for another lane of their warp.",
 ]
-NO_WASTE = "No line wastes sectors, passes through shared memory, or many lanes."
+NO_WASTE = "No line is wasteful: accesses coalesce, banks do not conflict, and most lanes work."
 NO_SOURCE = "This is a library's kernel, with no line of yours."
 LONGEST_GAP_SHOWN = 8
 
@@ -80,6 +81,24 @@ def totals_text(kernel: Json) -> str:
         used, ideal = kernel["shared_wavefronts"], kernel["ideal_shared_wavefronts"]
         parts.append(f"{count(used, 'shared wavefront')} (ideal {ideal})")
     return ", ".join(parts)
+
+
+def time_text(kernel: Json) -> str:
+    modelled = kernel.get("modelled")
+    if not modelled:
+        return ""
+
+    def each_launch(ms: float) -> str:
+        ms /= kernel["launches"]
+        return f"~{figure_text(ms)} ms" if ms >= 1 else f"~{figure_text(1000 * ms)} us"
+
+    ranked = sorted(modelled["limits_ms"].items(), key=lambda limit: -limit[1])
+    (limit, alone), *others = ranked
+    following = ", ".join(f"{name} {each_launch(ms)}" for name, ms in others[:2])
+    return (
+        f"Modelled {modelled['card']} time, not measured: {each_launch(modelled['ms'])} a launch. "
+        f"The limit is {limit} ({each_launch(alone)} on its own); next come {following}."
+    )
 
 
 def lanes_text(lanes: list[int]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from ..base.files import Json
@@ -12,7 +13,15 @@ from .profile_page import profile_sections
 from .written_answers import Answers
 
 
-def task_item(task: Json, checks: list[Json]) -> Html:
+def gain_text(race: Json) -> str:
+    verdict = "" if race["has_gain"] or not race["basis"] else " No gain, so no credit."
+    if race["own_ms"] is None:
+        return f"{race['note']}{verdict}"
+    own, given = figure_text(race["own_ms"]), figure_text(race["given_ms"])
+    return f"{own} ms against the given version's {given} ms ({race['basis']}).{verdict}"
+
+
+def task_item(task: Json, checks: list[Json], races: Sequence[Json] = ()) -> Html:
     own = [check for check in checks if check["task"] == task["number"]]
     passed = sum(check["status"] == "pass" for check in own)
     skips = [check["message"] for check in own if check["status"] == "skip"]
@@ -22,6 +31,11 @@ def task_item(task: Json, checks: list[Json]) -> Html:
         tag("span", task["status"], class_=f"status {task['status']}"),
         f"Task {task['number']}{' (stretch)' if task['stretch'] else ''}: {task['title']} ",
         tag("span", aside, class_="quiet"),
+        *(
+            tag("div", gain_text(race), class_="quiet")
+            for race in races
+            if race["task"] == task["number"] and task["works"]
+        ),
         *failures(own),
         tag("details", tag("summary", "What it printed"), tag("pre", task["printed"]))
         if task["printed"]
@@ -80,11 +94,11 @@ def figures_table(result: Json) -> list[Html]:
 def sweep_chart(section: str, rows: list[Json], reference_name: str) -> Html | None:
     lines, legend = [], []
     for index, series in enumerate(dict.fromkeys(row["series"] for row in rows)):
-        for key in ("reference", "value"):
+        for key in ("reference", "value", "modelled"):
             points = [
                 (row["x"], row[key])
                 for row in rows
-                if row["series"] == series and row[key] is not None
+                if row["series"] == series and row.get(key) is not None
             ]
             lines += [Line(points, index, key == "reference")] if points else []
         legend.append(tag("span", tag("b", "● ", style=f"color: {colour(index)}"), series))
@@ -93,8 +107,9 @@ def sweep_chart(section: str, rows: list[Json], reference_name: str) -> Html | N
     other_size = any(
         row["reference"] is not None and row["reference_size"] != row["size"] for row in rows
     )
+    is_modelled = any(row.get("modelled") is not None for row in rows)
     styles = {
-        False: "solid: this run",
+        False: "solid: your code, modelled" if is_modelled else "solid: this run",
         True: f"dashed: {reference_name}{', at another size' if other_size else ''}",
     }
     legend += [tag("span", styles[dashed]) for dashed in sorted({line.dashed for line in lines})]
@@ -148,7 +163,14 @@ def lab_section(name: str, result: Json | str, answers: Answers) -> Html:
         "section",
         tag("h2", f"Lab {int(name[:2])}: {result['title']}"),
         *(tag("p", notice, class_="quiet") for notice in result["notices"]),
-        tag("ul", *(task_item(task, result["checks"]) for task in result["tasks"]), class_="tasks"),
+        tag(
+            "ul",
+            *(
+                task_item(task, result["checks"], result.get("races", []))
+                for task in result["tasks"]
+            ),
+            class_="tasks",
+        ),
         *failures([check for check in result["checks"] if check["task"] == 0]),
         tag("p", " ".join(result["meanings"]), class_="meaning") if result["meanings"] else "",
         pictures(result),
@@ -172,6 +194,8 @@ def report_page(
     machine = "No lab ran."
     if ran and ran[0]["backend"] == "cpu":
         machine = "CPU backend: checks and counts are real, and times need a GPU."
+        if card := next(filter(None, (result.get("modelled_card") for result in ran)), ""):
+            machine = f"CPU backend: checks and counts are real; ~ marks a modelled {card} figure."
     elif ran:
         device = ran[0]["device"]
         machine = (

@@ -5,7 +5,16 @@ from __future__ import annotations
 from ..base.files import Json
 from ..formats.charts import WIDTH, box, colour, label, svg
 from ..formats.markup import Html, page, tag
-from .listing import HEADER, LEGEND, NO_SOURCE, NO_WASTE, note_on_width, rows_of, totals_text
+from .listing import (
+    HEADER,
+    LEGEND,
+    NO_SOURCE,
+    NO_WASTE,
+    note_on_width,
+    rows_of,
+    time_text,
+    totals_text,
+)
 from .waste import BANKS, SECTOR, WARP, Waste, lanes_by_unit, queues_by_bank, worst_waste
 
 LEFT, LANES_TOP, TARGETS_TOP, BOX = 8, 20, 84, 12
@@ -121,6 +130,7 @@ def listing(kernel: Json, waste: Waste | None) -> Html:
 
 def kernel_section(kernel: Json) -> list[Html]:
     parts = [tag("h3", f"Kernel {kernel['name']}"), tag("p", totals_text(kernel), class_="quiet")]
+    parts += [tag("p", time_text(kernel))] if time_text(kernel) else []
     if not kernel["lines"]:
         return [*parts, tag("p", NO_SOURCE)]
     waste = worst_waste(kernel)

@@ -14,6 +14,7 @@ from .listing import (
     lanes_text,
     note_on_width,
     rows_of,
+    time_text,
     totals_text,
 )
 from .waste import SECTOR, WORD, Waste, lanes_by_unit, queues_by_bank, worst_waste
@@ -89,6 +90,7 @@ def listing(kernel: Json, waste: Waste | None) -> list[str]:
 
 def kernel_text(kernel: Json) -> list[str]:
     lines = [f"{paint(printable(kernel['name']), 'bold')}: {totals_text(kernel)}"]
+    lines += wrapped(printable(time_text(kernel)))
     if not kernel["lines"]:
         return [*lines, NO_SOURCE]
     waste = worst_waste(kernel)

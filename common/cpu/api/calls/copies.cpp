@@ -96,6 +96,10 @@ void check_direction(const Operation& copy, cudaMemcpyKind kind) {
   }
 }
 
+std::vector<Range> rows_to_touch(const Box& box) {
+  return runtime().is_sketch() ? std::vector<Range>() : box.rows();
+}
+
 void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKind kind, bool async,
               bool in_graph) {
   Runtime& r = runtime();
@@ -108,8 +112,8 @@ void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKi
   operation.blocks_host =
       async ? !in_graph && is_host(operation.memory) && is_host(operation.source_memory)
             : operation.memory != Memory::device || operation.source_memory != Memory::device;
-  const std::vector<Range> read = from.rows();
-  const std::vector<Range> written = to.rows();
+  const std::vector<Range> read = rows_to_touch(from);
+  const std::vector<Range> written = rows_to_touch(to);
   Footprint footprint(read, written);
   // A local variable's address is soon used for another one, which would look like a race.
   if (operation.source_memory == Memory::pageable && !r.host_heap.holds(from.start))
@@ -117,7 +121,7 @@ void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKi
   r.queue.add(operation, footprint);
   for (std::size_t i = 0; i < written.size(); ++i)
     std::memmove(pointer_to(written[i].begin), pointer_to(read[i].begin), written[i].size());
-  r.copied_garbage.note_writes(operation, written, read);
+  if (!written.empty()) r.copied_garbage.note_writes(operation, written, read);
   if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
 }
 
@@ -179,10 +183,10 @@ void run_fill(Operation& operation, const Box& box, int value, bool async) {
     r.pages.device_touches(*r.buffers.at(box.start), box.span(), true);
   // Even cudaMemset only queues its work, unless the target is pinned host memory.
   operation.blocks_host = !async && is_host(operation.memory);
-  const std::vector<Range> rows = box.rows();
+  const std::vector<Range> rows = rows_to_touch(box);
   r.queue.add(operation, {{}, rows});
   for (const Range row : rows) std::memset(pointer_to(row.begin), value, row.size());
-  r.copied_garbage.note_writes(operation, rows, {});
+  if (!rows.empty()) r.copied_garbage.note_writes(operation, rows, {});
   if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
 }
 

@@ -82,8 +82,10 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return call(__func__, Op::query_event, [&](Operation& operation) {
-    operation.succeeded = runtime().queue.poll(name_event(operation, event).recorded);
-    if (operation.succeeded) runtime().queue.wait_for_event(operation.event);
+    Runtime& r = runtime();
+    operation.succeeded = r.queue.poll(name_event(operation, event).recorded);
+    if (r.is_sketch()) operation.succeeded = r.timing->clock.has_reached(operation.event);
+    if (operation.succeeded) r.queue.wait_for_event(operation.event);
   });
 }
 
@@ -102,6 +104,8 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t stop)
     queue.wait_for_event(operation.start_event);
     queue.wait_for_event(operation.event);
     operation.elapsed_ms = std::chrono::duration<float, std::milli>(to.time - from.time).count();
+    if (Timing* timing = runtime().timing.get())
+      operation.elapsed_ms = timing->elapsed_ms(operation.start_event, operation.event);
     output(ms) = operation.elapsed_ms;
   });
 }

@@ -29,7 +29,7 @@ void replay(const Graph& graph, Handle stream) {
     Operation operation = node.operation;
     if (operation.stream == course::default_stream) operation.stream = stream;
     node.work(operation);
-    if (is_traced(operation)) runtime().add_to_trace(operation);
+    if (is_traced(operation)) runtime().note(operation, true);
   }
 }
 
@@ -87,6 +87,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
     r.errors.fail_if_broken();
     const Handle handle = r.handles.stream(stream);
     r.captures.forbid_on(handle);
+    if (r.timing != nullptr) r.timing->clock.host_spends(r.timing->card.calls.launch);
     replay(graph_of(executable), handle);
   });
 }

@@ -116,11 +116,25 @@ std::vector<Launch::Pointer> pointer_arguments(const GridRequest& request,
   return pointers;
 }
 
-void run_kernel(const Operation& operation, GridRequest request, const LoadedKernel& kernel) {
+cudaError_t error_of(const GridOutcome& outcome) {
   constexpr cudaError_t error_by_fault[] = {cudaSuccess, cudaErrorIllegalAddress,
                                             cudaErrorMisalignedAddress, cudaErrorAssert,
                                             cudaErrorLaunchFailure};
+  return error_by_fault[static_cast<int>(outcome.fault)];
+}
+
+void sketch_kernel(const Operation& operation, const GridRequest& request,
+                   const LoadedKernel& kernel) {
   Runtime& r = runtime();
+  const std::unique_ptr<LoadMeter> meter = r.timing->meter_for(request.launch, kernel);
+  if (r.kernel_fault == cudaSuccess) r.kernel_fault = error_of(run_sample(r.chip, request, *meter));
+  r.timing->note_kernel(*meter, kernel);
+  r.queue.add(operation, {}).fault = r.kernel_fault;
+}
+
+void run_kernel(const Operation& operation, GridRequest request, const LoadedKernel& kernel) {
+  Runtime& r = runtime();
+  if (r.is_sketch()) return sketch_kernel(operation, request, kernel);
   const Launch& launch = request.launch;
   request.launch.pointers = pointer_arguments(request, kernel);
   RaceCheck races(r.findings, launch, r.history);
@@ -133,12 +147,18 @@ void run_kernel(const Operation& operation, GridRequest request, const LoadedKer
   // Causes come before what they lead to.
   std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
   if (r.profile.is_wanted()) observers.push_back(&counter);
+  std::unique_ptr<LoadMeter> meter;
+  if (r.timing != nullptr) observers.push_back((meter = r.timing->meter_for(launch, kernel)).get());
   GridOutcome outcome;
   if (r.kernel_fault == cudaSuccess) {
     outcome = run_grid(r.chip, request, observers);
-    r.kernel_fault = error_by_fault[static_cast<int>(outcome.fault)];
-    if (r.profile.is_wanted())
-      r.profile.add({kernel.name, course::demangled(kernel.code->function->name), counter.lines()});
+    r.kernel_fault = error_of(outcome);
+    course::LaunchCounts counts{kernel.name, "", counter.lines()};
+    if (meter != nullptr) counts.modelled = r.timing->note_kernel(*meter, kernel);
+    if (r.profile.is_wanted()) {
+      counts.symbol = course::demangled(kernel.code->function->name);
+      r.profile.add(counts);
+    }
   }
   Footprint footprint = r.history.take_footprint();
   r.pages.kernel_touches(footprint);

@@ -48,7 +48,7 @@ Buffer* allocate(Operation& operation, Memory memory, void** pointer, std::size_
     fail_call(cudaErrorMemoryAllocation, "the host is out of address space", "ask for less");
   operation.address = buffer->bytes.begin;
   *pointer = pointer_to(operation.address);
-  if (memory == Memory::device) {
+  if (memory == Memory::device && !r.is_sketch()) {
     // New device memory is not zeroed. These bytes read as NaN or -1, so relying on zero shows.
     std::memset(*pointer, 0xff, std::min(bytes, most_bytes_poisoned));
     buffer->contents = std::make_shared<Contents>();

@@ -24,6 +24,9 @@ struct PageTraffic {
 void hold_findings();
 std::vector<Finding> take_findings();
 
+// A result was wrong. If a kernel stored garbage, that becomes a finding.
+void blame_garbage();
+
 // If the program ends while findings are held, they go here and not to standard error.
 void send_last_findings_to(const std::function<void(const Finding&)>& receiver);
 
@@ -38,6 +41,22 @@ void record_into(course::Trace* trace);
 
 // Each launch's counts are appended to `counts` until this is called with null.
 void count_into(course::Counts* counts);
+
+// Gives the device the SMs, L2 and clocks of the card that is modelled: LABS_CPU_MODEL, or an H100.
+void imitate_card();
+
+// From now on only times matter: no bytes move, a sample of each kernel's blocks runs, and nothing
+// is checked. Returns the card's name.
+std::string start_sketch();
+
+// Empty unless events and traces are in modelled time.
+std::string modelled_card();
+
+// The host's modelled clock. NaN once managed memory was used.
+double modelled_ms();
+
+// How often threads other than the first have touched memory or called CUDA. It only rises.
+std::size_t work_of_other_threads();
 
 // What has moved since the last call.
 PageTraffic take_page_traffic();

@@ -1,0 +1,74 @@
+// Follows a kernel's global accesses through L1 and L2, and tallies what gets past each.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "cpu/core/observer.h"
+#include "model/kernel_time.h"
+
+namespace cudacpu {
+
+class CacheModel {
+ public:
+  CacheModel(const course::model::Card& card, const course::model::RecentUse& earlier_work,
+             double resident_warps, course::model::KernelLoad& load)
+      : card_(card), earlier_work_(earlier_work), resident_warps_(resident_warps), load_(load) {}
+
+  struct Outcome {
+    int lines = 0;
+    double wait_ns = 0;
+  };
+
+  Outcome on_access(const WarpAccess& access, bool is_float);
+
+  // Each block that ran stood for `scale` blocks.
+  std::vector<course::model::Stretch> footprint(double scale) const;
+
+ private:
+  static constexpr std::size_t lines_a_page = page_bytes / 128;
+  static constexpr std::size_t lines_a_slice = 4;  // neighbours that one part of L2 serves
+
+  struct Line {
+    std::uint32_t l2_time = 0, l1_time = 0;  // the clocks below, at its last use
+    std::uint32_t written_words = 0;
+    std::uint32_t l1_block = 0;  // plus 1
+    float slice_queue_ns = 0, address_queue_ns = 0;
+    std::uint16_t visitors = 0;  // blocks
+    std::uint8_t l1_warp = 0, l1_sectors = 0, l2_sectors = 0, fetched_sectors = 0;
+  };
+
+  struct Page {
+    double hit_share;  // of what earlier work left in L2
+    std::array<Line, lines_a_page> lines = {};
+  };
+
+  // The words of one line that a request wants.
+  struct Wish {
+    Address line;
+    std::uint32_t words;
+    const Buffer* buffer;
+  };
+
+  Page& page_for(Address line);
+  unsigned misses_in_l1(Line& line, unsigned sectors, const Thread& warp, bool in_small_table,
+                        double& wait_ns);
+  double l2_miss_share(Line& line, course::model::Stretch& touched);
+  double read_from_l2(const Page& page, Line& line, unsigned sectors,
+                      course::model::Stretch& touched);
+  void write_to_l2(const Page& page, Line& line, std::uint32_t words,
+                   course::model::Stretch& touched);
+  void queue_atomics(const WarpAccess& access, const Wish& wish, Page& page, bool is_float);
+
+  const course::model::Card& card_;
+  const course::model::RecentUse& earlier_work_;
+  double resident_warps_;
+  course::model::KernelLoad& load_;
+  std::unordered_map<Address, std::unique_ptr<Page>> pages_;
+  std::array<std::pair<Address, Page*>, 64> recent_pages_ = {};
+  std::map<const Buffer*, course::model::Stretch> touched_;
+  std::uint32_t l2_clock_ = 0, l1_clock_ = 0;  // the lines that each has taken in
+};
+
+}  // namespace cudacpu

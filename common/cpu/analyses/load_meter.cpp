@@ -1,0 +1,173 @@
+#include "cpu/analyses/load_meter.h"
+
+#include <cmath>
+
+#include "cpu/analyses/requests.h"
+
+namespace cudacpu {
+namespace {
+
+namespace model = course::model;
+
+constexpr double schedulers_an_sm = 4;  // a warp has one of them
+
+double resident_warps(const model::Card& card, const Launch& launch, int resident_blocks) {
+  const double blocks = std::ceil(launch.grid.volume() / card.properties.sms);
+  return std::min<double>(blocks, resident_blocks) * std::ceil(launch.block.volume() / warp_size);
+}
+
+}  // namespace
+
+LoadMeter::LoadMeter(const model::Card& card, const model::RecentUse& earlier_work,
+                     const Launch& launch, int resident_blocks)
+    : card_(card),
+      warps_a_block_(static_cast<std::size_t>(std::ceil(launch.block.volume() / warp_size))),
+      caches_(card, earlier_work, resident_warps(card, launch, resident_blocks), load_) {
+  load_.blocks = launch.grid.volume();
+  load_.resident_blocks = std::max(resident_blocks, 1);
+}
+
+void LoadMeter::on_block_start(const Thread& first, std::size_t /*shared_bytes*/) {
+  if (first.seat >= blocks_.size()) blocks_.resize(first.seat + 1);
+  BlockClock& block = blocks_[first.seat];
+  finish(block);
+  block.start = time_;
+  block.warps.resize(warps_a_block_);
+  for (WarpClock& warp : block.warps) warp.restart_at(time_);
+  ++blocks_run_;
+}
+
+void LoadMeter::finish(BlockClock& block) {
+  if (!block.start) return;
+  double end = 0;
+  for (const WarpClock& warp : block.warps) end = std::max(end, warp.now());
+  const double lifetime = end - *block.start + card_.latency.block +
+                          card_.latency.block_warp * static_cast<double>(warps_a_block_);
+  load_.tallies[model::block_lifetimes] += lifetime;
+  load_.longest_block_ns = std::max(load_.longest_block_ns, lifetime);
+  time_ = std::max(time_, end + card_.latency.host);
+  block.start.reset();
+}
+
+void LoadMeter::on_kernel_end() {
+  for (BlockClock& block : blocks_) finish(block);
+}
+
+inline void LoadMeter::deliver_at(double time) {
+  for (const std::uint32_t result : effort_->results) {
+    if (result >= warp_->ready.size()) warp_->ready.resize(2 * std::size_t{result} + 1);
+    warp_->ready[result] = time;
+  }
+}
+
+void LoadMeter::on_instruction(const Thread& first_of_warp, Lanes /*lanes*/, const Effort& effort) {
+  const model::Latencies& latency = card_.latency;
+  const model::SmCosts& sm = card_.sm;
+  model::Tallies& tallies = load_.tallies;
+  tallies[model::issued] += effort.issued;
+  tallies[model::logic_instructions] += effort.logic;
+  tallies[model::multiplies] += effort.multiplies;
+  tallies[model::fp64_instructions] += effort.fp64;
+  tallies[model::special_instructions] += effort.special;
+
+  WarpClock& warp = blocks_[first_of_warp.seat].warps[first_of_warp.warp()];
+  warp_ = &warp;
+  effort_ = &effort;
+  start_ = warp.stretch_start;
+  for (const std::uint32_t source : effort.sources) {
+    if (source < warp.ready.size()) start_ = std::max(start_, warp.ready[source]);
+  }
+  warp.latest = std::max(warp.latest, start_);
+  warp.issuing += schedulers_an_sm * effort.issued * sm.issue;
+  double wait = effort.depth * latency.arithmetic + effort.fp64 * latency.fp64 +
+                effort.special * latency.special;
+  switch (effort.role) {
+    case Effort::shuffle:
+      tallies[model::l1_busy] += sm.shuffle;
+      wait = latency.shuffle;
+      break;
+    case Effort::local_access:
+      tallies[model::l1_busy] += sm.l1_request;
+      wait = latency.l1;
+      break;
+    case Effort::branch:
+      if (++warp.rounds % effort.rounds_joined != 0) break;
+      warp.restart_at(std::max(warp.now(), start_ + latency.predicate) + latency.branch);
+      break;
+    default: break;
+  }
+  deliver_at(start_ + wait);
+}
+
+// Returns the wait for the result.
+double LoadMeter::use_shared_memory(const WarpAccess& access) {
+  const Request request = request_to(Space::shared, access);
+  if (request.lanes == 0) return 0;
+  const bool is_atomic = access.kind == atomic_update;
+  // There is no such instruction for floats. Each lane tries until its compare-and-swap succeeds.
+  if (is_atomic && effort_->is_float) {
+    const double tries = request.most_lanes_at_one_address();
+    load_.tallies[model::l1_busy] += tries * card_.sm.shared_float_atomic;
+    warp_->issuing += tries * card_.latency.shared_float_atomic;
+    return tries * card_.latency.shared_float_atomic;
+  }
+  const double busy = static_cast<double>(wavefronts_of(request, access).used) *
+                      (is_atomic ? card_.sm.shared_atomic : card_.sm.wavefront);
+  load_.tallies[model::l1_busy] += busy;
+  warp_->issuing += busy;
+  return card_.latency.shared + busy;
+}
+
+void LoadMeter::on_access(const WarpAccess& access) {
+  if (effort_ == nullptr || access.operation->is_constant) return;
+  const bool is_shared = access.runs[0].space == Space::shared;
+  double wait = card_.latency.shared;
+  if (!is_shared) {
+    const CacheModel::Outcome outcome = caches_.on_access(access, effort_->is_float);
+    // L1 has the banks of shared memory, and takes a second pass for more lines than one.
+    double busy = std::max(std::min(outcome.lines, 2) * card_.sm.l1_request,
+                           outcome.lines * card_.sm.l1_line);
+    if (outcome.lines > 1 && access.bytes <= 16) {
+      const std::size_t wavefronts = wavefronts_of(request_to(Space::global, access), access).used;
+      busy = std::max(busy, static_cast<double>(wavefronts) * card_.sm.wavefront);
+    }
+    load_.tallies[model::l1_busy] += busy;
+    warp_->issuing += busy;
+    wait = outcome.wait_ns + busy;
+  } else if (is_absorbed(access)) {
+    load_.tallies[model::issued] -= effort_->issued;
+  } else if (access.bytes <= 16) {
+    wait = use_shared_memory(access);
+  }
+  double& last_store = warp_->last_store[is_shared ? 1 : 0];
+  if (!effort_->is_read_only) start_ = std::max(start_, last_store);
+  if (access.kind != reading) last_store = start_;
+  warp_->latest = std::max(warp_->latest, start_);
+  deliver_at(start_ + wait);
+}
+
+void LoadMeter::on_opening(unsigned seat, unsigned /*barrier*/, std::uint32_t waiting,
+                           bool /*whole_block*/) {
+  std::vector<WarpClock>& warps = blocks_[seat].warps;
+  double last = 0;
+  for_each_lane(waiting, [&](int warp) { last = std::max(last, warps[warp].now()); });
+  for_each_lane(waiting, [&](int warp) { warps[warp].restart_at(last + card_.latency.barrier); });
+}
+
+void LoadMeter::begin_sample() {
+  before_sample_ = load_.tallies;
+  blocks_before_sample_ = blocks_run_;
+}
+
+model::KernelLoad LoadMeter::load() const {
+  model::KernelLoad load = load_;
+  const double scale = std::max(load.blocks - blocks_before_sample_, 1.0) /
+                       std::max(blocks_run_ - blocks_before_sample_, 1.0);
+  for (std::size_t i = 0; i < load.tallies.size(); ++i)
+    load.tallies[i] += (scale - 1) * (load.tallies[i] - before_sample_[i]);
+  load.atomic_queue_ns *= load.blocks / std::max(blocks_run_, 1.0);
+  load.footprint = caches_.footprint(scale);
+  return load;
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,47 @@
+// One warp's request to memory, and the wavefronts that it takes by an H100's rules.
+#pragma once
+
+#include <algorithm>
+
+#include "cpu/core/observer.h"
+
+namespace cudacpu {
+
+constexpr std::size_t bank_bytes = 4;
+constexpr std::size_t banks = 32;
+
+// The lanes of one instruction that go to one kind of memory.
+struct Request {
+  // Of the aligned units of `unit` bytes, those in which these lanes' accesses begin.
+  std::size_t different(Lanes among, std::size_t unit,
+                        std::array<Address, warp_size>& units) const {
+    auto* end = units.data();
+    for_each_lane(among, [&](int lane) { *end++ = addresses[lane] / unit; });
+    if (!std::is_sorted(units.data(), end)) std::sort(units.data(), end);
+    return std::unique(units.data(), end) - units.data();
+  }
+
+  std::size_t different(std::size_t unit) const {
+    std::array<Address, warp_size> units;
+    return different(lanes, unit, units);
+  }
+
+  int most_lanes_at_one_address() const;
+
+  Lanes lanes = 0;
+  std::size_t bytes = 0;
+  std::array<Address, warp_size> addresses;
+};
+
+Request request_to(Space space, const WarpAccess& access);
+
+// Whether ptxas has made it a part of a wider access nearby.
+bool is_absorbed(const WarpAccess& access);
+
+struct Wavefronts {
+  std::size_t used = 0, ideal = 0;
+};
+
+Wavefronts wavefronts_of(const Request& request, const WarpAccess& access);
+
+}  // namespace cudacpu

@@ -1,0 +1,32 @@
+// What a PTX instruction is likely to become in machine code.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace cudacpu {
+
+struct Effort {
+  enum Role : std::uint8_t {
+    arithmetic,
+    load,
+    store,
+    atomic,
+    local_access,
+    shuffle,
+    branch,
+    short_skip,  // a branch over a few instructions, which ptxas turns into predicates
+  };
+
+  // Machine instructions: all of them, and those that need each narrower pipe.
+  float issued = 1;
+  float logic = 0, multiplies = 0, fp64 = 0, special = 0;
+  float depth = 1;  // how many of the plain ones the result waits for, one after another
+  Role role = arithmetic;
+  bool is_float = false;
+  bool is_read_only = false;       // a load that may move ahead of stores
+  std::uint8_t rounds_joined = 1;  // a loop's branch, where ptxas unrolls further
+  std::vector<std::uint32_t> sources = {}, results = {};  // PTX registers
+};
+
+}  // namespace cudacpu

@@ -1,0 +1,172 @@
+#include "cpu/engine/efforts.h"
+
+#include <algorithm>
+
+#include "cpu/ptx/data_flow.h"
+
+namespace cudacpu {
+namespace {
+
+constexpr std::size_t longest_short_skip = 10;
+constexpr std::size_t longest_unrolled_loop = 48;
+constexpr std::uint8_t unrolling = 4;
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+bool has_constant_operand(const ptx::Statement& statement) {
+  const std::vector<ptx::Term>& last = statement.operands.back().terms;
+  return last.size() == 1 && last[0].kind == ptx::Term::integer;
+}
+
+// The figures below stand in Effort's order: issued, logic, multiplies, fp64, special, depth.
+constexpr float gone = 0;  // folded into an operand of its user
+
+Effort float_effort(const ptx::Statement& s, bool wide) {
+  const bool exact = !ptx::has_modifier(s, "approx") && !ptx::has_modifier(s, "full");
+  if (is_among(s.opcode, {"abs", "neg"})) return {gone, 0, 0, 0, 0, 0};
+  if (is_among(s.opcode, {"div", "rcp", "sqrt", "rsqrt"})) {
+    if (wide) return {16, 2, 0, 8, 1, 4};
+    return exact ? Effort{11, 1, 0, 0, s.opcode == "div" ? 2.0f : 1.0f, 8}
+                 : Effort{3, 1, 0, 0, 1, 2};
+  }
+  if (is_among(s.opcode, {"sin", "cos", "ex2", "lg2", "tanh"}))
+    return ptx::has_modifier(s, "ftz") ? Effort{1, 0, 0, 0, 1, 0} : Effort{3, 1, 0, 0, 1, 2};
+  if (wide) return {1, 0, 0, 1, 0, 0};
+  return {1, is_among(s.opcode, {"add", "sub", "mul", "fma", "mad"}) ? 0.0f : 1.0f};
+}
+
+// A sum can go to either integer pipe, and a 64-bit operation takes two instructions.
+Effort integer_effort(const ptx::Statement& s, bool wide) {
+  const float parts = wide ? 2 : 1;
+  if (is_among(s.opcode, {"add", "sub", "addc", "subc", "neg", "shl"}))
+    return {1, 0.5f, 0.5f};  // at 64 bits, it mostly joins the product before it in an address
+  if (is_among(s.opcode, {"mul", "mad", "madc", "mul24", "mad24", "dp4a"})) {
+    if (ptx::has_modifier(s, "wide")) return {0.5f, 0, 0.5f};
+    return wide ? Effort{3, 0, 3, 0, 0, 2} : Effort{1, 0, 1};
+  }
+  if (is_among(s.opcode, {"div", "rem"}))
+    return wide ? Effort{70, 30, 35, 0, 3, 40} : Effort{20, 9, 8, 0, 3, 12};
+  if (is_among(s.opcode, {"popc", "clz", "brev", "bfind"})) return {parts, 0, 0, 0, parts, 0};
+  return {parts, parts};
+}
+
+Effort conversion_effort(const ptx::Statement& s) {
+  const auto has = [&](const char* modifier) { return ptx::has_modifier(s, modifier); };
+  if (has("f64") || has("rzi") || has("rni") || has("rmi") || has("rpi")) return {1, 0, 0, 0, 1, 0};
+  return has("f32") || has("f16") ? Effort{1, 1} : Effort{0.5f, 0.25f, 0.25f, 0, 0, 0.5f};
+}
+
+Effort::Role role_of(const ptx::Statement& s) {
+  const auto has = [&](const char* modifier) { return ptx::has_modifier(s, modifier); };
+  if (is_among(s.opcode, {"ld", "ldu", "st"})) {
+    if (has("param") || has("const")) return Effort::arithmetic;
+    return has("local") ? Effort::local_access : s.opcode == "st" ? Effort::store : Effort::load;
+  }
+  if (is_among(s.opcode, {"atom", "red"})) return Effort::atomic;
+  if (s.opcode == "cp") return Effort::load;
+  if (is_among(s.opcode, {"shfl", "match", "redux"})) return Effort::shuffle;
+  return is_among(s.opcode, {"bra", "brx", "call"}) ? Effort::branch : Effort::arithmetic;
+}
+
+Effort pipes_of(const ptx::Statement& s) {
+  const auto has = [&](const char* modifier) { return ptx::has_modifier(s, modifier); };
+  if (is_among(s.opcode, {"mov", "cvta"}) || has("param") || has("const"))
+    return {0.25f, 0, 0, 0, 0, 0};
+  if (role_of(s) != Effort::arithmetic || s.operands.size() < 2) return {};
+  if (s.opcode == "cvt") return conversion_effort(s);
+  if (s.opcode == "selp") return integer_effort(s, has("f64"));
+  if (has("f32") || has("f64") || has("f16") || has("f16x2")) return float_effort(s, has("f64"));
+  if (has("pred")) return {0.5f, 0.5f};
+  return integer_effort(s, has("s64") || has("u64") || has("b64"));
+}
+
+Effort effort_of(const ptx::Statement& statement) {
+  Effort effort = pipes_of(statement);
+  effort.role = role_of(statement);
+  effort.is_float = ptx::has_modifier(statement, "f32") || ptx::has_modifier(statement, "f64");
+  effort.is_read_only = ptx::has_modifier(statement, "nc");
+  if (statement.guard) effort.sources.push_back(statement.guard->index);
+  for (std::size_t i = 0; i < statement.operands.size(); ++i) {
+    for (const ptx::Term& term : statement.operands[i].terms) {
+      if (term.kind != ptx::Term::in_register) continue;
+      (i == 0 && ptx::has_result(statement) ? effort.results : effort.sources)
+          .push_back(term.index);
+    }
+  }
+  return effort;
+}
+
+// A loop that keeps dividing by one number works out its reciprocal once.
+void hoist_divisors(const std::vector<ptx::Statement>& statements, std::size_t first,
+                    std::size_t branch, std::vector<Effort>& efforts) {
+  for (std::size_t i = first; i < branch; ++i) {
+    const ptx::Statement& s = statements[i];
+    Effort& division = efforts[i];
+    if (!is_among(s.opcode, {"div", "rem"}) || division.sources.empty() ||
+        !(ptx::has_modifier(s, "s32") || ptx::has_modifier(s, "u32"))) {
+      continue;
+    }
+    const auto sets_divisor = [&](const Effort& other) {
+      return std::count(other.results.begin(), other.results.end(), division.sources.back()) != 0;
+    };
+    if (std::any_of(&efforts[first], &efforts[branch], sets_divisor)) continue;
+    Effort cheaper{10, 6, 5, 0, 0, 8};
+    cheaper.sources = division.sources;
+    cheaper.results = division.results;
+    division = cheaper;
+  }
+}
+
+// ptxas unrolls a short, counted loop without branches further than nvcc has.
+void unroll(const std::vector<ptx::Statement>& statements, std::size_t first, std::size_t branch,
+            std::vector<Effort>& efforts) {
+  if (branch - first > longest_unrolled_loop || statements[first].keeps_its_loop) return;
+  std::vector<std::size_t> overhead = {branch};
+  std::vector<std::uint32_t> counters;
+  bool is_counted = false;
+  for (std::size_t i = first; i < branch; ++i) {
+    const Effort& effort = efforts[i];
+    if (effort.role == Effort::branch || effort.role == Effort::short_skip) return;
+    if (effort.sources.size() != 1 || !has_constant_operand(statements[i])) continue;
+    if (statements[i].opcode == "add" && effort.sources == effort.results) {
+      counters.push_back(effort.results[0]);
+      overhead.push_back(i);
+    } else if (statements[i].opcode == "setp" && effort.results == efforts[branch].sources) {
+      is_counted = std::count(counters.begin(), counters.end(), effort.sources[0]) != 0;
+      overhead.push_back(i);
+    }
+  }
+  if (!is_counted) return;
+  efforts[branch].rounds_joined = unrolling;
+  for (const std::size_t i : overhead) {
+    for (float Effort::* part :
+         {&Effort::issued, &Effort::logic, &Effort::multiplies, &Effort::depth})
+      efforts[i].*part /= unrolling;
+  }
+}
+
+}  // namespace
+
+std::vector<Effort> efforts_of(const std::vector<ptx::Statement>& statements) {
+  std::vector<Effort> efforts;
+  for (std::size_t i = 0; i < statements.size(); ++i) {
+    const ptx::Statement& statement = statements[i];
+    Effort& effort = efforts.emplace_back(effort_of(statement));
+    if (statement.opcode != "bra" || statement.operands.size() != 1) continue;
+    const std::size_t target = statement.operands[0].terms.at(0).index;
+    if (target <= i) {
+      hoist_divisors(statements, target, i, efforts);
+      unroll(statements, target, i, efforts);
+    } else if (!statement.guard || target - i <= longest_short_skip) {
+      effort.role = Effort::short_skip;
+      effort.issued = 0.5f;
+    } else {
+      effort.issued = 2;  // with its share of marking where the lanes meet again
+    }
+  }
+  return efforts;
+}
+
+}  // namespace cudacpu
