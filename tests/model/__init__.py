@@ -1,0 +1,1 @@
+"""Programs that hold the model of time to a real card."""
