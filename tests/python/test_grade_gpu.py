@@ -1,7 +1,7 @@
 from support import edited, lab, read_csv, solution, write_tree
 
 
-def test_grading_on_a_gpu_scores_speed_and_falls_back_for_skips(gpu, cpu, tmp_path):
+def test_grading_on_a_gpu_gives_nothing_for_no_gain_and_falls_back_for_skips(gpu, cpu, tmp_path):
     slow = edited(
         solution(7),
         5,
@@ -16,4 +16,4 @@ def test_grading_on_a_gpu_scores_speed_and_falls_back_for_skips(gpu, cpu, tmp_pa
     )
     assert done.returncode == 0, done.stderr
     (row,) = read_csv(tmp_path / "out/grades.csv")
-    assert row["05_managed_prefetch"] == "100" and 100 < float(row["07_kernel_timing"]) < 110
+    assert row["05_managed_prefetch"] == "100" == row["07_kernel_timing"]

@@ -58,7 +58,7 @@ def compare_figures(student: Outcome, solution: Outcome) -> None:
     section = None
     for key, theirs in student.rows.items():
         ours = solution.rows.get(key, "-")
-        if theirs == ours == "needs a GPU":
+        if theirs == "needs a GPU" and (ours in (theirs, "-") or ours.startswith("~")):
             continue
         if key[0] != section:
             section = key[0]
@@ -66,7 +66,9 @@ def compare_figures(student: Outcome, solution: Outcome) -> None:
         comparable = student.backend == solution.backend
         print_line(f"  {key[1]}", theirs, ours, ratio_text(theirs, ours) if comparable else "")
     if "needs a GPU" in student.rows.values():
-        print("  Times are skipped: they need a GPU.")
+        print("  Some times are skipped: they need a GPU.")
+    if any(cell.startswith("~") for side in (student, solution) for cell in side.rows.values()):
+        print("  ~ marks a modelled figure, which is not measured.")
 
 
 def compare(student: Outcome, solution: Outcome) -> int:

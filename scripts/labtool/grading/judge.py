@@ -61,7 +61,9 @@ def stretch_credit(task: Json, result: Json, solution: Json) -> Json:
     if not theirs["has_gain"]:
         share = min(1.0, best / own)
         return {"share": share, "note": "the solution has no gain here, so its speed is the mark"}
-    share = min(1.0, max(0.0, (given - own) / (given - best))) if mine["has_gain"] else 0.0
+    share = (
+        round(min(1.0, max(0.0, (given - own) / (given - best))), 3) if mine["has_gain"] else 0.0
+    )
     words = f"{share:.0%} of the solution's gain" if share else "no gain over the given version"
     return {"share": share, "note": f"{words} ({mine['basis']})" if share < 1 else ""}
 
@@ -143,14 +145,14 @@ class Judge:
                     and not judged["failures"]
                 )
                 if skipped or (is_fallback and attempt.result is None):
-                    measured = judged["share"] if task["works"] else None
                     judged |= REVIEW | {
-                        "measured_share": 1.0 if measured is None else measured,
+                        "measured_share": judged["share"] if task["works"] else None,
                         "note": "this machine could not check it",
                     }
                 elif earlier is not None and judged["status"] == "pass":
+                    measured = earlier.get("measured_share")
                     judged |= {
-                        "share": earlier.get("measured_share", 1.0),
+                        "share": judged["share"] if measured is None else measured,
                         "note": "checked on the CPU backend",
                     }
                 tasks[task["id"]] = judged
