@@ -150,11 +150,11 @@ void calibrate_calls(Card& card) {
     CUDA_CHECK(cudaMemcpyAsync(device.as(), device.as<char>() + medium_bytes, medium_bytes,
                                cudaMemcpyDefault));
   });
-  const auto beside_a_kernel = [&](const auto& item) {
-    return gap_ns([&] { launch(), item(); }) - gaps.kernel;
-  };
-  gaps.record = at_least_a_little(beside_a_kernel([&] { CUDA_CHECK(cudaEventRecord(timed)); }));
-  gaps.change_of_engine = at_least_a_little(beside_a_kernel(download) - gap_ns(download)) / 2;
+  gaps.record = at_least_a_little(gap_ns([&] {
+                                    launch();
+                                    CUDA_CHECK(cudaEventRecord(timed));
+                                  }) -
+                                  gaps.kernel);
   gaps.change_of_stream = at_least_a_little(
       gap_ns([&] { follow(stream, nullptr), follow(nullptr, stream); }) / 2 - gaps.kernel);
 

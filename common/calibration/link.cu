@@ -32,21 +32,44 @@ struct Transfer {
   const void* from;
 };
 
-// Of one copy, while longer ones go the other way.
-double contested_ns(Transfer timed, Transfer other) {
-  cudaStream_t streams[2] = {};
-  for (cudaStream_t& stream : streams) CUDA_CHECK(cudaStreamCreate(&stream));
-  EventTimer timer(streams[0]);
-  const double ns = median_of(15, [&] {
-    CUDA_CHECK(cudaDeviceSynchronize());
-    for (int i = 0; i < 2; ++i) copy(other.to, other.from, largest_bytes, streams[1]);
+// The share of its speed that a copy keeps, while longer work on the default stream goes the other
+// way.
+template <class Work>
+double contested_share(Transfer timed, Work other) {
+  cudaStream_t stream = nullptr;
+  CUDA_CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  EventTimer timer(stream);
+  const auto copy_ms = [&] {
     timer.start();
-    copy(timed.to, timed.from, largest_bytes / 2, streams[0]);
-    return 2e6 * timer.stop_ms();
+    copy(timed.to, timed.from, largest_bytes / 4, stream);
+    return timer.stop_ms();
+  };
+  const double share = median_of(15, [&] {
+    const double alone = copy_ms();
+    for (int i = 0; i < 3; ++i) other();
+    const double contested = copy_ms();
+    CUDA_CHECK(cudaDeviceSynchronize());
+    return alone / contested;
   });
-  for (cudaStream_t stream : streams) CUDA_CHECK(cudaStreamDestroy(stream));
-  CUDA_CHECK(cudaDeviceSynchronize());
-  return ns;
+  CUDA_CHECK(cudaStreamDestroy(stream));
+  return std::min(1.0, share);
+}
+
+// Between the parts of a job that goes up, through a kernel and down on one stream.
+double change_of_engine_ns(Transfer up, Transfer down, float4* on_card) {
+  constexpr size_t bytes = 256 << 10;
+  const auto each = [&](bool uploads, bool computes, bool downloads) {
+    return ns_each(20, [&](int jobs) {
+      for (int job = 0; job < jobs; ++job) {
+        if (uploads) copy(up.to, up.from, bytes);
+        if (computes) stream_through(nullptr, on_card, 128 * bytes);
+        if (downloads) copy(down.to, down.from, bytes);
+      }
+    });
+  };
+  const double apart =
+      each(true, false, false) + each(false, true, false) + each(false, false, true);
+  return at_least_a_little(each(true, true, true) - apart) / 3;
 }
 
 double mapped_rate(const float4* from, float4* to) {
@@ -65,8 +88,13 @@ void calibrate_link(Card& card) {
   card.down.pinned = pinned_copies(down.to, down.from);
   card.up.pageable = pageable_copies(card, up.to, pageable.data());
   card.down.pageable = pageable_copies(card, pageable.data(), down.from);
-  card.up.duplex_share = std::min(1.0, card.up.pinned.values.back() / contested_ns(up, down));
-  card.down.duplex_share = std::min(1.0, card.down.pinned.values.back() / contested_ns(down, up));
+  card.up.duplex_share = contested_share(up, [&] { copy(down.to, down.from, largest_bytes); });
+  card.down.duplex_share = contested_share(down, [&] { copy(up.to, up.from, largest_bytes); });
+  card.up.mapped_duplex_share =
+      contested_share(up, [&] { stream_through(nullptr, target.as(), largest_bytes); });
+  card.down.mapped_duplex_share =
+      contested_share(down, [&] { stream_through(source.as(), nullptr, largest_bytes); });
+  card.gaps.change_of_engine = change_of_engine_ns(up, down, second.as());
   card.up.mapped_rate = mapped_rate(source.as(), nullptr);
   card.down.mapped_rate = mapped_rate(nullptr, target.as());
   card.up.mapped_duplex_rate = card.down.mapped_duplex_rate = mapped_rate(source.as(), target.as());

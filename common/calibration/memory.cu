@@ -126,6 +126,7 @@ double chase_ns(unsigned* memory, size_t bytes, bool through_l1) {
     words[size_t{order[i]} * words_a_line] = order[(i + 1) % order.size()] * words_a_line;
   words[1] = order[0] * words_a_line;
   CUDA_CHECK(cudaMemcpy(memory, words.data(), bytes, cudaMemcpyDefault));
+  stream_through(reinterpret_cast<float4*>(memory), nullptr, bytes);  // a copy leaves nothing in L2
   return ns_each(4096, [&](int steps) { chase<<<1, 1>>>(memory, steps, through_l1); });
 }
 
@@ -162,7 +163,8 @@ void calibrate_memory(Card& card) {
   chip.l2_misses = l2_misses(card, memory);
 
   card.latency.l1 = chase_ns(memory.as<unsigned>(), in_l1, true);
-  card.latency.l2 = chase_ns(memory.as<unsigned>(), 1 << 18, false);
+  // So long that few lines are read twice: a second read finds a line in the nearer half of L2.
+  card.latency.l2 = chase_ns(memory.as<unsigned>(), in_l2, false);
   card.latency.memory = chase_ns(memory.as<unsigned>(), largest_bytes, false);
   chip.l1_bytes = l1_capacity(card, memory);
 }

@@ -81,9 +81,10 @@ struct ChipCosts {
 struct Direction {
   Curve pinned, pageable;                          // the time of a copy
   double duplex_share = 0;                         // of its speed, while a copy goes the other way
+  double mapped_duplex_share = 0;                  // the same, while a kernel does
   double mapped_rate = 0, mapped_duplex_rate = 0;  // of a kernel on pinned memory
 
-  LABS_FIELDS(pinned, pageable, duplex_share, mapped_rate, mapped_duplex_rate)
+  LABS_FIELDS(pinned, pageable, duplex_share, mapped_duplex_share, mapped_rate, mapped_duplex_rate)
 };
 
 // The gaps between the items of a stream.

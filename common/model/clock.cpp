@@ -69,7 +69,7 @@ Item Clock::link_copy(Operation& call) {
   const bool up = call.is_upload();
   const Direction& direction = up ? card_.up : card_.down;
   const auto bytes = static_cast<double>(call.bytes);
-  l2_.add({stretch_at(up ? call.address : call.source, call.bytes)});
+  if (up) l2_.forget({stretch_at(call.address, call.bytes)});  // it goes past L2
   const double on_link = direction.pinned.at(bytes);
   double ns = on_link;
   if ((up ? call.source_memory : call.memory) == Memory::pageable) {

@@ -19,14 +19,12 @@ double Engines::ready_at(const Item& item) const {
   double ready = item.queued_at;
   for (const auto& earlier : item.after) {
     const double end = earlier->end.value_or(INFINITY);
-    // An engine that has to wait for another one turns away, and is slow to come back.
-    const bool waits_for_engine = earlier->engine != item.engine &&
-                                  earlier->engine != Engine::none && item.engine != Engine::none &&
-                                  end > item.queued_at + card_.gaps.start;
-    const bool other_stream = earlier->ticket.stream != item.ticket.stream;
-    const double handover = waits_for_engine ? card_.gaps.change_of_engine
-                            : other_stream   ? card_.gaps.change_of_stream
-                                             : 0;
+    const bool other_engine = earlier->engine != item.engine && earlier->engine != Engine::none &&
+                              item.engine != Engine::none;
+    double handover =
+        earlier->ticket.stream != item.ticket.stream ? card_.gaps.change_of_stream : 0;
+    // The longer an engine waits for another one, the longer it takes to notice the end.
+    if (other_engine) handover = std::clamp(end - item.queued_at, 0.0, card_.gaps.change_of_engine);
     ready = std::max(ready, end + handover);
   }
   return ready + item.gap;
@@ -56,20 +54,25 @@ double Engines::start_what_is_ready() {
 }
 
 double Engines::speed_of(const Item& item) const {
-  Usage others;
-  for (const Item* other : running_) {
-    if (other == &item) continue;
-    others = {others.card + other->usage.card, others.up + other->usage.up,
-              others.down + other->usage.down};
-  }
-  const auto on_link = [](double mine, double along, double against, const Direction& direction) {
-    const double stretch = 1 + std::min(1.0, against) * (1 / direction.duplex_share - 1);
-    return mine > 0 ? (mine + along) * stretch : 0;
+  // How much longer its use of one direction takes, with all else that is on the link.
+  const auto on_link = [&](double Usage::* along, double Usage::* against,
+                           const Direction& direction, const Direction& opposite) {
+    double load = 0, delay = 0;
+    for (const Item* other : running_) {
+      load += other->usage.*along;
+      if (other == &item) continue;
+      const bool beside_kernel = other->engine == Engine::kernels && item.engine != Engine::kernels;
+      const bool beside_copy = item.engine == Engine::kernels && other->engine != Engine::kernels;
+      const double share = beside_kernel ? direction.mapped_duplex_share : direction.duplex_share;
+      delay = std::max(delay, other->usage.*against * (1 / share - 1) *
+                                  (beside_copy ? opposite.mapped_duplex_share : 1));
+    }
+    return item.usage.*along > 0 ? load * (1 + delay) : 0;
   };
-  const Usage& own = item.usage;
-  return 1 / std::max({1.0, own.card > 0 ? own.card + others.card : 0,
-                       on_link(own.up, others.up, others.down, card_.up),
-                       on_link(own.down, others.down, others.up, card_.down)});
+  double on_card = 0;
+  for (const Item* other : running_) on_card += item.usage.card > 0 ? other->usage.card : 0;
+  return 1 / std::max({1.0, on_card, on_link(&Usage::up, &Usage::down, card_.up, card_.down),
+                       on_link(&Usage::down, &Usage::up, card_.down, card_.up)});
 }
 
 // Up to the next moment at which something starts or ends.

@@ -7,8 +7,8 @@ namespace {
 
 // Parts that work side by side overlap almost wholly, and waiting overlaps with work a little less
 // well. An infinite power would give the larger of two times, and a power of 1 their sum.
-constexpr double power_among_parts = 6;
-constexpr double power_with_latency = 2.3;
+constexpr double power_among_parts = 4;
+constexpr double power_with_latency = 2;
 
 double overlapped(double a, double b, double power) {
   return std::pow(std::pow(a, power) + std::pow(b, power), 1 / power);
@@ -22,13 +22,11 @@ double memory_ns(const ChipCosts& chip, const Tallies& t) {
                   t[read_lines] * chip.scattered_read + partial_lines * chip.scattered_write);
 }
 
-// Only for the hits: the time of a miss includes its way through L2.
+// Reads and writes travel in opposite directions between the SMs and L2.
 double l2_ns(const ChipCosts& chip, const Tallies& t) {
-  const auto hits = [&](Tally all, Tally missed) { return std::max(0.0, t[all] - t[missed]); };
-  return std::max(hits(l2_read_sectors, read_sectors) * chip.l2_read_sector,
-                  hits(l2_read_lines, read_lines) * chip.l2_read_line) +
-         std::max(hits(l2_write_sectors, write_sectors) * chip.l2_write_sector,
-                  hits(l2_write_lines, write_lines) * chip.l2_write_line);
+  return std::max({t[l2_read_sectors] * chip.l2_read_sector, t[l2_read_lines] * chip.l2_read_line,
+                   t[l2_write_sectors] * chip.l2_write_sector,
+                   t[l2_write_lines] * chip.l2_write_line});
 }
 
 double instruction_ns(const SmCosts& sm, const Tallies& t) {
@@ -47,7 +45,6 @@ KernelTime time_of(const Card& card, const KernelLoad& load) {
   const double down_ns = t[bytes_down] / card.down.mapped_rate;
   const double both_ns =
       (t[bytes_up] + t[bytes_down]) / (card.up.mapped_duplex_rate + card.down.mapped_duplex_rate);
-  const double in_memory = memory_ns(card.chip, t), in_l2 = l2_ns(card.chip, t);
 
   const std::vector<Limit> on_sms = {
       {"instructions", busiest_sm * instruction_ns(card.sm, t)},
@@ -57,7 +54,8 @@ KernelTime time_of(const Card& card, const KernelLoad& load) {
        busiest_sm *
            std::max(t[l1_busy], (t[l2_read_sectors] + t[l2_write_sectors]) * card.sm.l2_sector)}};
   const std::vector<Limit> on_chip = {
-      {in_memory > in_l2 ? "memory" : "L2", in_memory + in_l2},
+      {"memory", memory_ns(card.chip, t)},
+      {"L2", l2_ns(card.chip, t)},
       {"atomics", std::max(load.atomic_queue_ns, t[atomic_sectors] * card.chip.atomic_sector)},
       {"starting blocks", load.blocks * card.chip.block_start}};
   const Limit link{"the link", std::max({up_ns, down_ns, both_ns})};

@@ -32,6 +32,12 @@ class RecentUse {
 
   // What one kernel or copy touched.
   void add(const std::vector<Stretch>& use) {
+    forget(use);
+    uses_.push_front(use);
+    if (uses_.size() > most_uses) uses_.pop_back();
+  }
+
+  void forget(const std::vector<Stretch>& use) {
     const auto is_used_again = [&](const Stretch& old) {
       return std::any_of(use.begin(), use.end(), [&](const Stretch& now) {
         return now.begin <= old.begin && old.end <= now.end;
@@ -41,8 +47,6 @@ class RecentUse {
       old.erase(std::remove_if(old.begin(), old.end(), is_used_again), old.end());
     const auto is_empty = [](const std::vector<Stretch>& old) { return old.empty(); };
     uses_.erase(std::remove_if(uses_.begin(), uses_.end(), is_empty), uses_.end());
-    uses_.push_front(use);
-    if (uses_.size() > most_uses) uses_.pop_back();
   }
 
  private:

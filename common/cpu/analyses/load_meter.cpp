@@ -142,6 +142,13 @@ void LoadMeter::on_access(const WarpAccess& access) {
   double& last_store = warp_->last_store[is_shared ? 1 : 0];
   if (!effort_->is_read_only) start_ = std::max(start_, last_store);
   if (access.kind != reading) last_store = start_;
+  for (std::size_t word = 0;
+       !is_shared && access.kind == reading && word < std::min<std::size_t>(access.bytes, 16);
+       word += 4) {
+    double& arrival = warp_->arrivals[warp_->loaded++ % warp_->arrivals.size()];
+    start_ = std::max(start_, arrival);
+    arrival = start_ + wait;
+  }
   warp_->latest = std::max(warp_->latest, start_);
   deliver_at(start_ + wait);
 }

@@ -35,6 +35,9 @@ class LoadMeter : public Observer {
     double latest = 0;          // when its last instruction starts
     double last_store[2] = {};  // a load does not pass it; global memory, and shared
     unsigned rounds = 0;
+    unsigned loaded = 0;
+    std::array<double, 16> arrivals =
+        {};                          // ptxas spares only so many registers for loads under way
     std::vector<double> ready = {};  // by register
 
     double now() const { return std::max(latest, stretch_start + issuing); }

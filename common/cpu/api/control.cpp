@@ -56,6 +56,7 @@ std::string start_sketch() {
   r.timing->is_sketch = true;
   r.findings.ignore();
   r.settings.memory_mib = static_cast<int>(r.timing->card.properties.memory_bytes / (1 << 20));
+  r.settings.pin_limit_mib = r.settings.memory_mib;
   r.chip.kernel_seconds = most_sketch_seconds;
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // or each sampled block would cost 2 MiB
   return r.timing->card.name;

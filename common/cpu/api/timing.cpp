@@ -92,6 +92,7 @@ GridOutcome run_sample(Chip& chip, GridRequest request, LoadMeter& meter) {
     if (outcome.fault == Fault::none) outcome = run_grid(chip, request, {&meter});
   };
   run(0, 1);
+  if (meter.instructions() > enough_instructions) return outcome;
   if (blocks > 1) run(blocks - 1, 1);
   if (blocks <= 2) return outcome;
   const double affordable = std::max(1.0, 2 * enough_instructions / meter.instructions());

@@ -42,7 +42,7 @@ class Timing {
   bool has_warned_ = false;
 };
 
-// Runs the first block, the last, and a few from the middle.
+// Runs the first block, and unless that was long, the last and a few from the middle.
 GridOutcome run_sample(Chip& chip, GridRequest request, LoadMeter& meter);
 
 }  // namespace cudacpu

@@ -27,7 +27,7 @@ Effort float_effort(const ptx::Statement& s, bool wide) {
   const bool exact = !ptx::has_modifier(s, "approx") && !ptx::has_modifier(s, "full");
   if (is_among(s.opcode, {"abs", "neg"})) return {gone, 0, 0, 0, 0, 0};
   if (is_among(s.opcode, {"div", "rcp", "sqrt", "rsqrt"})) {
-    if (wide) return {16, 2, 0, 8, 1, 4};
+    if (wide) return {22, 3, 0, 10, 2, 4};
     return exact ? Effort{11, 1, 0, 0, s.opcode == "div" ? 2.0f : 1.0f, 8}
                  : Effort{3, 1, 0, 0, 1, 2};
   }
@@ -157,6 +157,7 @@ std::vector<Effort> efforts_of(const std::vector<ptx::Statement>& statements) {
     if (statement.opcode != "bra" || statement.operands.size() != 1) continue;
     const std::size_t target = statement.operands[0].terms.at(0).index;
     if (target <= i) {
+      effort.issued = 2;  // a jump that is taken costs the scheduler a turn
       hoist_divisors(statements, target, i, efforts);
       unroll(statements, target, i, efforts);
     } else if (!statement.guard || target - i <= longest_short_skip) {

@@ -1,4 +1,4 @@
-// Written once the model was fixed, for its published errors. A change to the model needs new ones.
+// More cases that the model's form was chosen on. Its published errors come from others.
 #include "cases.h"
 
 namespace {
