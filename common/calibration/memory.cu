@@ -133,7 +133,7 @@ double chase_ns(unsigned* memory, size_t bytes, bool through_l1) {
 void calibrate_memory(Card& card) {
   const Memory memory(Memory::on_device, 2 * largest_bytes);
   float4* const low = memory.as();
-  float4* const high = low + largest_bytes / sizeof(float4);
+  float4* const high = low + largest_bytes / bytes_a_block * threads * loads_a_thread;
   const double sms = card.properties.sms;
   size_t in_l2 = 1 << 16;
   while (static_cast<double>(in_l2) * 8 <= card.properties.l2_bytes) in_l2 *= 2;

@@ -127,6 +127,7 @@ void calibrate_sm(Card& card) {
   card.sm.fp64 = busy_ns<Step::fp64>(card);
   card.sm.special = busy_ns<Step::special>(card);
   card.sm.shuffle = busy_ns<Step::shuffle>(card);
+  card.sm.barrier = busy_ns<Step::barrier>(card);
   card.sm.wavefront = busy_ns<Step::shared>(card);
   card.sm.shared_float_atomic = contested_float_atomic_ns(card);
   card.sm.shared_atomic = busy_ns<Step::shared_atomic>(card);

@@ -71,11 +71,11 @@ double ns_each(int count, Work work) {
 }
 
 template <class Measure>
-Curve curve_of(double smallest, double largest, double step, Measure measure) {
+Curve curve_of(size_t smallest, size_t largest, size_t step, Measure measure) {
   Curve curve;
-  for (double bytes = smallest; bytes <= largest; bytes *= step) {
-    curve.bytes.push_back(bytes);
-    curve.values.push_back(at_least_a_little(measure(static_cast<size_t>(bytes))));
+  for (size_t bytes = smallest; bytes <= largest; bytes *= step) {
+    curve.bytes.push_back(static_cast<double>(bytes));
+    curve.values.push_back(at_least_a_little(measure(bytes)));
   }
   return curve;
 }

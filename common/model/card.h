@@ -42,12 +42,12 @@ struct Properties {
 
 // How long one warp's instruction keeps a part of a fully loaded SM busy.
 struct SmCosts {
-  double issue = 0, logic = 0, multiply = 0, fp64 = 0, special = 0, shuffle = 0;
+  double issue = 0, logic = 0, multiply = 0, fp64 = 0, special = 0, shuffle = 0, barrier = 0;
   double wavefront = 0, shared_atomic = 0, shared_float_atomic = 0;
   double l1_request = 0, l1_line = 0;
   double l2_sector = 0;  // an SM's own path to L2
 
-  LABS_FIELDS(issue, logic, multiply, fp64, special, shuffle, wavefront, shared_atomic,
+  LABS_FIELDS(issue, logic, multiply, fp64, special, shuffle, barrier, wavefront, shared_atomic,
               shared_float_atomic, l1_request, l1_line, l2_sector)
 };
 

@@ -94,9 +94,10 @@ def table():
     for card in CARDS:
         for kind, pairs in stored(card).items():
             ranked = rankings(pairs) if kind in SETS else []
+            score = f"{sum(ranked)} of {len(ranked)}" if ranked else ""
             lines.append(
                 f"| {card.upper()} | {len(ratios(pairs))} {kind} | {mean_error(pairs):.1%} | "
-                f"{worst_factor(pairs):.2f}x | {f'{sum(ranked)} of {len(ranked)}' if ranked else ''} |"
+                f"{worst_factor(pairs):.2f}x | {score} |"
             )
     return "\n".join(lines)
 

@@ -32,6 +32,11 @@ inline __device__ int global_thread() {
 }
 inline __device__ int all_threads() { return static_cast<int>(gridDim.x * blockDim.x); }
 
+template <class T>
+T* as(void* memory) {
+  return static_cast<T*>(memory);
+}
+
 inline void copy_floats(float* to, const float* from, size_t n, cudaStream_t stream = nullptr) {
   CUDA_CHECK(cudaMemcpyAsync(to, from, n * sizeof(float), cudaMemcpyDefault, stream));
 }

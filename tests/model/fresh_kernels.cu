@@ -4,203 +4,187 @@
 namespace {
 
 using P = const Pool&;
+using Byte = unsigned char;
 
 __device__ int row() { return static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y); }
 
-__global__ void saxpy(const float* x, float* y, int offset) {
-  const int i = global_thread() + offset;
-  y[i] = 0.5f * x[i] + 0.25f * y[i];
+__global__ void ramp(float* out) { out[global_thread()] = static_cast<float>(global_thread()); }
+
+__global__ void invert_bytes(const Byte* in, Byte* out) {
+  out[global_thread()] = ~in[global_thread()];
 }
 
-__global__ void saxpy_pairs(const float2* x, float2* y, int pairs) {
-  for (int i = global_thread(); i < pairs; i += all_threads())
-    y[i] = {0.5f * x[i].x + 0.25f * y[i].x, 0.5f * x[i].y + 0.25f * y[i].y};
+__global__ void invert_words(const uint4* in, uint4* out) {
+  const uint4 v = in[global_thread()];
+  out[global_thread()] = {~v.x, ~v.y, ~v.z, ~v.w};
 }
 
-__global__ void add_matrices(const float* a, const float* b, float* c, int across, int down) {
-  const int i = global_thread() * across + row() * down;
-  c[i] = a[i] + b[i];
+__global__ void multiply_complex(const double2* a, const double2* b, double2* c) {
+  const double2 x = a[global_thread()], y = b[global_thread()];
+  c[global_thread()] = {x.x * y.x - x.y * y.y, x.x * y.y + x.y * y.x};
 }
 
-__global__ void edges(const unsigned char* in, unsigned char* out, int width) {
-  const int i = (row() + 1) * width + global_thread() + 1;
-  const int dx = in[i - width + 1] + 2 * in[i + 1] + in[i + width + 1] - in[i - width - 1] -
-                 2 * in[i - 1] - in[i + width - 1];
-  const int dy = in[i + width - 1] + 2 * in[i + width] + in[i + width + 1] - in[i - width - 1] -
-                 2 * in[i - width] - in[i - width + 1];
-  out[i] = min(255, abs(dx) + abs(dy));
+__global__ void split_channels(const float* in, float* out) {
+  for (int channel = 0; channel < 3; ++channel)
+    out[channel * all_threads() + global_thread()] = in[3 * global_thread() + channel];
 }
 
-__global__ void pool_largest(const float* in, float* out, int width) {
-  const float* corner = in + 2 * (size_t{1} * row() * width + global_thread());
-  out[row() * width / 2 + global_thread()] =
-      fmaxf(fmaxf(corner[0], corner[1]), fmaxf(corner[width], corner[width + 1]));
+__global__ void relax(const float* in, float* out, int across, int down) {
+  const int i = (global_thread() + 1) * across + (row() + 1) * down;
+  out[i] = 0.25f * (in[i - across] + in[i + across] + in[i - down] + in[i + down]);
 }
 
-__global__ void rotate(const float* in, float* out, int n) {
-  const auto x = static_cast<float>(global_thread()), y = static_cast<float>(row());
-  const int from_x = static_cast<int>(0.8f * x + 0.6f * y) & (n - 1);
-  const int from_y = static_cast<int>(0.8f * y - 0.6f * x) & (n - 1);
-  out[row() * n + global_thread()] = in[from_y * n + from_x];
-}
-
-template <bool spreads_out>
-__global__ void dot(const float* a, const float* b, float* out) {
-  __shared__ float part[512];
-  const unsigned t = threadIdx.x;
-  part[t] = a[global_thread()] * b[global_thread()];
-  for (unsigned width = 1; width < 512; width *= 2) {
-    __syncthreads();
-    const unsigned i = spreads_out ? 2 * width * t : t, other = spreads_out ? width : 256 / width;
-    if (t < 256 / width) part[i] += part[i + other];
+__global__ void live(const Byte* in, Byte* out, int side) {
+  int around = 0;
+  for (int dy = -1; dy <= 1; ++dy) {
+    for (int dx = -1; dx <= 1; ++dx)
+      around += in[((row() + dy) & (side - 1)) * side + ((global_thread() + dx) & (side - 1))] & 1;
   }
-  if (t == 0) out[blockIdx.x] = part[0];
+  out[row() * side + global_thread()] = around == 3 ? 1 : 0;
 }
 
-__global__ void dot_by_warps(const float* a, const float* b, float* total) {
-  float sum = a[global_thread()] * b[global_thread()];
-  for (int d = 1; d < 32; d *= 2) sum += __shfl_xor_sync(~0U, sum, d);
-  if (threadIdx.x % 32 == 0) atomicAdd(total, sum);
+__global__ void outer_product(const float* x, const float* y, float* out, int n) {
+  out[row() * n + global_thread()] = x[global_thread()] * y[row()];
 }
 
-__global__ void softmax_thread(const float* in, float* out, int width) {
-  const int first = global_thread() * width;
+__global__ void small_products(const float* a, const float* b, float* c) {
+  const unsigned first = blockIdx.x * 256, y = threadIdx.x / 16, x = threadIdx.x % 16;
   float sum = 0;
-  for (int i = first; i < first + width; ++i) sum += expf(in[i]);
-  for (int i = first; i < first + width; ++i) out[i] = expf(in[i]) / sum;
+  for (unsigned k = 0; k < 16; ++k) sum += a[first + y * 16 + k] * b[first + k * 16 + x];
+  c[global_thread()] = sum;
 }
 
-__global__ void softmax_warp(const float* in, float* out, int width) {
-  const int first = global_thread() / 32 * width, lane = global_thread() % 32;
-  float sum = 0;
-  for (int i = first + lane; i < first + width; i += 32) sum += expf(in[i]);
-  for (int d = 1; d < 32; d *= 2) sum += __shfl_xor_sync(~0U, sum, d);
-  for (int i = first + lane; i < first + width; i += 32) out[i] = expf(in[i]) / sum;
-}
-
-__global__ void keep_small(const float* in, float* out, unsigned* count, unsigned mask) {
+__global__ void norm_by_block(const float* in, float* out) {
+  __shared__ float squares[128];
   const float value = in[global_thread()];
-  if (value < 0.3f) out[atomicAdd(count, 1U) & mask] = value;
-}
-
-__global__ void count_letters(const unsigned char* text, int* counts, int n) {
-  __shared__ int own[26];
-  if (threadIdx.x < 26) own[threadIdx.x] = 0;
+  squares[threadIdx.x] = value * value;
   __syncthreads();
-  for (int i = global_thread(); i < n; i += all_threads()) atomicAdd(&own[text[i] % 26], 1);
-  __syncthreads();
-  if (threadIdx.x < 26) atomicAdd(&counts[threadIdx.x], own[threadIdx.x]);
-}
-
-__global__ void search(const float* wanted, const float* table, float* out, int n) {
-  int low = 0;
-  for (int step = n / 2; step > 0; step /= 2)
-    low += table[low + step] < wanted[global_thread()] ? step : 0;
-  out[global_thread()] = static_cast<float>(low);
-}
-
-__global__ void look_up_rows(const int* keys, const float* table, float* out, int rows) {
-  out[global_thread()] = table[keys[global_thread() / 64] % rows * 64 + global_thread() % 64];
-}
-
-template <int pitch>
-__global__ void distances(const float* points, float* out, int n) {
-  __shared__ float left[32][pitch], right[32][pitch];
-  const unsigned x = threadIdx.x, y = threadIdx.y;
-  left[y][x] = points[(blockIdx.y * 32 + y) * 32 + x];
-  right[y][x] = points[(blockIdx.x * 32 + y) * 32 + x];
-  __syncthreads();
-  float sum = 0;
-  for (int k = 0; k < 32; ++k) sum += fabsf(left[y][k] - right[x][k]);
-  out[row() * n + global_thread()] = sum;
-}
-
-__global__ void potential(const float4* charges, float* out, int n) {
-  __shared__ float4 near[128];
-  const float x = 0.001f * static_cast<float>(global_thread());
-  float sum = 0;
-  for (int first = 0; first < n; first += 128) {
-    near[threadIdx.x] = charges[first + threadIdx.x];
+  for (unsigned half = 64; half > 0; half /= 2) {
+    if (threadIdx.x < half) squares[threadIdx.x] += squares[threadIdx.x + half];
     __syncthreads();
-    for (const float4 q : near) sum += q.w * rsqrtf((x - q.x) * (x - q.x) + q.y * q.y + q.z * q.z);
+  }
+  out[global_thread()] = value * rsqrtf(squares[0]);
+}
+
+__global__ void norm_by_first_thread(const float* in, float* out) {
+  __shared__ float scale;
+  if (threadIdx.x == 0) {
+    float sum = 0;
+    for (unsigned k = 0; k < blockDim.x; ++k)
+      sum += in[global_thread() + k] * in[global_thread() + k];
+    scale = rsqrtf(sum);
+  }
+  __syncthreads();
+  out[global_thread()] = in[global_thread()] * scale;
+}
+
+__global__ void count_odd_each(const int* keys, int* count) {
+  if (keys[global_thread()] % 2 != 0) atomicAdd(count, 1);
+}
+
+__global__ void count_odd_by_block(const int* keys, int* count) {
+  const int odd = __syncthreads_count(keys[global_thread()] % 2);
+  if (threadIdx.x == 0) atomicAdd(count, odd);
+}
+
+__global__ void deposit(const int* keys, const float* weights, float* cells, int count) {
+  atomicAdd(&cells[keys[global_thread()] % count], weights[global_thread()]);
+}
+
+__global__ void diffuse_in_shared(const float* in, float* out, int steps) {
+  __shared__ float ring[256];
+  float value = in[global_thread()];
+  for (int step = 0; step < steps; ++step) {
+    ring[threadIdx.x] = value;
     __syncthreads();
+    value = 0.5f * (ring[(threadIdx.x + 1) % 256] + ring[(threadIdx.x + 255) % 256]);
+    __syncthreads();
+  }
+  out[global_thread()] = value;
+}
+
+__global__ void rank_in_block(const int* keys, float* out) {
+  __shared__ int all[128];
+  const int mine = all[threadIdx.x] = keys[global_thread()];
+  __syncthreads();
+  int below = 0;
+  for (const int other : all) below += other < mine ? 1 : 0;
+  out[global_thread()] = static_cast<float>(below);
+}
+
+template <bool fast>
+__global__ void harmonics(const float* in, float* out) {
+  float sum = 0;
+  for (int k = 1; k <= 24; ++k) {
+    const float angle = static_cast<float>(k) * in[global_thread()];
+    sum += fast ? __cosf(angle) : cosf(angle);
   }
   out[global_thread()] = sum;
 }
 
-template <class Real>
-__global__ void swing(const float* angles, float* out, int steps) {
-  Real angle = angles[global_thread()], speed = 0;
-  for (int step = 0; step < steps; ++step) {
-    speed -= Real{1} / 64 * angle * (1 - angle * angle * (Real{1} / 6));
-    angle += Real{1} / 64 * speed;
-  }
-  out[global_thread()] = static_cast<float>(angle);
+__global__ void cube_roots(const float* in, float* out, int steps) {
+  const float target = 1 + in[global_thread()];
+  float x = 1;
+  for (int step = 0; step < steps; ++step) x = (2 * x + target / (x * x)) * 0.3333333f;
+  out[global_thread()] = x;
 }
 
-__global__ void activate(const float* in, float* out) {
-  const float x = 4 * in[global_thread()] - 2;
-  out[global_thread()] =
-      0.5f * x * (1 + tanhf(0.8f * (x + 0.045f * x * x * x))) + powf(x * x + 1, 0.3f);
+__global__ void find_primes(float* out) {
+  const int candidate = 2 * global_thread() + 3;
+  int divisor = 3;
+  while (divisor * divisor <= candidate && candidate % divisor != 0) divisor += 2;
+  out[global_thread()] = static_cast<float>(divisor);
 }
 
-__global__ void greatest_divisors(const int* keys, float* out) {
-  int a = keys[2 * size_t{1} * global_thread()], b = keys[2 * global_thread() + 1];
-  while (b != 0) {
-    const int rest = a % b;
-    a = b;
-    b = rest;
-  }
-  out[global_thread()] = static_cast<float>(a);
+__global__ void checksum(const int* words, float* out) {
+  auto crc = static_cast<unsigned>(words[global_thread()]);
+  for (int bit = 0; bit < 128; ++bit) crc = crc >> 1 ^ (0xedb88320U & -(crc & 1));
+  out[global_thread()] = static_cast<float>(crc);
 }
 
-__global__ void running_sums(const float* in, float* out, int height) {
-  float sum = 0;
-  for (int y = 0; y < height; ++y) {
-    sum += in[y * all_threads() + global_thread()];
-    out[y * all_threads() + global_thread()] = sum;
-  }
-}
-
-template <class T>
-T* as(void* memory) {
-  return static_cast<T*>(memory);
+__global__ void recurrence(const float* __restrict__ in, float* __restrict__ out, int length) {
+  float state = 0;
+  for (int t = 0; t < length; ++t)
+    state = tanhf(0.5f * state + in[t * all_threads() + global_thread()]);
+  out[global_thread()] = state;
 }
 
 }  // namespace
 
 std::vector<Case> all_cases() {
-  using Byte = unsigned char;
-  constexpr int n = 4 * mega;
+  constexpr int n = 2 * mega;
   return {
-      {"saxpy.offset", [](P p) { saxpy<<<3 * n / 384, 384>>>(p.a, p.c, 3); }},
-      {"saxpy.small_blocks", [](P p) { saxpy<<<3 * n / 96, 96>>>(p.a, p.c, 0); }},
-      {"saxpy.pairs",
-       [](P p) { saxpy_pairs<<<264, 512>>>(as<float2>(p.a), as<float2>(p.c), 3 * n / 2); }},
-      {"matrices.by_rows",
-       [](P p) { add_matrices<<<{80, 320}, {32, 8}>>>(p.a, p.b, p.c, 1, 2560); }},
-      {"matrices.by_columns",
-       [](P p) { add_matrices<<<{80, 320}, {32, 8}>>>(p.a, p.b, p.c, 2560, 1); }},
-      {"edges", [](P p) { edges<<<{60, 540}, {64, 4}>>>(as<Byte>(p.a), as<Byte>(p.c), 3872); }},
-      {"pooling", [](P p) { pool_largest<<<{128, 128}, {16, 16}>>>(p.a, p.c, 4096); }},
-      {"rotate", [](P p) { rotate<<<{128, 128}, {16, 16}>>>(p.a, p.c, 2048); }},
-      {"dot.spread_out", [](P p) { dot<true><<<n / 512, 512>>>(p.a, p.b, p.c); }},
-      {"dot.packed", [](P p) { dot<false><<<n / 512, 512>>>(p.a, p.b, p.c); }},
-      {"dot.by_warps", [](P p) { dot_by_warps<<<n / 512, 512>>>(p.a, p.b, p.c); }},
-      {"softmax.thread", [](P p) { softmax_thread<<<64, 128>>>(p.a, p.c, 320); }},
-      {"softmax.warp", [](P p) { softmax_warp<<<2048, 128>>>(p.a, p.c, 320); }},
-      {"keep_small",
-       [](P p) { keep_small<<<n / 256, 256>>>(p.a, p.c, as<unsigned>(p.c + 2L * n), n - 1); }},
-      {"letters", [](P p) { count_letters<<<528, 512>>>(as<Byte>(p.keys), as<int>(p.c), 4 * n); }},
-      {"search", [](P p) { search<<<n / 4 / 256, 256>>>(p.a, p.b, p.c, n); }},
-      {"look_up", [](P p) { look_up_rows<<<2 * n / 256, 256>>>(p.keys, p.a, p.c, 400000); }},
-      {"distances.square", [](P p) { distances<32><<<{48, 48}, {32, 32}>>>(p.a, p.c, 1536); }},
-      {"distances.padded", [](P p) { distances<33><<<{48, 48}, {32, 32}>>>(p.a, p.c, 1536); }},
-      {"potential", [](P p) { potential<<<792, 128>>>(as<float4>(p.a), p.c, 512); }},
-      {"swing.floats", [](P p) { swing<float><<<1000, 192>>>(p.a, p.c, 600); }},
-      {"swing.doubles", [](P p) { swing<double><<<1000, 192>>>(p.a, p.c, 600); }},
-      {"activate", [](P p) { activate<<<n / 256, 256>>>(p.a, p.c); }},
-      {"divisors", [](P p) { greatest_divisors<<<n / 4 / 256, 256>>>(p.keys, p.c); }},
-      {"running_sums", [](P p) { running_sums<<<40, 64>>>(p.a, p.c, 1000); }},
+      {"ramp", [](P p) { ramp<<<10 * n / 640, 640>>>(p.c); }},
+      {"invert.bytes",
+       [](P p) { invert_bytes<<<8 * n / 256, 256>>>(as<Byte>(p.a), as<Byte>(p.c)); }},
+      {"invert.words",
+       [](P p) { invert_words<<<n / 2 / 256, 256>>>(as<uint4>(p.a), as<uint4>(p.c)); }},
+      {"complex",
+       [](P p) {
+         multiply_complex<<<n / 256, 256>>>(as<double2>(p.a), as<double2>(p.b), as<double2>(p.c));
+       }},
+      {"channels", [](P p) { split_channels<<<2 * n / 512, 512>>>(p.a, p.c); }},
+      {"relax.along_rows", [](P p) { relax<<<dim3(48, 768), dim3(64, 4)>>>(p.a, p.c, 1, 3074); }},
+      {"relax.down_columns", [](P p) { relax<<<dim3(48, 768), dim3(64, 4)>>>(p.a, p.c, 3074, 1); }},
+      {"life",
+       [](P p) { live<<<dim3(64, 128), dim3(32, 16)>>>(as<Byte>(p.keys), as<Byte>(p.c), 2048); }},
+      {"outer_product",
+       [](P p) { outer_product<<<dim3(32, 2048), dim3(128, 2)>>>(p.a, p.b, p.c, 4096); }},
+      {"small_products", [](P p) { small_products<<<n / 256, 256>>>(p.a, p.b, p.c); }},
+      {"norm.block", [](P p) { norm_by_block<<<n / 128, 128>>>(p.a, p.c); }},
+      {"norm.first_thread", [](P p) { norm_by_first_thread<<<n / 128, 128>>>(p.a, p.c); }},
+      {"odd_keys.each", [](P p) { count_odd_each<<<n / 256, 256>>>(p.keys, as<int>(p.c)); }},
+      {"odd_keys.by_block",
+       [](P p) { count_odd_by_block<<<n / 256, 256>>>(p.keys, as<int>(p.c)); }},
+      {"deposit.coarse", [](P p) { deposit<<<n / 256, 256>>>(p.keys, p.a, p.c, 1000); }},
+      {"deposit.fine", [](P p) { deposit<<<n / 256, 256>>>(p.keys, p.a, p.c, 300000); }},
+      {"diffuse", [](P p) { diffuse_in_shared<<<1500, 256>>>(p.a, p.c, 100); }},
+      {"rank", [](P p) { rank_in_block<<<n / 2 / 128, 128>>>(p.keys, p.c); }},
+      {"harmonics.exact", [](P p) { harmonics<false><<<n / 2 / 256, 256>>>(p.a, p.c); }},
+      {"harmonics.fast", [](P p) { harmonics<true><<<n / 2 / 256, 256>>>(p.a, p.c); }},
+      {"cube_roots", [](P p) { cube_roots<<<n / 2 / 256, 256>>>(p.a, p.c, 30); }},
+      {"primes", [](P p) { find_primes<<<1200, 128>>>(p.c); }},
+      {"checksum", [](P p) { checksum<<<n / 2 / 256, 256>>>(p.keys, p.c); }},
+      {"recurrence", [](P p) { recurrence<<<50, 96>>>(p.a, p.c, 700); }},
   };
 }

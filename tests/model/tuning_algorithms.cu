@@ -229,11 +229,6 @@ __global__ void nearest_centre(const float2* points, const float2* centres, floa
   out[global_thread()] = best;
 }
 
-template <class T>
-T* as(void* memory) {
-  return static_cast<T*>(memory);
-}
-
 }  // namespace
 
 std::vector<Case> all_cases() {
@@ -245,7 +240,7 @@ std::vector<Case> all_cases() {
       {"grey", [](P p) { to_grey<<<4 * n / 512, 512>>>(as<Byte>(p.a), as<Byte>(p.c)); }},
       {"reorder.mirror", [](P p) { mirror<<<n / 128, 128>>>(p.a, p.c, n); }},
       {"reorder.scatter", [](P p) { shuffle_out<<<n / 128, 128>>>(p.a, p.c, n - 1); }},
-      {"heat", [](P p) { heat<<<{16, 128}, {32, 4}>>>(p.a, p.c, 512); }},
+      {"heat", [](P p) { heat<<<dim3(16, 128), dim3(32, 4)>>>(p.a, p.c, 512); }},
       {"filter.global", [](P p) { filter_global<<<n / 256, 256>>>(p.a, p.b, p.c); }},
       {"filter.shared", [](P p) { filter_shared<<<n / 256, 256>>>(p.a, p.c); }},
       {"matvec.thread", [](P p) { matvec_thread<<<64, 128>>>(p.a, p.b, p.c, 1000); }},
@@ -253,8 +248,8 @@ std::vector<Case> all_cases() {
       {"scan.shared", [](P p) { scan_shared<<<2 * n / 512, 512>>>(p.a, p.c); }},
       {"scan.shuffles", [](P p) { scan_shuffles<<<2 * n / 512, 512>>>(p.a, p.c); }},
       {"bitonic", [](P p) { bitonic<<<n / 2 / 256, 256>>>(p.keys, p.c); }},
-      {"product.2_by_2", [](P p) { product<2><<<{12, 12}, 1024>>>(p.a, p.b, p.c, 768); }},
-      {"product.4_by_4", [](P p) { product<4><<<{12, 12}, 256>>>(p.a, p.b, p.c, 768); }},
+      {"product.2_by_2", [](P p) { product<2><<<dim3(12, 12), 1024>>>(p.a, p.b, p.c, 768); }},
+      {"product.4_by_4", [](P p) { product<4><<<dim3(12, 12), 256>>>(p.a, p.b, p.c, 768); }},
       {"options", [](P p) { price_options<<<2 * n / 256, 256>>>(p.a, p.b, p.c); }},
       {"darts.many_blocks", [](P p) { throw_darts<<<1024, 128>>>(p.c, 400); }},
       {"darts.few_blocks", [](P p) { throw_darts<<<16, 128>>>(p.c, 25600); }},

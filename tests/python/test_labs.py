@@ -131,7 +131,7 @@ def test_colour_and_progress_only_on_a_terminal(cpu):
     assert "\x1b" not in piped.stdout and piped.stderr == ""
     assert "\x1b[33mtodo" in on_a_terminal([program])
     plain = on_a_terminal([program], NO_COLOR="1")
-    assert "\x1b" not in plain and "[1/6]" in plain
+    assert "\x1b" not in plain and "[1/9]" in plain
 
 
 def test_managed_labs_count_their_pages(cpu):

@@ -155,8 +155,8 @@ def test_the_stored_errors_are_within_bounds_and_from_the_recordings_machine(car
 @pytest.mark.parametrize(
     ("kind", "names"),
     [
-        ("kernels", ["reorder.scatter", "scan.shuffles", "links", "largest.by_block"]),
-        ("schedules", ["slow_kernels.four_streams", "fork_and_join", "iterate.fetching_all"]),
+        ("kernels", ["odd_keys.each", "norm.block", "recurrence"]),
+        ("schedules", ["snapshots.in_background", "requests.pageable", "fetch.fresh_pinned"]),
     ],
 )
 def test_the_model_still_gives_the_published_times(cpu, kind, names):

@@ -109,3 +109,11 @@ def test_a_lucky_answer_loses_its_task_and_no_other(cpu, kind, tmp_path):
     )
     totals = grade(tmp_path / "class", tmp_path / "out")
     assert float(totals["lucky"]) < float(totals["right"])
+
+
+def test_a_wrong_result_made_of_garbage_names_the_line_that_read_it(cpu, tmp_path):
+    sums = "__shared__ int sums[1024]; sums[threadIdx.x] += 1; warps[i] = sums[threadIdx.x];"
+    text = edited(solution(2), 3, "warps[i] = threadIdx.x / warpSize;", sums)
+    line = text[: text.index(sums)].count("\n") + 1
+    done = checked(cpu, 2, text, tmp_path, "--checks-only")
+    assert f"failed warps.runs at hello_kernel.cu:{line}" in done.stdout

@@ -86,6 +86,7 @@ void LoadMeter::on_instruction(const Thread& first_of_warp, Lanes /*lanes*/, con
       tallies[model::l1_busy] += sm.shuffle;
       wait = latency.shuffle;
       break;
+    case Effort::barrier: tallies[model::l1_busy] += sm.barrier; break;
     case Effort::local_access:
       tallies[model::l1_busy] += sm.l1_request;
       wait = latency.l1;

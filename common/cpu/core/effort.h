@@ -14,6 +14,7 @@ struct Effort {
     atomic,
     local_access,
     shuffle,
+    barrier,
     branch,
     short_skip,  // a branch over a few instructions, which ptxas turns into predicates
   };

@@ -65,6 +65,7 @@ Effort::Role role_of(const ptx::Statement& s) {
     return has("local") ? Effort::local_access : s.opcode == "st" ? Effort::store : Effort::load;
   }
   if (is_among(s.opcode, {"atom", "red"})) return Effort::atomic;
+  if (is_among(s.opcode, {"bar", "barrier"}) && !has("warp")) return Effort::barrier;
   if (s.opcode == "cp") return Effort::load;
   if (is_among(s.opcode, {"shfl", "match", "redux"})) return Effort::shuffle;
   return is_among(s.opcode, {"bra", "brx", "call"}) ? Effort::branch : Effort::arithmetic;
@@ -157,7 +158,6 @@ std::vector<Effort> efforts_of(const std::vector<ptx::Statement>& statements) {
     if (statement.opcode != "bra" || statement.operands.size() != 1) continue;
     const std::size_t target = statement.operands[0].terms.at(0).index;
     if (target <= i) {
-      effort.issued = 2;  // a jump that is taken costs the scheduler a turn
       hoist_divisors(statements, target, i, efforts);
       unroll(statements, target, i, efforts);
     } else if (!statement.guard || target - i <= longest_short_skip) {

@@ -320,7 +320,8 @@ class Parser {
         scopes_.resolve_later({function_.statements.size(), i, j});
       }
     }
-    statement.keeps_its_loop = std::exchange(keeps_next_loop_, false);
+    statement.keeps_its_loop = keeps_next_loop_;
+    keeps_next_loop_ = false;
     function_.statements.push_back(std::move(statement));
   }
 

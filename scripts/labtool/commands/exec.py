@@ -29,8 +29,8 @@ def main(arguments: Namespace) -> int:
         program = build.compile_together(sources, flags, None, scratch)
         if card is not None:
             note(
-                f"Running on the CPU backend. Events answer in time modelled for {printable(card)}, "
-                "which is not measured. The host's own clocks still show this CPU's time."
+                "Running on the CPU backend. Events answer in time modelled for "
+                f"{printable(card)}, which is not measured. The host's own clocks stay real."
             )
         elif build.backend == "cpu":
             note("Running on the CPU backend. Any time that this program prints is not a GPU's.")

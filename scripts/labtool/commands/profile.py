@@ -50,7 +50,8 @@ def profile_files(files: list[Path], arguments: Namespace) -> tuple[int, Json]:
     with scratch_folder() as scratch:
         program = build.compile_together(sources, flags, None, scratch)
         note(
-            "Counting on the CPU backend. Any time that this program prints is not a GPU's: its events are modelled."
+            "Counting on the CPU backend. Any time that this program prints is not a GPU's: "
+            "its events are modelled."
         )
         status = subprocess.run(
             [program, *arguments.rest],
