@@ -27,6 +27,7 @@ SHARED = [
 ]
 FOR_STUDENTS = [
     "docs/cpu-backend.md",
+    "docs/model.*",
     "docs/profile.md",
     "docs/troubleshooting.md",
     "notebooks/*.ipynb",
