@@ -115,17 +115,17 @@ def test_every_recorded_time_has_the_published_modelled_figure(cpu, course_lab):
     assert rows and outcome["modelled_card"] == "H100"
     for row in rows:
         assert row["value"] is None and row["size"] == row["reference_size"]
-        assert [row["reference"], row["modelled"]] == pytest.approx(
-            published[f"{course_lab.number}/{row['id']}"], rel=0.03
+        assert [row["reference"], row["modelled"] or 0] == pytest.approx(
+            [figure or 0 for figure in published[f"{course_lab.number}/{row['id']}"]], rel=0.03
         )
         assert row["modelled"] or row["id"].startswith("staged")
     assert all(row["modelled"] is None for row in outcome["measurements"] if row not in rows)
 
 
 def test_a_spoilt_overlap_shows_in_the_figures_and_names_its_line(cpu, tmp_path):
-    text = edited(solution(6), 3, "launch_compute(", "cudaDeviceSynchronize(); launch_compute(")
+    text = edited(solution(6), 3, "find_chunk(", "cudaDeviceSynchronize(); find_chunk(")
     text = edited(text, 5, "static size_t tuned_n", "TODO(); static size_t tuned_n")
-    line = text[: text.index("cudaDeviceSynchronize(); launch")].count("\n") + 1
+    line = text[: text.index("cudaDeviceSynchronize(); find")].count("\n") + 1
     (tmp_path / "stream_overlap.cu").write_text(text)
     built = cpu.compile(tmp_path / "stream_overlap.cu", find_lab("6"), tmp_path)
     outcome = json.loads(run(built, "--json").stdout)

@@ -57,7 +57,7 @@ def test_the_command_writes_one_page_and_spares_other_files(cpu, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert (
         "CPU backend" in page
-        and "what may overlap; not measured" in page
+        and "modelled H100 time (ms); not measured" in page
         and "http" not in page.replace("http-equiv", "")
     )
     (tmp_path / "mine.cu").write_text("my work")

@@ -20,6 +20,11 @@ void take_figures(const Result& full, Result& result) {
       if (row.value) continue;
       row.size = modelled.size;
       if (may_show_figure(row, result)) row.modelled = modelled.value;
+      if (row.status != ResultStatus::needs_gpu || row.modelled) continue;
+      // A row that was too heavy for the small run learns only now what it waits for.
+      row.note = modelled.note;
+      row.task = modelled.task;
+      if (modelled.status != ResultStatus::skip) row.status = modelled.status;
     }
   }
 }
