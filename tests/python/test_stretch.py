@@ -33,6 +33,7 @@ def test_the_given_version_earns_nothing_and_a_smaller_gain_earns_a_part(cpu, tm
         " destroy_streams(two); }"
     )
     versions["skips", 7] = GIVEN_VERSION_AGAIN[7].replace("(v, n, s)", "(v, n % 1000000, s)")
+    versions["hurries", 1] = GIVEN_VERSION_AGAIN[1].replace("n, rounds);", "n, rounds % 1024);")
     files = {
         f"{student}/{find_lab(str(number)).file_name}": with_stretch(number, code)
         for (student, number), code in versions.items()
@@ -42,7 +43,8 @@ def test_the_given_version_earns_nothing_and_a_smaller_gain_earns_a_part(cpu, tm
     done = lab("grade", tmp_path / "class", "--out", tmp_path / "out", "--backend=cpu", *labs)
     assert done.returncode == 0, done.stderr
     rows = {row["student"]: row for row in read_csv(tmp_path / "out/grades.csv")}
-    assert rows["lazy"]["total"] == "500" and rows["skips"]["total"] == ""
+    assert rows["lazy"]["total"] == "500" and rows["skips"]["total"] == "100"
+    assert rows["hurries"]["total"] == ""
     assert 101 < float(rows["partly"]["06_stream_overlap"]) < 109
 
     done = lab("check", "--backend=cpu", "--source", tmp_path / "class/lazy/kernel_timing.cu")

@@ -73,6 +73,11 @@ double modelled_ms() {
   return clock.unmodelled_work() == 0 ? clock.host_ns() / 1e6 : NAN;
 }
 
+double modelled_bytes_stored() {
+  const RuntimeLock lock;
+  return runtime().timing->bytes_stored;
+}
+
 std::size_t work_of_other_threads() {
   const RuntimeLock lock;
   ++epoch;  // so that a thread which exists already enters the runtime again

@@ -49,6 +49,8 @@ course::ModelledTime Timing::note_kernel(const LoadMeter& meter, const LoadedKer
     clock.host_spends(std::max(0.0, first - card.calls.launch));
   }
   const course::model::KernelLoad load = meter.load();
+  bytes_stored += load.tallies[course::model::l2_write_sectors] * course::model::sector_bytes +
+                  load.tallies[course::model::bytes_down];
   course::ModelledTime time = clock.expect_kernel(load).time;
   time.limits.push_back({"the launch", card.gaps.kernel});
   time.ns += card.gaps.kernel;

@@ -34,6 +34,7 @@ class Timing {
 
   // Only times matter: no bytes move, nothing is checked, and a sample of the blocks runs.
   bool is_sketch = false;
+  double bytes_stored = 0;  // by all kernels so far
 
  private:
   std::vector<std::pair<std::size_t, std::shared_ptr<const course::model::Item>>> traced_;

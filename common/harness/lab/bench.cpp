@@ -184,28 +184,30 @@ void Bench::draw_overlap(const std::string& title, const std::function<void()>& 
 }
 
 void Bench::race(int task, const Sample& given, const Sample& own, const Verifier& verifier) {
-  constexpr double least_gain = 0.02;  // anything less may be noise
+  constexpr double least_gain = 0.02;   // anything less may be noise
+  constexpr double least_output = 0.9;  // a sample of blocks gives no exact count
   std::vector<double> given_ms, own_ms;
-  Race& race = worker_.result.races.emplace_back(Race{task, ""});
+  std::string flaw;
   for (int run = 0; run <= repeats(); ++run) {
-    const double theirs = given();
+    const double before = platform::modelled_bytes_stored();
+    given_ms.push_back(given());
+    const double between = platform::modelled_bytes_stored();
     const bool checked = platform::has_data() && run == repeats();
     if (checked) verifier.poison();
-    const double mine = own();
-    if (checked) race.note = verifier.mismatch();
-    if (std::isnan(mine)) race.note = "managed memory is not modelled";
-    if (run == 0) continue;  // it warms up
-    given_ms.push_back(theirs);
-    own_ms.push_back(mine);
+    own_ms.push_back(own());
+    if (checked) flaw = verifier.mismatch();
+    // With no data to verify, only the amount of output shows work that is left out.
+    if (platform::modelled_bytes_stored() - between < least_output * (between - before))
+      flaw = "its kernels write less than the given version's, so some work is left out";
   }
-  if (platform::has_data() || race.note.empty())
-    race.basis = platform::is_gpu() ? "measured" : "modelled";
-  if (!race.note.empty()) {
-    race.note.insert(0, race.basis.empty() ? "" : "At the full size, ").append(".");
-    return;
-  }
-  const double theirs = summarize(given_ms).median, mine = summarize(own_ms).median;
-  race = {task, race.basis, mine < (1 - least_gain) * theirs, theirs, mine};
+  // The first run warms up.
+  const double theirs = summarize({given_ms.begin() + 1, given_ms.end()}).median;
+  const double mine = summarize({own_ms.begin() + 1, own_ms.end()}).median;
+  const std::string basis = platform::is_gpu() ? "measured" : "modelled";
+  Race race{task, basis, mine < (1 - least_gain) * theirs, theirs, mine};
+  if (!flaw.empty()) race = {task, basis, false, {}, {}, "At the full size, " + flaw + "."};
+  if (std::isnan(mine)) race = {task, "", false, {}, {}, "managed memory is not modelled."};
+  worker_.result.races.push_back(race);
 }
 
 }  // namespace course

@@ -58,6 +58,7 @@ std::string model_full_size() {
 
 std::string modelled_card() { return cudacpu::modelled_card(); }
 bool has_data() { return !is_sketch; }
+double modelled_bytes_stored() { return is_sketch ? cudacpu::modelled_bytes_stored() : 0; }
 double host_clock_ms() { return is_sketch ? cudacpu::modelled_ms() : real_clock_ms(); }
 
 std::optional<bool> uses_other_threads(const std::function<void()>& work) {

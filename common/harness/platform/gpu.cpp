@@ -32,6 +32,7 @@ void imitate_card() {}
 std::string model_full_size() { return ""; }
 std::string modelled_card() { return ""; }
 bool has_data() { return true; }
+double modelled_bytes_stored() { return 0; }
 double host_clock_ms() { return real_clock_ms(); }
 
 std::optional<bool> uses_other_threads(const std::function<void()>& work) {

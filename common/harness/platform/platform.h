@@ -56,6 +56,9 @@ inline bool has_times() { return is_gpu() || !has_data(); }
 // Modelled after model_full_size(), and real otherwise.
 double host_clock_ms();
 
+// By all kernels so far. 0 before model_full_size().
+double modelled_bytes_stored();
+
 inline double real_clock_ms() {
   const auto now = std::chrono::steady_clock::now();
   return std::chrono::duration<double, std::milli>(now.time_since_epoch()).count();

@@ -46,9 +46,13 @@ std::string race_text(const Race& race) {
   if (race.basis.empty()) return "Its speed could not be judged: " + race.note;
   if (!race.given_ms || !race.own_ms) return race.note + verdict;
   const char* mark = race.basis == "modelled" ? "~" : "";
-  return text("Yours takes ", mark, rounded(*race.own_ms), " ms and the given version ", mark,
-              rounded(*race.given_ms), " ms (", race.basis, ").",
-              race.has_gain ? " Credit is your share of the solution's gain." : verdict);
+  return text(
+      "Yours takes ", mark, rounded(*race.own_ms), " ms and the given version ", mark,
+      rounded(*race.given_ms), " ms (", race.basis, ").",
+      race.has_gain
+          ? text(" You save ", fixed(100 - 100 * *race.own_ms / *race.given_ms, 0),
+                 "%. Saving as much as the solution earns full credit, and less earns a part.")
+          : verdict);
 }
 
 Figure own_figure(const Measurement& row) { return row.value ? row.value : row.modelled; }

@@ -55,6 +55,9 @@ std::string modelled_card();
 // The host's modelled clock. NaN once managed memory was used.
 double modelled_ms();
 
+// What all kernels have written to global memory, by the same model.
+double modelled_bytes_stored();
+
 // How often threads other than the first have touched memory or called CUDA. It only rises.
 std::size_t work_of_other_threads();
 
