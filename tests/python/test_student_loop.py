@@ -51,7 +51,7 @@ def test_a_student_works_through_a_lab(handout, tmp_path):
     assert finished.returncode == 0 and "1 stretch task still open" in finished.stdout
     assert "task 5" in student("hint").stdout
     assert student("diff", "06").returncode == 0
-    assert "What may overlap" in student("run").stdout
+    assert "Timelines on a modelled H100" in student("run").stdout
     assert "restore the starter" in lab("handout", tmp_path / "again", root=handout).stderr
 
     # A ninth lab needs no list to be edited.
