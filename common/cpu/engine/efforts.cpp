@@ -16,6 +16,7 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
 }
 
 bool has_constant_operand(const ptx::Statement& statement) {
+  if (statement.operands.empty()) return false;
   const std::vector<ptx::Term>& last = statement.operands.back().terms;
   return last.size() == 1 && last[0].kind == ptx::Term::integer;
 }
@@ -156,7 +157,9 @@ std::vector<Effort> efforts_of(const std::vector<ptx::Statement>& statements) {
     const ptx::Statement& statement = statements[i];
     Effort& effort = efforts.emplace_back(effort_of(statement));
     if (statement.opcode != "bra" || statement.operands.size() != 1) continue;
-    const std::size_t target = statement.operands[0].terms.at(0).index;
+    const std::vector<ptx::Term>& terms = statement.operands[0].terms;
+    if (terms.size() != 1 || terms[0].kind != ptx::Term::label) continue;
+    const std::size_t target = terms[0].index;
     if (target <= i) {
       hoist_divisors(statements, target, i, efforts);
       unroll(statements, target, i, efforts);
