@@ -238,7 +238,7 @@ void measure_heavy_kernels(Bench& bench, Job& job, const Link& link) {
     const bool compute_dominates = kernel && serial ? *kernel > 0.6 * *serial : rounds >= 16384;
     if (compute_dominates) break;
   }
-  if (best_gain > 1.1)
+  if (best_gain && *best_gain > 1.1)
     bench.explain(text("Overlap wins most, ", rounded(*best_gain), "x, at ", best_rounds,
                        " rounds: it can hide only the shorter of copying and computing."));
 }
