@@ -15,6 +15,7 @@
 #include "base/stop.h"
 #include "copy_around_cache.h"
 #include "driver.h"
+#include "host_threads.h"
 #include "race.h"
 
 // The solutions reuse names, so each gets a namespace. Their headers are included above.
@@ -175,21 +176,38 @@ void bench_staged(Scores& scores) {
   scores.ratios.set("staged_vs_pinned", to_json(ms[2] / ms[0]));
 }
 
-void race_the_floor(Scores& scores, const std::string& name, const AddProblem& problem,
-                    const std::function<void()>& floor,
-                    const std::vector<std::function<void()>>& rungs) {
-  std::vector<Rival> rivals = {[&] { return wall_ms(floor); }};
-  for (const auto& rung : rungs) {
+// The uploads of a job, with a download of its size beside them that waits for nothing.
+void move_both_ways(Arrays host, Arrays device, size_t n, size_t piece_n) {
+  static const Stream uploads, downloads;  // so that creating them is not timed
+  for (size_t first = 0; first < n; first += piece_n) {
+    const Arrays h = host.from(first);
+    const size_t bytes = std::min(piece_n, n - first) * sizeof(float);
+    CUDA_CHECK(cudaMemcpyAsync(device.a, h.a, bytes, cudaMemcpyHostToDevice, uploads.get()));
+    CUDA_CHECK(cudaMemcpyAsync(h.c, device.c, bytes, cudaMemcpyDeviceToHost, downloads.get()));
+    CUDA_CHECK(cudaMemcpyAsync(device.b, h.b, bytes, cudaMemcpyHostToDevice, uploads.get()));
+  }
+}
+
+using Work = std::function<void()>;
+
+// The last of the rungs is the stretch task.
+void race_the_link(Scores& scores, const std::string& name, const AddProblem& problem,
+                   const Work& floor, const Work& duplex, const std::vector<Work>& rungs) {
+  std::vector<Rival> rivals = {[&] { return wall_ms(floor); }, [&] { return wall_ms(duplex); }};
+  for (const Work& rung : rungs) {
     problem.poison();
     rung();
     require_right(name, problem.mismatch());
     rivals.emplace_back([&] { return wall_ms(rung); });
   }
   const auto ms = race(21, rivals);
-  const double best = *std::min_element(ms.begin() + 1, ms.end());
+  const double best = *std::min_element(ms.begin() + 2, ms.end());
   scores.figures.set(name + "_floor_ms", to_json(ms[0]));
+  scores.figures.set(name + "_duplex_ms", to_json(ms[1]));
   scores.figures.set(name + "_best_ms", to_json(best));
+  scores.figures.set(name + "_stretch_ms", to_json(ms.back()));
   scores.ratios.set(name + "_vs_floor", to_json(ms[0] / best));
+  scores.ratios.set(name + "_vs_duplex", to_json(ms[1] / ms.back()));
 }
 
 void bench_overlap(Scores& scores) {
@@ -199,9 +217,11 @@ void bench_overlap(Scores& scores) {
   const Arrays host = problem.arrays(), device = arrays.arrays();
   const Stream first, second;
   cudaStream_t streams[2] = {first.get(), second.get()};
-  race_the_floor(scores, "overlap", problem, [&] { upload_inputs(host, device, n); },
-                 {[&] { lab6::run_overlapped(host, device, n, 0, 8, streams); },
-                  [&] { lab6::run_tuned(host, device, n, 0); }});
+  race_the_link(
+      scores, "overlap", problem, [&] { upload_inputs(host, device, n); },
+      [&] { move_both_ways(host, device, n, n); },
+      {[&] { lab6::run_overlapped(host, device, n, 0, 8, streams); },
+       [&] { lab6::run_mapped(host, n, 0); }, [&] { lab6::run_tuned(host, device, n, 0); }});
 }
 
 void bench_out_of_core(Scores& scores) {
@@ -209,10 +229,14 @@ void bench_out_of_core(Scores& scores) {
   const AddProblem problem(Memory::pinned, n, 1);
   const Buffer<float> workspace(Memory::device, 3 * n / 8);
   const Arrays host = problem.arrays();
-  race_the_floor(scores, "out_of_core", problem, [&] { upload_inputs_through(host, n, workspace); },
-                 {[&] { lab8::add_streamed(host, n, workspace.data(), workspace.size()); },
-                  [&] { lab8::add_mapped(host, n); },
-                  [&] { lab8::add_pipelined(host, n, workspace.data(), workspace.size()); }});
+  const size_t third = workspace.size() / 3;
+  const Arrays thirds{workspace.data(), workspace.data() + third, workspace.data() + 2 * third};
+  race_the_link(
+      scores, "out_of_core", problem, [&] { upload_inputs_through(host, n, workspace); },
+      [&] { move_both_ways(host, thirds, n, third); },
+      {[&] { lab8::add_streamed(host, n, workspace.data(), workspace.size()); },
+       [&] { lab8::add_mapped(host, n); },
+       [&] { lab8::add_pipelined(host, n, workspace.data(), workspace.size()); }});
 }
 
 }  // namespace

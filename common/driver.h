@@ -6,6 +6,7 @@
 #include "harness/lab/bench.h"
 #include "harness/lab/buffer.h"
 #include "harness/lab/lab_spec.h"
+#include "harness/lab/managed_arrays.h"
 #include "harness/lab/peaks.h"
 #include "harness/lab/scene.h"
 #include "harness/lab/task.h"
@@ -20,6 +21,9 @@
 #ifndef LABS_HARNESS_IS_LINKED
 #include "harness/run/all_sources.h"
 #endif
+
+// The build asks for this, so a second main in a student's file is an error and not a silent swap.
+extern "C" __attribute__((weak)) void labs_driver() {}  // NOLINT(misc-definitions-in-headers)
 
 namespace course {
 

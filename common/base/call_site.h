@@ -12,6 +12,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace course {
 
@@ -52,7 +53,13 @@ class CallSite {
 
   // The innermost line outside the libraries, or "" without debug information or addr2line.
   std::string line() const {
-    if (depth_ == 0) return "";
+    const std::vector<std::string> all = lines();
+    return all.empty() ? "" : all.front();
+  }
+
+  // That line, and those of its callers.
+  std::vector<std::string> lines() const {
+    if (depth_ == 0) return {};
     std::string command = "addr2line -i -e /proc/" + std::to_string(getpid()) + "/exe";
     for (int i = 0; i < depth_; ++i) {
       // A return address points just past its call, which may be on the next line.
@@ -63,19 +70,20 @@ class CallSite {
     }
     // NOLINTNEXTLINE(bugprone-command-processor): only numbers are put into the command
     FILE* answers = popen((command + " 2>/dev/null").c_str(), "r");
-    if (answers == nullptr) return "";
-    std::string found;
+    if (answers == nullptr) return {};
+    std::vector<std::string> found;
     char buffer[4096];
     while (std::fgets(buffer, sizeof buffer, answers) != nullptr) {
       std::string place(buffer, std::strcspn(buffer, "\n"));
       place = place.substr(0, place.find(" (discriminator"));
-      if (found.empty() && is_users(place)) found = place;
+      if (is_users(place)) found.push_back(place);
     }
     pclose(answers);
     return found;
   }
 
   bool operator<(const CallSite& other) const { return frames_ < other.frames_; }
+  bool operator==(const CallSite& other) const { return frames_ == other.frames_; }
 
  private:
   static std::uintptr_t load_address() {

@@ -44,20 +44,23 @@ class CallArguments {
 inline void decode_prefetch(bool takes_location, CallArguments& in, Operation& out) {
   out.address = in.next<Handle>();
   out.bytes = in.next<std::size_t>();
-  const bool to_device = takes_location
-                             ? in.next<cudaMemLocation>().type == cudaMemLocationTypeDevice
-                             : in.next<int>() != cudaCpuDeviceId;
-  if (takes_location) in.next<unsigned>();
-  out.memory = to_device ? Memory::device : Memory::pageable;
+  if (takes_location) {
+    const auto location = in.next<cudaMemLocation>();
+    out.device = location.type == cudaMemLocationTypeDevice ? location.id : cudaCpuDeviceId;
+    in.next<unsigned>();
+  } else {
+    out.device = in.next<int>();
+  }
+  out.memory = out.device != cudaCpuDeviceId ? Memory::device : Memory::pageable;
   out.stream = in.stream();
 }
 
 inline void decode_launch(CallArguments& in, Operation& out) {
-  const auto volume = [](dim3 extent) { return std::size_t{extent.x} * extent.y * extent.z; };
   in.next<void*>();
   out.call = "kernel launch";
-  out.blocks = volume(in.next<dim3>());
-  out.threads = volume(in.next<dim3>());
+  const auto grid = in.next<dim3>();
+  const auto block = in.next<dim3>();
+  out.set_shape({grid.x, grid.y, grid.z}, {block.x, block.y, block.z});
   in.next<void**>();
   in.next<std::size_t>();
   out.stream = in.stream();
@@ -155,7 +158,8 @@ inline bool decode_runtime_call(const std::string& name, const void* parameters,
       out.start_event = in.next<Handle>();
       out.event = in.next<Handle>();
       break;
-    case Op::sync_device: break;
+    case Op::sync_device:
+    case Op::look_at_error: break;
   }
   return true;
 }

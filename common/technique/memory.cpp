@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "technique/technique.h"
+#include "trace/replay.h"
 
 namespace course {
 namespace {
@@ -18,30 +20,64 @@ Technique forbid(const std::string& id, const std::function<bool(const Operation
           }};
 }
 
+// Two pieces of work are in order only on one stream, or with a wait between them.
+Verdict judge_order_of_prefetch(const Trace& trace, bool to_device, const std::string& expected,
+                                const std::function<bool(const Operation&)>& is_the_prefetch) {
+  StreamOrder order;
+  std::vector<std::pair<StreamOrder::Ticket, const Operation*>> earlier;
+  for (const Operation& call : trace) {
+    const StreamOrder::Ticket ticket = replay(call, order);
+    if (call.op != Op::kernel && !is_the_prefetch(call)) continue;
+    if ((call.op == Op::kernel) != to_device) {
+      earlier.emplace_back(ticket, &call);
+      continue;
+    }
+    for (const auto& [its_ticket, other] : earlier) {
+      if (order.precedes(its_ticket, call.stream)) continue;
+      return Flaw{expected, "it is on another stream than the kernel, so either may run first",
+                  "queue both on one stream", (to_device ? *other : call).site};
+    }
+  }
+  return {};
+}
+
 Verdict judge_prefetch(const Trace& trace, bool to_device, const std::string& name, Handle array,
                        std::size_t bytes) {
   const std::string expected = text("all ", bytes, " bytes of ", name, " prefetched to the ",
                                     to_device ? "GPU before" : "CPU after", " the launch");
+  const auto moves_the_array = [&](const Operation& call) {
+    return call.op == Op::prefetch && call.succeeded && call.address - array < bytes;
+  };
+  const auto goes_the_right_way = [&](const Operation& call) {
+    return moves_the_array(call) && (call.memory == Memory::device) == to_device;
+  };
   Flaw flaw{expected, "no such prefetch", "call cudaMemPrefetchAsync on the kernel's stream"};
-  const Trace kernels = calls_of(trace, Op::kernel);
   bool launched = false;
-  std::size_t covered = 0;
+  std::vector<bool> is_there(bytes);
   for (const Operation& call : trace) {
     launched = launched || call.op == Op::kernel;
-    if (call.op != Op::prefetch || !call.succeeded || call.address - array >= bytes ||
-        (call.memory == Memory::device) != to_device) {
-      continue;
-    }
+    if (!moves_the_array(call)) continue;
+    const bool is_right = goes_the_right_way(call);
     if (launched == to_device) {
+      if (!is_right) continue;
       flaw = {expected, text("it is queued ", launched ? "after" : "before", " the launch"),
               "a stream runs its work in order: move this call", call.site};
-    } else {
-      covered += call.bytes;
-      flaw = {expected, text("only ", covered, " bytes are"),
-              "the count is in bytes: n * sizeof(float)", call.site};
+      continue;
     }
+    const std::size_t first = call.address - array;
+    std::fill_n(is_there.begin() + static_cast<std::ptrdiff_t>(first),
+                std::min(call.bytes, bytes - first), is_right);
+    flaw =
+        is_right
+            ? Flaw{expected,
+                   text("only ", std::count(is_there.begin(), is_there.end(), true), " bytes are"),
+                   "the count is in bytes: n * sizeof(float)", call.site}
+            : Flaw{expected, text("it is sent to the ", to_device ? "CPU" : "GPU"),
+                   "change this call's destination", call.site};
   }
-  return covered >= bytes && !kernels.empty() ? Verdict{} : flaw;
+  if (!launched) return Flaw{expected, "no kernel ran", "do the work in a kernel, on every call"};
+  if (std::count(is_there.begin(), is_there.end(), false) != 0) return flaw;
+  return judge_order_of_prefetch(trace, to_device, expected, goes_the_right_way);
 }
 
 }  // namespace
@@ -74,6 +110,23 @@ Technique allocates(Memory memory, std::size_t buffers, std::size_t bytes_each) 
             }
             if (total >= buffers * bytes_each) return {};
             return Flaw{expected, text("only ", total, " bytes in all"), next_step, calls[0].site};
+          }};
+}
+
+Technique hands_out(const std::string& name, const void* pointer, std::size_t bytes) {
+  return {"sets_pointers", [=](const Trace& trace) -> Verdict {
+            const Trace calls = calls_of(trace, Op::allocate);
+            for (const Operation& call : calls) {
+              // An allocation that is too small is another check's to name.
+              const Handle offset = reinterpret_cast<Handle>(pointer) - call.address;
+              if (offset == 0 || (offset < call.bytes && bytes <= call.bytes - offset)) return {};
+            }
+            if (calls.empty()) return {};
+            return Flaw{name + " to point to the memory that was allocated",
+                        "memory is allocated, but this pointer is never set to it",
+                        "pass the address of the very pointer that you return; a loop's variable "
+                        "or a parameter is only a copy",
+                        calls[0].site};
           }};
 }
 
@@ -112,6 +165,26 @@ Technique makes_no_copy() {
       "remove it: the host and the GPU can both use these pointers");
 }
 
+Technique pins_nothing() {
+  return forbid(
+      "pins_nothing",
+      [](const Operation& call) {
+        return call.op == Op::allocate &&
+               (call.memory == Memory::pinned || call.memory == Memory::registered);
+      },
+      "no more pinned memory than the task is given",
+      "send the data through what is pinned already");
+}
+
+Technique prefetches_only_to(int device) {
+  return forbid(
+      "right_device",
+      [=](const Operation& call) {
+        return call.op == Op::prefetch && call.memory == Memory::device && call.device != device;
+      },
+      text("prefetches to device ", device, ", and no other"), "use the device that was passed in");
+}
+
 Technique stays_within(const void* workspace, std::size_t bytes) {
   return forbid(
       "within_budget",
@@ -147,6 +220,22 @@ Technique copies_each_byte_once(std::size_t uploaded, std::size_t downloaded) {
                         text(up, " bytes up and ", down, " down"),
                         "copy every element exactly once, with sizes in bytes",
                         copies.empty() ? CallSite{} : copies[0].site};
+          }};
+}
+
+Technique moves_on_with_each_copy() {
+  return {"each_element_once", [](const Trace& trace) -> Verdict {
+            std::set<Handle> on_host;
+            for (const Operation& call : calls_of(trace, Op::copy)) {
+              if (!call.is_upload() && !call.is_download()) continue;
+              const Handle start = call.is_upload() ? call.source : call.address;
+              if (call.bytes == 0 || on_host.insert(start).second) continue;
+              return Flaw{"each part of the host's arrays copied once",
+                          "this copy uses the same bytes as an earlier one",
+                          "move each pointer to the chunk's own part, as in pointer + first",
+                          call.site};
+            }
+            return {};
           }};
 }
 

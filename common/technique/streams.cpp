@@ -128,6 +128,27 @@ Technique waits_only_at_the_end() {
           }};
 }
 
+Technique lets_streams_overlap() {
+  return {"can_overlap", [](const Trace& trace) -> Verdict {
+            StreamOrder order;
+            std::map<Handle, StreamOrder::Ticket> newest;
+            const Operation* wait = nullptr;
+            for (const Operation& call : trace) {
+              const StreamOrder::Ticket ticket = replay(call, order);
+              if (call.op == Op::wait_event) wait = &call;
+              if (!call.is_work()) continue;
+              for (const auto& [stream, other] : newest) {
+                if (!order.precedes(other, call.stream)) return {};
+              }
+              newest[call.stream] = ticket;
+            }
+            return Flaw{"work on one stream that may run beside work on the other",
+                        "each piece of work waits for all that came before it",
+                        "chunks are independent, so let no stream wait for another",
+                        wait == nullptr ? CallSite{} : wait->site};
+          }};
+}
+
 Technique destroys_what_it_creates() {
   return {"cleans_up", [](const Trace& trace) -> Verdict {
             std::map<Handle, Operation> live;

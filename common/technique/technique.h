@@ -36,11 +36,14 @@ Trace calls_of(const Trace& trace, Op op);
 
 // Memory.
 Technique allocates(Memory memory, std::size_t buffers, std::size_t bytes_each);
+Technique hands_out(const std::string& name, const void* pointer, std::size_t bytes);
 Technique each_buffer_meets_its_free();
 Technique copies_use_pinned_memory();
 Technique makes_no_copy();
+Technique pins_nothing();
 Technique stays_within(const void* workspace, std::size_t bytes);  // and allocates no more
 Technique copies_each_byte_once(std::size_t uploaded, std::size_t downloaded);
+Technique moves_on_with_each_copy();
 
 // Launches and streams.
 Technique launches(std::size_t blocks, std::size_t threads);  // 0 accepts any
@@ -50,10 +53,23 @@ Technique stays_on_stream(const void* stream);
 Technique spreads_over_streams(std::size_t streams);
 Technique copies_are_asynchronous();
 Technique waits_only_at_the_end();
+Technique lets_streams_overlap();
 Technique destroys_what_it_creates();
+
+// Who does the work. Only the CPU backend's trace tells, so on a GPU these find nothing.
+// Kernels read all of each input and write all of the output, which are `bytes` long each.
+Technique kernels_compute(const void* output, std::size_t bytes,
+                          const std::vector<const void*>& inputs = {});
+Technique kernels_move(std::size_t bytes_read, std::size_t bytes_written);  // anywhere
+
+// The threads that stored each element of `array`, from a close trace. Nothing on a GPU.
+using Authors = std::vector<KernelEffects::Thread>;
+std::vector<Authors> authors_of(const Trace& trace, const void* array, std::size_t elements,
+                                std::size_t element_bytes);
 
 // Timing.
 Technique events_bracket_the_work();
+Technique times_each_by_itself(Op work, std::size_t bytes = 0);  // one such call in each sample
 Technique returns_the_elapsed_time(float returned_ms);
 Technique warms_up_before(std::size_t samples);
 Technique returns_the_median(float returned_ms, std::size_t samples);
@@ -65,6 +81,7 @@ Technique prefetches_before_launch(const std::string& name, const void* array, s
 Technique prefetches_back_after_launch(const std::string& name, const void* array,
                                        std::size_t bytes);
 Technique never_prefetches();
+Technique prefetches_only_to(int device);
 
 // Inside kernels. The ratio is of sectors or wavefronts to the ideal.
 AccessTechnique coalesces(double most_ratio = 1.25);

@@ -81,6 +81,25 @@ Technique events_bracket_the_work() {
           }};
 }
 
+Technique times_each_by_itself(Op work, std::size_t bytes) {
+  return {"one_run_a_sample", [=](const Trace& trace) -> Verdict {
+            for (const Interval& interval : intervals_in(trace)) {
+              std::size_t calls = 0, moved = 0;
+              for (std::size_t i = interval.start; i < interval.stop; ++i) {
+                calls += trace[i].op == work ? 1 : 0;
+                moved += trace[i].op == work ? trace[i].bytes : 0;
+              }
+              if (bytes == 0 ? calls == 1 : moved == bytes) continue;
+              return Flaw{"one whole run between the two events",
+                          bytes == 0 ? text(calls, " runs lie between them")
+                                     : text(moved, " bytes are copied there, not ", bytes),
+                          "record start just before the work and stop just after it, each time",
+                          interval.call->site};
+            }
+            return {};
+          }};
+}
+
 Technique returns_the_elapsed_time(float returned_ms) {
   return {"returns_elapsed", [=](const Trace& trace) -> Verdict {
             const Trace calls = calls_of(trace, Op::elapsed);
@@ -119,10 +138,11 @@ Technique returns_the_median(float returned_ms, std::size_t samples) {
             if (returned_ms >= times[(samples - 1) / 2] && returned_ms <= times[samples / 2])
               return {};
             return Flaw{"the middle one of the sorted samples",
-                        returned_ms == times.front()
-                            ? "the fastest sample is returned"
+                        returned_ms == times.front() ? "the fastest sample is returned"
+                        : returned_ms == calls.back().elapsed_ms
+                            ? "the last sample is returned"
                             : "another value, such as the mean, is returned",
-                        "sort the samples and take the one in the middle"};
+                        "keep all the samples, sort them, and take the one in the middle"};
           }};
 }
 

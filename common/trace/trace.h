@@ -2,12 +2,15 @@
 // backend produces it elsewhere, so a check on technique is written once.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/call_site.h"
+#include "trace/effects.h"
 
 namespace course {
 
@@ -30,6 +33,7 @@ enum class Op {
   query_event,
   query_stream,
   elapsed,
+  look_at_error,  // only in a close trace
 };
 
 enum class Memory { pageable, pinned, registered, device, managed };
@@ -62,6 +66,16 @@ struct Operation {
   float elapsed_ms = 0;
   double start_ms = 0;  // on the GPU's clock; zero on the CPU backend
   double end_ms = 0;
+  std::array<unsigned, 3> grid = {}, block = {};  // x, y and z of a launch
+  int device = 0;                                 // where a prefetch to a GPU goes
+  std::shared_ptr<const KernelEffects> effects = nullptr;
+
+  void set_shape(std::array<unsigned, 3> of_grid, std::array<unsigned, 3> of_block) {
+    grid = of_grid;
+    block = of_block;
+    blocks = std::size_t{grid[0]} * grid[1] * grid[2];
+    threads = std::size_t{block[0]} * block[1] * block[2];
+  }
 
   bool is_work() const {
     return op == Op::copy || op == Op::memset || op == Op::kernel || op == Op::prefetch;

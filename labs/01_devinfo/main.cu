@@ -23,11 +23,23 @@ int true_device_count() {
 }
 
 std::string identity(const cudaDeviceProp& p) {
-  return text(std::string(p.name, strnlen(p.name, sizeof p.name)), " with ", p.multiProcessorCount,
-              " SMs on bus ", p.pciBusID);
+  return text(std::string(p.name, strnlen(p.name, sizeof p.name)), " (", p.major, ".", p.minor,
+              ") with ", p.multiProcessorCount, " SMs and ", p.totalGlobalMem, " bytes, on bus ",
+              p.pciBusID);
 }
 
-void check_properties(Task& task) {
+void on_other_gpus(Task& task, void (*checks)(Task&)) {
+  const std::string settings =
+      text("unlike=1,devices=", task.random(10, 3, 6), ",sms=", task.random(11, 5, 99),
+           ",sm_khz=", task.random(12, 1100000, 2000000),
+           ",memory_khz=", task.random(13, 3000000, 9000000), ",major=8,minor=6,memory_mib=3000",
+           ",driver=", 12040 + 10 * task.random(14, 1, 5),
+           ",runtime=", 12000 + 10 * task.random(15, 0, 3));
+  task.on_other_device("several different GPUs, with other versions", settings,
+                       [&] { checks(task); });
+}
+
+void expect_properties(Task& task) {
   task.expect_equal("count", count_devices(), true_device_count(), "use cudaGetDeviceCount");
   for (int device = 0; device < true_device_count(); ++device) {
     cudaDeviceProp want{};
@@ -35,25 +47,38 @@ void check_properties(Task& task) {
     task.expect_equal("properties", identity(read_properties(device)), identity(want),
                       "pass `device` to cudaGetDeviceProperties");
   }
+}
+
+void check_properties(Task& task) {
+  expect_properties(task);
+  on_other_gpus(task, expect_properties);
+  task.expect_near("gib", to_gib(size_t{3} << 29), 1.5, "divide by 2^30, in floating point");
   const size_t mib = 1 + 2 * task.random(0, 2048, 40000);
   task.expect_near("gib", to_gib(mib << 20), static_cast<double>(mib) / 1024,
                    "divide by 2^30, in floating point");
   task.fact(text(mib, " MiB"), fixed(to_gib(mib << 20), 2) + " GiB");
 }
 
-void check_clocks(Task& task) {
-  int sm_khz = 0, memory_khz = 0, driver = 0, runtime = 0, true_driver = 0, true_runtime = 0;
-  read_clocks(task.device(), &sm_khz, &memory_khz);
+void expect_clocks(Task& task) {
+  for (int device = 0; device < true_device_count(); ++device) {
+    int sm_khz = 0, memory_khz = 0;
+    read_clocks(device, &sm_khz, &memory_khz);
+    task.expect_equal("sm_clock", sm_khz, attribute_of(device, cudaDevAttrClockRate),
+                      "ask `device` for cudaDevAttrClockRate, and keep it in kHz");
+    task.expect_equal("memory_clock", memory_khz, attribute_of(device, cudaDevAttrMemoryClockRate),
+                      "ask `device` for cudaDevAttrMemoryClockRate, and keep it in kHz");
+  }
+  int driver = 0, runtime = 0, true_driver = 0, true_runtime = 0;
   read_versions(&driver, &runtime);
   CUDA_CHECK(cudaDriverGetVersion(&true_driver));
   CUDA_CHECK(cudaRuntimeGetVersion(&true_runtime));
-  task.expect_equal("sm_clock", sm_khz, attribute_of(task.device(), cudaDevAttrClockRate),
-                    "ask for cudaDevAttrClockRate, and keep it in kHz");
-  task.expect_equal("memory_clock", memory_khz,
-                    attribute_of(task.device(), cudaDevAttrMemoryClockRate),
-                    "ask for cudaDevAttrMemoryClockRate, and keep it in kHz");
-  task.expect_equal("driver", driver, true_driver, "use cudaDriverGetVersion");
-  task.expect_equal("runtime", runtime, true_runtime, "use cudaRuntimeGetVersion");
+  task.expect_equal("driver", driver, true_driver, "pass `driver` to cudaDriverGetVersion");
+  task.expect_equal("runtime", runtime, true_runtime, "pass `runtime` to cudaRuntimeGetVersion");
+}
+
+void check_clocks(Task& task) {
+  expect_clocks(task);
+  on_other_gpus(task, expect_clocks);
 }
 
 void check_peaks(Task& task) {
@@ -115,11 +140,17 @@ class FmaProblem {
 };
 
 void check_tuned_fma(Task& task) {
-  for (const size_t n : {size_t{1}, size_t{5003}}) {
-    const FmaProblem problem(n, 601, task.seed());
+  const std::pair<size_t, int> jobs[] = {{1, 601}, {5003, 601},  {70001, 3},
+                                         {300, 0}, {1024, 2048}, {37, task.random(0, 4100, 9000)}};
+  for (const auto& [n, rounds] : jobs) {
+    const FmaProblem problem(n, rounds, task.seed() + n);
     task.watch([&] { problem.run(launch_fma_tuned); });
-    task.expect_match("result", problem.data().mismatch());
+    const std::string wrong = problem.data().mismatch();
+    task.expect_match("result", wrong.empty() ? "" : text("after ", rounds, " rounds, ", wrong));
+    if (rounds == 0) continue;  // a copy will do
     task.expect_technique({launches(0, 0), stays_on_stream(nullptr)});
+    const Arrays v = problem.data().arrays();
+    task.require_from_kernels(v.c, n * sizeof(float), {v.a});
   }
 }
 
@@ -216,6 +247,7 @@ int main(int argc, char** argv) {
   lab.repeats = 5;
   lab.device_bytes_per_element = 12;
   lab.host_bytes_per_element = 12;
+  lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"properties", "count the devices and read their properties", check_properties},
                {"clocks", "read the clocks and versions", check_clocks},
                {"peaks", "work out the peaks", check_peaks},

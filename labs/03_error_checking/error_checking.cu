@@ -33,6 +33,7 @@ void check_one_of(bool first, cudaError_t (*one)(), cudaError_t (*other)()) {
 // Task 2: an error that you can recover from. Return what cudaMalloc answers. A failure also stays
 // behind as the "last error", where the next launch check would find it: clear it. Then write an
 // error into `out` as "name: text", such as "cudaErrorMemoryAllocation: out of memory".
+// `out` has room for `capacity` bytes, so cut a longer text short.
 cudaError_t try_allocate(void** pointer, size_t bytes) {
   // BEGIN TASK 2
   TODO();
@@ -61,7 +62,7 @@ __global__ void write_one(int* target) { *target = 1; }
 
 // Task 4: a fault inside a kernel happens after the launch has returned. Launch one thread of
 // write_one, and store the launch's error and then the error of waiting for it. Such a fault is
-// sticky. Say whether CUDA still works, by trying a small allocation (and freeing it).
+// sticky. Say whether CUDA still works, by a real call, such as a small allocation (free it too).
 void write_and_ask(int* target, cudaError_t* at_launch, cudaError_t* at_sync) {
   // BEGIN TASK 4
   TODO();

@@ -67,17 +67,22 @@ class CopyProblem {
   std::vector<float> want_;
 };
 
-void check_pinned(Task& task) {
-  const size_t n = awkward_size;
-  task.watch([&] {
-    float* values = allocate_pinned(n);
-    task.expect("returns_memory", values != nullptr,
-                {"a pointer", "null", "return the new pointer"});
-    free_pinned(values);
-  });
+void expect_pinned(Task& task, size_t n) {
+  float* values = nullptr;
+  task.watch([&] { values = allocate_pinned(n); });
+  task.require_technique({hands_out("the result", values, n * sizeof(float))});
+  task.expect("returns_memory", values != nullptr, {"a pointer", "null", "return the new pointer"});
+  task.stop_if_failed();
+  task.keep_watching([&] { free_pinned(values); });
   task.expect_technique(
       {allocates(Memory::pinned, 1, n * sizeof(float)), each_buffer_meets_its_free()});
   task.stop_if_failed();
+}
+
+void check_pinned(Task& task) {
+  const size_t n = awkward_size;
+  expect_pinned(task, n);
+  expect_pinned(task, 3 * n + task.random(0, 1, 999));
 
   const Buffer<float> device(Memory::device, n);
   float* values = allocate_pinned(n);
@@ -88,18 +93,27 @@ void check_pinned(Task& task) {
   task.fact(text("checksum of ", n, " floats"), checksum(device.download().data(), device.bytes()));
 }
 
+void expect_timing(Task& task, float ms, size_t n) {
+  task.expect_technique(
+      {events_bracket_the_work(), returns_the_elapsed_time(ms), destroys_what_it_creates()});
+  if (!task.has_failed())
+    task.require_technique({times_each_by_itself(Op::copy, n * sizeof(float))});
+}
+
 void check_timed_copy(Task& task) {
   const CopyProblem problem(awkward_size, task.seed());
   float* host = problem.pageable.get();
   float ms = 0;
   problem.expect_upload(task,
                         [&] { ms = time_copy_ms(problem.device.data(), host, awkward_size, up); });
-  task.expect_technique(
-      {events_bracket_the_work(), returns_the_elapsed_time(ms), destroys_what_it_creates()});
-  const Verifier download = problem.verifier(host, down, awkward_size);
+  expect_timing(task, ms, awkward_size);
+
+  const size_t n = task.random(0, 1000, 50000);
+  const Verifier download = problem.verifier(host, down, n);
   download.poison();
-  time_copy_ms(host, problem.device.data(), awkward_size, down);
+  task.watch([&] { ms = time_copy_ms(host, problem.device.data(), n, down); });
   task.expect_match("result", download.mismatch());
+  expect_timing(task, ms, n);
 }
 
 void check_figures(Task& task) {
@@ -112,54 +126,90 @@ void check_figures(Task& task) {
                      "sort first; for an even count, average the middle two");
     task.fact(text("median of ", count), fixed(got, 1));
   }
+  for (const int count : {1, 2, 7, 2 * task.random(2, 20, 150)}) {
+    std::vector<float> samples(count);
+    fill_random(samples.data(), count, task.seed() + count);
+    std::vector<float> sorted = samples;
+    std::sort(sorted.begin(), sorted.end());
+    task.expect_near("median", median(samples.data(), count),
+                     (sorted[(count - 1) / 2] + sorted[count / 2]) / 2,
+                     "sort all `count` samples, and keep them as floats");
+  }
+  task.expect_near(
+      "gb_per_s", copy_gb_per_s(1001, 0.125), 1001 * 32e-6,
+      "n counts floats, the time is in milliseconds, and a GB is 10^9 bytes; divide in "
+      "floating point");
   const size_t n = size_t{3000000000} + size_t{1000000} * task.random(1, 1, 999);
   task.expect_near("gb_per_s", copy_gb_per_s(n, 250), static_cast<double>(n) * 16e-9,
                    "n counts floats, the time is in milliseconds, and a GB is 10^9 bytes");
 }
 
+Technique uploads_only_from(const float* array, size_t n, const std::string& name,
+                            const std::string& next_step) {
+  return {"source", [=](const Trace& trace) -> Verdict {
+            Flaw flaw{"uploads from " + name, "there is no upload", next_step};
+            bool uploads = false;
+            for (const Operation& call : calls_of(trace, Op::copy)) {
+              if (!call.is_upload()) continue;
+              uploads = true;
+              if (call.source - reinterpret_cast<Handle>(array) < n * sizeof(float)) continue;
+              return Flaw{flaw.expected, "this one is from other memory", next_step, call.site};
+            }
+            return uploads ? Verdict{} : flaw;
+          }};
+}
+
 void check_register(Task& task) {
-  const CopyProblem problem(awkward_size, task.seed());
-  problem.expect_upload(task, [&] {
-    upload_registered(problem.device.data(), problem.pageable.get(), awkward_size);
-  });
-  task.expect_technique({copies_use_pinned_memory(), each_buffer_meets_its_free()});
+  for (const size_t n : {awkward_size, awkward_size + task.random(1, 1, 99999)}) {
+    const CopyProblem problem(n, task.seed());
+    problem.expect_upload(
+        task, [&] { upload_registered(problem.device.data(), problem.pageable.get(), n); });
+    task.expect_technique({copies_use_pinned_memory(), each_buffer_meets_its_free()});
+    task.require_technique(
+        {uploads_only_from(problem.pageable.get(), n, "`pageable`",
+                           "pin the memory where it is, with cudaHostRegister")});
+  }
   const int copies = task.random(0, 2, 50);
   const char* advice =
       "divide the cost by what one copy saves, and round up; -1 if it saves nothing";
   task.expect_equal("pay_off", copies_to_pay_off(40.0 * copies - 30, 46, 6), copies, advice);
   task.expect_equal("pay_off", copies_to_pay_off(80, 46, 6), 2, advice);
   task.expect_equal("pay_off", copies_to_pay_off(80, 6, 6), -1, advice);
+  task.expect_equal("pay_off", copies_to_pay_off(80, 5, 7), -1, advice);
+  task.expect_equal("pay_off", copies_to_pay_off(0.25 * copies - 0.125, 0.75, 0.5), copies, advice);
 }
 
-bool uploads_only_from(const Trace& trace, const Buffer<float>& staging) {
-  const auto begin = reinterpret_cast<std::uintptr_t>(staging.data());
-  return std::all_of(trace.begin(), trace.end(), [&](const Operation& call) {
-    return !call.is_upload() || call.source - begin < staging.bytes();
+// Whether other threads filled the staging buffer, where that can be told.
+std::optional<bool> expect_staged(Task& task, size_t n, const Buffer<float>& staging) {
+  const CopyProblem problem(n, task.seed() + n);
+  std::optional<bool> threaded;
+  problem.expect_upload(task, [&] {
+    threaded = platform::other_threads_fill_pinned([&] {
+      upload_staged(problem.device.data(), problem.pageable.get(), n, staging.data(),
+                    staging.size());
+    });
   });
+  task.expect_technique(
+      {copies_use_pinned_memory(), waits_for_its_work(), destroys_what_it_creates()});
+  task.require_technique({pins_nothing()});
+  task.stop_if_failed();
+  return threaded;
 }
 
 void check_staged(Task& task) {
   const Buffer<float> staging(Memory::pinned, 1 << 17);
-  std::optional<bool> threaded;
-  for (const size_t n : {size_t{1}, 5 * awkward_size}) {
-    const CopyProblem problem(n, task.seed());
-    problem.expect_upload(task, [&] {
-      threaded = platform::uses_other_threads([&] {
-        upload_staged(problem.device.data(), problem.pageable.get(), n, staging.data(),
-                      staging.size());
-      });
-    });
-    task.expect_technique(
-        {copies_use_pinned_memory(), waits_for_its_work(), destroys_what_it_creates()});
+  expect_staged(task, 1, staging);
+  expect_staged(task, 3 * awkward_size, Buffer<float>(Memory::pinned, 3 << 15));
+
+  // The model cannot see the host's threads at work, so without a GPU the technique decides. A
+  // busy machine may start threads too late for a small job, and some code spares them one.
+  for (size_t n = 5 * awkward_size; n < 1 << 24; n *= 3) {
+    const std::optional<bool> threaded = expect_staged(task, n, staging);
+    if (!threaded) return;
+    if (*threaded)
+      return task.judge_gain(true, "Other threads stage the data, which earns the credit.");
   }
-  // The model cannot see the host's threads at work, so without a GPU the technique decides.
-  if (!threaded) return;
-  if (!uploads_only_from(task.trace().value_or(Trace{}), staging)) {
-    task.judge_gain(false, "The data does not go through the staging buffer.");
-  } else {
-    task.judge_gain(*threaded, *threaded ? "Other threads stage the data, which earns the credit."
-                                         : "One thread stages it all, as the driver does anyway.");
-  }
+  task.judge_gain(false, "One thread stages it all, as the driver does anyway.");
 }
 
 // Uses the student's pieces where they work, so that the pageable baseline is there from the start.
@@ -313,6 +363,7 @@ int main(int argc, char** argv) {
   lab.cpu_size = 1 << 18;
   lab.device_bytes_per_element = 4;
   lab.host_bytes_per_element = 20;
+  lab.kernel_seconds_in_checks = 2;
   lab.tasks = {
       {"pinned", "allocate and free pinned memory", check_pinned},
       {"timed_copy", "time a copy with events", check_timed_copy},

@@ -12,40 +12,61 @@ namespace {
 using namespace course;
 
 constexpr size_t floats_a_page = 1024;
-constexpr size_t checked_bytes = awkward_size * sizeof(float);
 
 void check_allocation(Task& task) {
   task.skip_if(why_no_managed_memory(task.device()));
-  task.watch([&] {
-    const Arrays v = allocate_managed(awkward_size);
-    task.expect("three_arrays", v.a && v.b && v.c && v.a != v.b && v.b != v.c && v.a != v.c,
-                {"three different pointers", "one is null or repeated", "allocate a, b and c"});
-    free_managed(v);
-  });
-  task.expect_technique(
-      {allocates(Memory::managed, 3, checked_bytes), each_buffer_meets_its_free()});
+  for (const size_t n : {awkward_size, 3 * awkward_size + task.random(0, 1, 999)}) {
+    const Arrays v = watch_managed_allocation(task, n, allocate_managed);
+    task.expect("three_arrays", share_no_element(v, n), overlapping_arrays());
+    task.stop_if_failed();
+    task.keep_watching([&] { free_managed(v); });
+    task.expect_technique(
+        {allocates(Memory::managed, 3, n * sizeof(float)), each_buffer_meets_its_free()});
+  }
+}
+
+// Twice on the same arrays and then on others, since every call has to do its work.
+void check_every_call(Task& task, const std::function<void(const AddProblem&)>& run_and_judge) {
+  const auto check = [&](const AddProblem& problem) {
+    problem.poison();
+    run_and_judge(problem);
+    task.expect_match("result", problem.mismatch());
+    task.require_from_kernels(problem);
+    task.stop_if_failed();
+  };
+  const AddProblem problem(Memory::managed, awkward_size, task.seed());
+  check(problem);
+  check(problem);
+  check(AddProblem(Memory::managed, awkward_size + task.random(0, 1, 99999), task.seed() + 1));
+  task.expect_solved(problem);
 }
 
 void check_on_demand(Task& task) {
   task.skip_if(why_no_managed_memory(task.device()));
-  const AddProblem problem(Memory::managed, awkward_size, task.seed());
-  task.watch([&] { add_on_demand(problem.arrays(), awkward_size); });
-  task.expect_technique(
-      {launches(0, 0), makes_no_copy(), never_prefetches(), waits_for_its_work()});
-  task.expect_solved(problem);
+  check_every_call(task, [&](const AddProblem& problem) {
+    task.watch([&] { add_on_demand(problem.arrays(), problem.size()); });
+    task.expect_technique(
+        {launches(0, 0), makes_no_copy(), never_prefetches(), waits_for_its_work()});
+  });
 }
 
 void check_prefetching(Task& task, decltype(add_prefetching_all) add, bool output_too) {
   task.skip_if(why_no_prefetch(task.device()));
-  const AddProblem problem(Memory::managed, awkward_size, task.seed());
-  const Arrays v = problem.arrays();
-  task.watch([&] { add(v, awkward_size, task.device()); });
-  task.expect_technique({makes_no_copy(), prefetches_before_launch("a", v.a, checked_bytes),
-                         prefetches_before_launch("b", v.b, checked_bytes),
-                         prefetches_back_after_launch("c", v.c, checked_bytes),
-                         waits_for_its_work()});
-  if (output_too) task.expect_technique({prefetches_before_launch("c", v.c, checked_bytes)});
-  task.expect_solved(problem);
+  const auto run_and_judge = [&](const AddProblem& problem, int device) {
+    const Arrays v = problem.arrays();
+    const size_t bytes = problem.bytes();
+    task.watch([&] { add(v, problem.size(), device); });
+    task.expect_technique({makes_no_copy(), prefetches_before_launch("a", v.a, bytes),
+                           prefetches_before_launch("b", v.b, bytes),
+                           prefetches_back_after_launch("c", v.c, bytes), waits_for_its_work()});
+    if (output_too) task.expect_technique({prefetches_before_launch("c", v.c, bytes)});
+    task.require_technique({prefetches_only_to(device)});
+  };
+  check_every_call(task, [&](const AddProblem& problem) { run_and_judge(problem, task.device()); });
+  task.on_other_device("a machine with three GPUs", "devices=3", [&] {
+    CUDA_CHECK(cudaSetDevice(2));
+    run_and_judge(AddProblem(Memory::managed, 1000, task.seed()), 2);
+  });
 }
 
 void check_inputs(Task& task) { check_prefetching(task, add_prefetching_inputs, false); }
@@ -104,14 +125,18 @@ void measure_size(Bench& bench, size_t n, const std::string& suffix) {
     std::optional<platform::PageCounts> counts;
     Row row = bench.row(way.id + suffix, way.label, "ms").at_size(n).needs({way.task});
     if (problem) row.verify(problem->verifier());
-    times.push_back(row.time([&] {
+    times.push_back(row.every_sample().time([&] {
       bring_to_host(problem->arrays(), n);
       platform::take_page_counts();
       const double ms = wall_ms([&] {
         way.add(problem->arrays(), n, bench.device());
         read_result(problem->arrays().c, n);
       });
-      counts = platform::take_page_counts();
+      // A page that was left on the GPU would move less, so the least is what the row shows.
+      const std::optional<platform::PageCounts> moved = platform::take_page_counts();
+      if (moved &&
+          (!counts || moved->faulted + moved->prefetched < counts->faulted + counts->prefetched))
+        counts = moved;
       return ms;
     }));
     if (counts) {
@@ -159,6 +184,7 @@ int main(int argc, char** argv) {
   lab.device_bytes_per_element = 48;  // the larger run has four times the elements
   lab.host_bytes_per_element = 80;
   lab.notice = managed_code_notice;
+  lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"allocate", "allocate managed arrays", check_allocation},
                {"on_demand", "add with pages moving on demand", check_on_demand},
                {"inputs", "prefetch the inputs and the result", check_inputs},

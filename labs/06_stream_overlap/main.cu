@@ -17,7 +17,7 @@ void run_tuned(Arrays host, Arrays device, size_t n, int rounds);
 namespace {
 using namespace course;
 
-constexpr int chunks = 8;
+constexpr int usual_chunks = 8;
 
 // The job, with everything that it runs on.
 class Job {
@@ -26,7 +26,7 @@ class Job {
 
   void serial() const { run_serial(problem.arrays(), device.arrays(), problem.size(), rounds_); }
   void tuned() const { run_tuned(problem.arrays(), device.arrays(), problem.size(), rounds_); }
-  void overlapped(bool on_default_stream = false) const {
+  void overlapped(bool on_default_stream = false, int chunks = usual_chunks) const {
     cudaStream_t streams[2] = {first.get(), second.get()};
     if (on_default_stream) streams[0] = streams[1] = nullptr;
     run_overlapped(problem.arrays(), device.arrays(), problem.size(), rounds_, chunks, streams);
@@ -71,50 +71,109 @@ class Job {
   int rounds_ = 0;
 };
 
+size_t expect_chunks(Task& task, size_t n, int chunks) {
+  size_t covered = 0;
+  for (int index = 0; index < chunks; ++index) {
+    size_t first = 0, count = 0;
+    find_chunk(n, chunks, index, &first, &count);
+    const std::string piece = text("of ", n, " elements in ", chunks, " chunks, chunk ", index,
+                                   " starts at ", first, " and holds ", count);
+    if (count != 0 && (first > n || count > n - first)) {
+      task.require("within_n", false,
+                   {text("every chunk within the ", n, " elements"),
+                    piece + (first >= n ? ": it starts past n" : ": it ends past n"),
+                    "where sizes are rounded up, the last chunks have less or nothing: keep "
+                    "first + count at most n. A size_t below zero wraps around"});
+      task.stop_if_failed();
+    }
+    task.expect("no_gaps", count == 0 || first == covered,
+                {text("a start at ", covered), piece, "start where the last chunk ended"});
+    task.expect("even_sizes", count <= n / chunks + chunks,
+                {text("about ", n / chunks, " elements"), piece, "share the elements out"});
+    covered += count;
+  }
+  task.expect_equal("covers_all", covered, n,
+                    covered > n ? "no element belongs to two chunks"
+                    : n - covered < 1 << 20
+                        ? "n / chunks rounds down: give the remainder to some chunk"
+                        : "n can exceed 2^32, so keep every size in a size_t");
+  return covered;
+}
+
 void check_chunks(Task& task) {
   const size_t odd = 1001 + 8 * size_t{1} * task.random(0, 1, 9999);
-  for (const size_t n : {odd, size_t{4096}, size_t{3}, size_t{5000000007}}) {
-    size_t covered = 0;
-    for (int index = 0; index < chunks; ++index) {
-      size_t first = 0, count = 0;
-      find_chunk(n, chunks, index, &first, &count);
-      const std::string piece =
-          text("chunk ", index, " of ", n, " elements starts at ", first, " and holds ", count);
-      task.expect("no_gaps", count == 0 || first == covered,
-                  {text("a start at ", covered), piece, "start where the last chunk ended"});
-      task.expect("even_sizes", count <= n / chunks + chunks,
-                  {text("about ", n / chunks, " elements"), piece, "share the elements out"});
-      covered += count;
+  task.fact(text("elements covered of ", odd), text(expect_chunks(task, odd, usual_chunks)));
+  for (const int chunks : {usual_chunks, 1, 3, task.random(1, 9, 60)}) {
+    for (const size_t n : {odd, size_t{4096}, size_t{3}, size_t{5000000007}}) {
+      task.stop_if_failed();
+      expect_chunks(task, n, chunks);
     }
-    task.expect_equal("covers_all", covered, n,
-                      "n / chunks rounds down: give the remainder to some chunk");
-    if (n == odd) task.fact(text("elements covered of ", n), text(covered));
   }
 }
 
+Technique creates(cudaStream_t stream) {
+  return {"two_streams", [=](const Trace& trace) -> Verdict {
+            for (const Operation& call : calls_of(trace, Op::create_stream)) {
+              if (call.stream == reinterpret_cast<Handle>(stream)) return {};
+            }
+            return Flaw{"two new streams in `streams`", "one of them was not created by this call",
+                        "call cudaStreamCreate on &streams[0] and on &streams[1]"};
+          }};
+}
+
 void check_streams(Task& task) {
-  task.watch([&] {
+  for (int call = 0; call < 2; ++call) {
     cudaStream_t streams[2] = {};
-    create_streams(streams);
+    task.watch([&] { create_streams(streams); });
     task.expect("two_streams", streams[0] && streams[1] && streams[0] != streams[1],
                 {"two different streams", "one is the default stream, or both are the same",
-                 "call cudaStreamCreate for each"});
+                 "call cudaStreamCreate on &streams[0] and on &streams[1]"});
+    task.require_technique({creates(streams[0]), creates(streams[1])});
     task.stop_if_failed();
-    destroy_streams(streams);
-  });
-  task.expect_technique({destroys_what_it_creates()});
+    task.keep_watching([&] { destroy_streams(streams); });
+    task.expect_technique({destroys_what_it_creates()});
+  }
+}
+
+Technique keeps_to(const Job& job, size_t chunks) {
+  return {"as_given", [&job, chunks](const Trace& trace) -> Verdict {
+            const Trace kernels = calls_of(trace, Op::kernel);
+            for (const Operation& launch : kernels) {
+              const auto stream = reinterpret_cast<cudaStream_t>(launch.stream);
+              if (stream == job.first.get() || stream == job.second.get()) continue;
+              return Flaw{"work on the two streams that were passed in", "this goes to another",
+                          "use streams[index % 2]", launch.site};
+            }
+            // The remainder may be a piece of its own.
+            if (kernels.size() % chunks == 0 || kernels.size() == chunks + 1) return {};
+            return Flaw{text("a launch for each of ", chunks, " chunks"),
+                        text("there are ", kernels.size()), "loop over `chunks`", kernels[0].site};
+          }};
+}
+
+void expect_overlap(Task& task, const Job& job, int chunks) {
+  const size_t bytes = job.problem.bytes();
+  task.watch([&] { job.overlapped(false, chunks); });
+  task.require_technique({moves_on_with_each_copy()});
+  task.expect_match("result", job.problem.mismatch());
+  task.expect_technique({copies_are_asynchronous(), spreads_over_streams(2),
+                         waits_only_at_the_end(), waits_for_its_work(), copies_use_pinned_memory(),
+                         copies_each_byte_once(2 * bytes, bytes)});
+  if (task.has_failed()) return;
+  task.require_technique(
+      {kernels_move(2 * bytes, bytes), keeps_to(job, chunks), lets_streams_overlap()});
 }
 
 void check_overlapped(Task& task) {
   Job job(Memory::pinned, awkward_size, task.seed());
-  task.watch([&] { job.overlapped(); });
+  expect_overlap(task, job, usual_chunks);
   task.expect_solved(job.problem);
-  task.expect_technique({copies_are_asynchronous(), spreads_over_streams(2),
-                         waits_only_at_the_end(), waits_for_its_work(), copies_use_pinned_memory(),
-                         copies_each_byte_once(2 * job.problem.bytes(), job.problem.bytes())});
   task.expect_match("result", job.set_rounds(3));
-  job.overlapped();
-  task.expect_match("result", job.problem.mismatch());
+  expect_overlap(task, job, 5);
+  if (task.has_failed()) return;
+  Job other(Memory::pinned, task.random(0, 5000, 9999), task.seed() + 1);
+  task.expect_match("result", other.set_rounds(task.random(1, 4, 40)));
+  expect_overlap(task, other, 13);
 }
 
 void check_prediction(Task& task) {
@@ -125,17 +184,29 @@ void check_prediction(Task& task) {
   task.expect_near("download_bound", predict_ms(n, 12, 3, 15, 1), mb / 3.0, advice);
   task.expect_near("link_bound", predict_ms(n, 12, 12, 12, 1), mb / 4.0, advice);
   task.expect_near("compute_bound", predict_ms(n, 12, 12, 24, 500), 500, advice);
+  const double up = task.random(1, 20, 40) + 0.5;
+  task.expect_near("upload_bound", predict_ms(1001, up, 50, 90, 1e-9), 8008e-6 / up, advice);
+  task.expect_near("download_bound", predict_ms(3000000000, 50, 0.5 * up - 9, 90, 1),
+                   12e3 / (0.5 * up - 9), advice);
+  task.expect_near("link_bound", predict_ms(n, 50, 50, up, 0.25), 3 * mb / up, advice);
+  task.expect_near("compute_bound", predict_ms(1001, 12, 12, 24, 1 / up), 1 / up, advice);
   task.fact(text("ms for ", mb, " MB arrays on a 12 GB/s link"),
             fixed(predict_ms(n, 12, 12, 12, 1), 1));
 }
 
 void check_tuned(Task& task) {
-  for (const size_t n : {size_t{1}, size_t{10007}}) {
+  const std::pair<size_t, int> jobs[] = {{1, 3}, {10007, 3}, {300007, 0}, {509, 5000}};
+  for (const auto& [n, rounds] : jobs) {
     Job job(Memory::pinned, n, task.seed());
-    task.expect_match("result", job.set_rounds(3));
-    task.watch([&] { job.tuned(); });
-    task.expect_match("result", job.problem.mismatch());
-    task.expect_technique({launches(0, 0), waits_for_its_work(), each_buffer_meets_its_free()});
+    task.expect_match("result", job.set_rounds(rounds));
+    for (int call = 0; call < 2; ++call) {
+      job.poison();
+      task.watch([&] { job.tuned(); });
+      task.expect_match("result", job.problem.mismatch());
+      task.expect_technique({launches(0, 0), waits_for_its_work(), each_buffer_meets_its_free()});
+      task.stop_if_failed();
+      task.require_technique({kernels_move(2 * job.problem.bytes(), job.problem.bytes())});
+    }
   }
 }
 
@@ -268,6 +339,7 @@ int main(int argc, char** argv) {
   lab.cpu_size = 1 << 15;
   lab.device_bytes_per_element = 24;
   lab.host_bytes_per_element = 36;
+  lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"chunks", "cut the work into chunks", check_chunks},
                {"streams", "create and destroy two streams", check_streams},
                {"overlap", "overlap copies and kernels", check_overlapped},

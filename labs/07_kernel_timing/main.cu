@@ -15,35 +15,72 @@ void launch_add_tuned(Arrays v, size_t n, cudaStream_t stream);
 namespace {
 using namespace course;
 
-void check_time_once(Task& task) {
-  const AddProblem problem(Memory::device, awkward_size, task.seed());
-  const Stream stream(cudaStreamNonBlocking);
-  float ms = 0;
-  task.watch(
-      [&] { ms = time_once_ms(launch_add, problem.arrays(), problem.size(), stream.get()); });
-  task.expect_solved(problem);
-  task.expect_technique({events_bracket_the_work(), stays_on_stream(stream.get()),
-                         returns_the_elapsed_time(ms), destroys_what_it_creates()});
+// What the student's timers are given to time. Each call takes as long as the script says.
+struct Script {
+  double (*ms_of_call)(int call);
+  int calls = 0;
+} script;
+
+void launch_scripted(Arrays v, size_t n, cudaStream_t stream) {
+  launch_add(v, n, stream);
+  platform::keep_busy(stream, script.ms_of_call(script.calls++));
 }
 
-// Takes a different time on each call, so that the mean, the fastest and the median differ.
-void launch_unevenly(Arrays v, size_t n, cudaStream_t stream) {
-  constexpr int launches[] = {5, 9, 2, 30, 4, 1, 7, 60, 3};
-  static int call = 0;
-  for (int i = launches[call++ % 9]; i > 0; --i) launch_add(v, n, stream);
+// The median lies in the middle of the run, and the mean is well above it.
+double slower_and_slower(int call) { return 0.05 * call * call; }
+
+// With these it does not, however many calls the warm-up takes.
+double every_third_is_slow(int call) { return call % 3 == 2 ? 9 + 0.3 * call : 0.3 * call; }
+double fast_and_slow_in_turns(int call) { return 8 + (call % 2 == 0 ? 0.2 : -0.2) * call; }
+
+void expect_one_timing(Task& task, const AddProblem& problem) {
+  const Stream stream(cudaStreamNonBlocking);
+  float ms = 0;
+  script = {fast_and_slow_in_turns};
+  task.watch(
+      [&] { ms = time_once_ms(launch_scripted, problem.arrays(), problem.size(), stream.get()); });
+  task.expect_match("result", problem.mismatch());
+  task.expect_technique({events_bracket_the_work(), stays_on_stream(stream.get()),
+                         returns_the_elapsed_time(ms), destroys_what_it_creates()});
+  task.require("launches_once", script.calls == 1,
+               {"one call of `launch`", text("there are ", script.calls),
+                "call the `launch` that was passed in, once; warming up is task 2's job"});
+  if (!task.has_failed()) task.require_technique({times_each_by_itself(Op::kernel)});
+}
+
+void check_time_once(Task& task) {
+  const AddProblem problem(Memory::device, awkward_size, task.seed());
+  expect_one_timing(task, problem);
+  task.expect_solved(problem);
+  task.stop_if_failed();
+  expect_one_timing(task, AddProblem(Memory::device, 2 * awkward_size, task.seed()));
+}
+
+void expect_median(Task& task, const AddProblem& problem, double (*ms_of_call)(int), int repeats) {
+  const Stream stream(cudaStreamNonBlocking);
+  float ms = 0;
+  script = {ms_of_call};
+  task.watch([&] {
+    ms = time_median_ms(launch_scripted, problem.arrays(), problem.size(), stream.get(), repeats);
+  });
+  task.expect_match("result", problem.mismatch());
+  task.expect_technique(
+      {warms_up_before(repeats), events_bracket_the_work(), returns_the_median(ms, repeats)});
+  task.stop_if_failed();
+  task.require_technique({times_each_by_itself(Op::kernel)});
+  task.require(
+      "warm_up", script.calls > repeats,
+      {text("a warm-up and ", repeats, " samples of `launch`"),
+       text("it is called ", script.calls, " times"), "run the `launch` that was passed in"});
 }
 
 void check_median(Task& task) {
   const AddProblem problem(Memory::device, 10007, task.seed());
-  const Stream stream(cudaStreamNonBlocking);
-  const int repeats = 9;
-  float ms = 0;
-  task.watch([&] {
-    ms = time_median_ms(launch_unevenly, problem.arrays(), problem.size(), stream.get(), repeats);
-  });
+  expect_median(task, problem, slower_and_slower, 9);
   task.expect_solved(problem);
-  task.expect_technique(
-      {warms_up_before(repeats), events_bracket_the_work(), returns_the_median(ms, repeats)});
+  const AddProblem small(Memory::device, 100, task.seed());
+  for (const int repeats : {1, 4, 7, 13}) expect_median(task, small, every_third_is_slow, repeats);
+  expect_median(task, small, fast_and_slow_in_turns, 15);
 }
 
 void check_bandwidth(Task& task) {
@@ -51,29 +88,43 @@ void check_bandwidth(Task& task) {
   task.expect_near(
       "gb_per_s", add_gb_per_s(n, 4), static_cast<double>(n) * 3e-6,
       "each element moves 12 bytes; the time is in milliseconds, and a GB is 10^9 bytes");
+  task.expect_near("gb_per_s", add_gb_per_s(1001, 0.125), 1001 * 96e-6,
+                   "divide by the time that is passed in, in floating point");
   task.fact(text("GB/s for ", n, " elements in 4 ms"), fixed(add_gb_per_s(n, 4), 0));
 }
 
-void check_polling(Task& task) {
-  const AddProblem problem(Memory::device, awkward_size, task.seed());
+void expect_polling(Task& task, const AddProblem& problem) {
   cudaEvent_t marker = nullptr;
   task.watch([&] { marker = create_marker(); });
   task.expect_technique({creates_event_without_timing()});
+  task.require("no_timing", marker != nullptr, {"the new event", "got null", "return the event"});
+  if (marker == nullptr) task.stop_if_failed();
   long not_ready = -1;
   task.watch([&] {
     launch_add(problem.arrays(), problem.size(), nullptr);
+    platform::keep_busy(nullptr, 2);
     CUDA_CHECK(cudaEventRecord(marker));
     not_ready = poll_until_done(marker);
   });
   task.expect_technique({never_waits(), polls_until_ready(not_ready)});
-  task.expect_solved(problem);
+  task.stop_if_failed();
+  task.watch([&] { not_ready = poll_until_done(marker); });  // it is done by now
+  task.expect_technique({polls_until_ready(not_ready)});
   CUDA_CHECK(cudaEventDestroy(marker));
+}
+
+void check_polling(Task& task) {
+  const AddProblem problem(Memory::device, awkward_size, task.seed());
+  expect_polling(task, problem);
+  task.expect_solved(problem);
+  task.on_other_device("a slower GPU", text("polls=", task.random(0, 1100, 1500)),
+                       [&] { expect_polling(task, problem); });
 }
 
 void check_tuned(Task& task) {
   const Stream stream(cudaStreamNonBlocking);
   const size_t offsets[][3] = {{0, 0, 0}, {1, 1, 1}, {3, 3, 3}, {0, 1, 0}, {2, 0, 1}};
-  for (const size_t n : {1, 3, 37, 4096, 20011}) {
+  for (const size_t n : {1, 3, 37, 4096, 20011, 70002}) {
     for (const auto& offset : offsets) {
       const AddProblem problem(Memory::device, n, task.seed(), {offset[0], offset[1], offset[2]});
       task.watch([&] { launch_add_tuned(problem.arrays(), n, stream.get()); });
@@ -83,6 +134,7 @@ void check_tuned(Task& task) {
                                                        offset[1], " and ", offset[2],
                                                        " floats past an aligned address, ", wrong));
       task.expect_technique({launches(0, 0), stays_on_stream(stream.get())});
+      task.require_from_kernels(problem);
     }
   }
 }
@@ -222,6 +274,7 @@ int main(int argc, char** argv) {
   lab.repeats = 20;
   lab.device_bytes_per_element = 12;
   lab.host_bytes_per_element = 12;
+  lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"time_once", "time one launch with events", check_time_once},
                {"median", "warm up and take the median", check_median},
                {"bandwidth", "work out the bandwidth", check_bandwidth},

@@ -1,6 +1,7 @@
 // The driver of lab 8. Your work goes in oversubscription.cu.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "driver.h"
 
@@ -32,6 +33,7 @@ class ManagedJob {
   ManagedJob(const ManagedJob&) = delete;
   ManagedJob& operator=(const ManagedJob&) = delete;
 
+  Arrays arrays() const { return v_; }
   void add() const { add_managed(v_, n_); }
   void poison() const { std::memset(v_.c, 0xff, n_ * sizeof(float)); }
   std::string checksum() const { return course::checksum(v_.c, n_ * sizeof(float)); }
@@ -42,18 +44,41 @@ class ManagedJob {
     for (size_t first = 0; first < n_; first += stretch_n) {
       const size_t count = fill({a.data(), b.data(), nullptr}, first);
       for (size_t i = 0; i < count; ++i) a[i] += b[i];
-      const std::string wrong = course::mismatch(v_.c + first, a.data(), count);
+      std::memcpy(b.data(), v_.c + first, count * sizeof(float));  // where page counts see it
+      const std::string wrong = course::mismatch(b.data(), a.data(), count);
       if (!wrong.empty())
         return first == 0 ? wrong : text("counting from element ", first, ", ", wrong);
     }
     return "";
   }
 
-  Figure gb_per_s(Row row) const {
-    return row.verify({[this] { poison(); }, [this] { return mismatch(); }})
-        .gb_per_s(static_cast<double>(n_ * bytes_an_element),
-                  [this] { return wall_ms([this] { add(); }); });
+  // Poisoning and verifying bring c to the host. An untimed pass follows them, so that every
+  // sample starts where a pass has left the pages.
+  Figure gb_per_s(Row row) {
+    bool host_was_last = true;
+    const auto prepare = [&] {
+      host_was_last = true;
+      poison();
+    };
+    const auto verify = [&] {
+      host_was_last = true;
+      return mismatch();
+    };
+    const auto sample = [&] {
+      if (std::exchange(host_was_last, false)) add();
+      platform::take_page_counts();
+      const double ms = wall_ms([this] { add(); });
+      const auto moved = platform::take_page_counts();
+      if (moved && (!busiest_sample || moved->faulted > busiest_sample->faulted))
+        busiest_sample = moved;
+      return ms;
+    };
+    return row.verify({prepare, verify})
+        .every_sample()
+        .gb_per_s(static_cast<double>(n_ * bytes_an_element), sample);
   }
+
+  std::optional<platform::PageCounts> busiest_sample;
 
  private:
   static constexpr size_t stretch_n = 1 << 18;
@@ -70,99 +95,179 @@ class ManagedJob {
   Arrays v_;
 };
 
-void check_wall(Task& task) {
+void expect_elements(Task& task, double ratio) {
   // Something must be allocated, or free memory could pass for total memory.
   const Buffer<char> taken(Memory::device, std::min(free_device_bytes() / 8, size_t{1} << 30));
   // Others may allocate on a shared card meanwhile, so the answer gets a few tries.
   size_t got = 0, want = 1;
-  for (int attempt = 0; attempt < 3 && std::max(got, want) - std::min(got, want) > want / 1000;
-       ++attempt) {
-    got = elements_for(1.5);
-    want = free_device_bytes() / 8;
+  const auto agree = [&] { return std::max(got, want) - std::min(got, want) <= want / 1000; };
+  for (int attempt = 0; attempt < 3 && !agree(); ++attempt) {
+    got = elements_for(ratio);
+    want = static_cast<size_t>(ratio * static_cast<double>(free_device_bytes())) / bytes_an_element;
   }
-  task.expect("elements", std::max(got, want) - std::min(got, want) <= want / 1000,
-              {text("about ", want), text("got ", got),
-               "use the free bytes, not the total; an element takes 3 floats"});
-  bool small = false, huge = true;
-  task.watch([&] {
-    small = fits_on_device(1 << 20);
-    huge = fits_on_device(size_t{1} << 50);
-  });
-  const std::string answers = text(small ? "yes" : "no", ", ", huge ? "yes" : "no");
-  task.expect_equal("fits", answers, text("yes, no"),
-                    "compare what cudaMalloc returns with cudaSuccess");
-  task.expect_technique({each_buffer_meets_its_free()});
-  task.fact("1 MiB and 1 PiB fit", answers);
+  task.expect("elements", agree(),
+              {text("about ", want, " for a ratio of ", ratio), text("got ", got),
+               "use the bytes that are free now, not the total, and keep them in a size_t or a "
+               "double; an element takes 3 floats"});
 }
 
-// The arrays are moved back by `first` elements, so only a 64-bit index finds them again. That
-// tests an index past 2^32 without 60 GB of memory.
-void check_wide_indices(Task& task) {
-  const AddProblem problem(Memory::device, awkward_size, task.seed());
+std::string expect_fits(Task& task, size_t small, size_t huge) {
+  std::string answers;
+  task.watch([&] {
+    answers = text(fits_on_device(small) ? "yes" : "no", ", ");
+    answers += fits_on_device(huge) ? "yes" : "no";
+  });
+  task.expect("fits", answers == "yes, no",
+              {text("yes for ", small, " bytes, and no for ", huge), "got " + answers,
+               "compare what cudaMalloc returns with cudaSuccess"});
+  task.expect_technique({each_buffer_meets_its_free()});
+  return answers;
+}
+
+void check_wall(Task& task) {
+  expect_elements(task, 1.5);
+  expect_elements(task, task.random(0, 10, 90) / 100.0);
+  task.fact("1 MiB and 1 PiB fit", expect_fits(task, 1 << 20, size_t{1} << 50));
+  for (const int mib : {task.random(1, 40, 99), 1024 * task.random(2, 30, 40)}) {
+    task.on_other_device(text("a GPU with ", mib, " MiB"), text("spills=0,memory_mib=", mib), [&] {
+      expect_elements(task, 1.5);
+      const Buffer<char> taken(Memory::device, 16 << 20);
+      expect_fits(task, free_device_bytes() / 2, free_device_bytes() + (8 << 20));
+    });
+  }
+}
+
+// The arrays are moved back by `first` elements, so only a 64-bit index finds them again.
+void expect_far_start(Task& task, const AddProblem& problem, size_t first) {
   const Stream stream(cudaStreamNonBlocking);
   const Arrays v = problem.arrays();
-  for (const size_t first : {size_t{0}, size_t{5000000000}}) {
-    const auto moved = [&](float* array) {
-      return reinterpret_cast<float*>(reinterpret_cast<uintptr_t>(array) - first * sizeof(float));
-    };
-    problem.poison();
-    task.watch([&] {
-      launch_add_range({moved(v.a), moved(v.b), moved(v.c)}, first, awkward_size, stream.get());
-    });
-    const cudaError_t status = cudaDeviceSynchronize();
-    task.expect("64_bit_index", status == cudaSuccess,
-                {text("elements from index ", first, " on to be added"), cudaGetErrorString(status),
-                 "hold the index in a size_t from the first multiplication on"});
-    task.stop_if_failed();
-    task.expect_match("result", problem.mismatch());
-    task.expect_technique({stays_on_stream(stream.get())});
-  }
+  const auto moved = [&](float* array) {
+    return reinterpret_cast<float*>(reinterpret_cast<uintptr_t>(array) - first * sizeof(float));
+  };
+  problem.poison();
+  task.watch([&] {
+    launch_add_range({moved(v.a), moved(v.b), moved(v.c)}, first, problem.size(), stream.get());
+  });
+  const cudaError_t status = cudaDeviceSynchronize();
+  task.expect("64_bit_index", status == cudaSuccess,
+              {text("elements from index ", first, " on to be added"), cudaGetErrorString(status),
+               "add `first` to the index, and hold the sum in a size_t"});
+  task.stop_if_failed();
+  task.expect_match("result", problem.mismatch());
+  task.expect_technique({stays_on_stream(stream.get())});
+  task.require_from_kernels(problem);
+}
+
+// No machine need hold these 60 GB: the CPU backend runs chosen blocks, on addresses alone.
+void expect_far_end(Task& task) {
+  constexpr size_t count = 5000000000, past_32_bits = (size_t{1} << 32) + (1 << 20);
+  const std::optional<bool> reaches = platform::reaches_far(
+      3, count * sizeof(float), past_32_bits * sizeof(float),
+      [&](const std::vector<void*>& arrays) {
+        const auto floats = [&](int i) { return static_cast<float*>(arrays[i]); };
+        task.watch([&] { launch_add_range({floats(0), floats(1), floats(2)}, 0, count, nullptr); });
+        (void)cudaDeviceSynchronize();  // a fault is for the task's closing check
+      });
+  if (reaches.value_or(true)) return;
+  const Trace kernels = calls_of(task.trace().value_or(Trace{}), Op::kernel);
+  const bool has_the_threads = !kernels.empty() && kernels[0].blocks * kernels[0].threads >= count;
+  task.expect(
+      "64_bit_index", false,
+      {text("all of ", count, " elements added"), "the elements past 2^32 are never reached",
+       has_the_threads
+           ? "blockIdx.x * blockDim.x is a 32-bit product, whatever it is stored in: widen "
+             "a factor first, and keep the index and the count in a size_t"
+           : "keep the count, the index and any stride in a size_t, and launch enough blocks",
+       kernels.empty() ? CallSite{} : kernels[0].site});
+}
+
+void check_wide_indices(Task& task) {
+  const AddProblem problem(Memory::device, awkward_size, task.seed());
+  for (const size_t first : {size_t{0}, size_t{5000000000}}) expect_far_start(task, problem, first);
   task.expect_solved(problem);
+  task.stop_if_failed();
+  expect_far_start(task, AddProblem(Memory::device, 3, task.seed()), 1001);
+  task.stop_if_failed();
+  expect_far_end(task);
 }
 
 void check_managed(Task& task) {
   task.skip_if(why_no_managed_memory(task.device()));
-  task.watch([] { free_managed(allocate_managed(awkward_size)); });
-  task.expect_technique(
-      {allocates(Memory::managed, 3, awkward_size * sizeof(float)), each_buffer_meets_its_free()});
-  task.stop_if_failed();
-  const ManagedJob job(awkward_size, task.seed());
-  task.watch([&] { job.add(); });
-  task.expect_technique({launches(0, 0), makes_no_copy(), waits_for_its_work()});
-  task.expect_match("result", job.mismatch());
-  task.fact(text("checksum of ", awkward_size, " sums"), job.checksum());
+  for (const size_t n : {awkward_size, 2 * awkward_size + task.random(0, 1, 999)}) {
+    const size_t bytes = n * sizeof(float);
+    const Arrays trial = watch_managed_allocation(task, n, allocate_managed);
+    task.require("three_arrays", share_no_element(trial, n), overlapping_arrays());
+    task.stop_if_failed();
+    task.keep_watching([&] { free_managed(trial); });
+    task.expect_technique({allocates(Memory::managed, 3, bytes), each_buffer_meets_its_free()});
+    task.stop_if_failed();
+
+    const ManagedJob job(n, task.seed());
+    const Arrays v = job.arrays();
+    task.watch([&] { job.add(); });
+    task.expect_technique({launches(0, 0), makes_no_copy(), waits_for_its_work()});
+    task.expect_match("result", job.mismatch());
+    task.require_from_kernels(v.c, bytes, {v.a, v.b});
+    if (n == awkward_size) task.fact(text("checksum of ", n, " sums"), job.checksum());
+  }
+}
+
+using Judge = std::function<void(const AddProblem& problem, const Buffer<float>& workspace)>;
+
+// The last job fits in one piece, so it has no technique to judge.
+void check_through_workspace(Task& task, decltype(add_streamed) add, const Judge& judge) {
+  const std::pair<size_t, size_t> jobs[] = {
+      {awkward_size, 40009}, {2 * awkward_size, task.random(0, 20000, 30000)}, {3, 40009}};
+  for (const auto& [n, workspace_n] : jobs) {
+    const AddProblem problem(Memory::pinned, n, task.seed());
+    const Buffer<float> workspace(Memory::device, workspace_n);
+    workspace.poison();
+    task.watch([&, n = n] { add(problem.arrays(), n, workspace.data(), workspace.size()); });
+    task.require_technique({moves_on_with_each_copy()});
+    n == awkward_size ? task.expect_solved(problem)
+                      : task.expect_match("result", problem.mismatch());
+    if (n > workspace_n) judge(problem, workspace);
+    if (task.has_failed()) return;
+    task.require_technique({kernels_move(2 * problem.bytes(), problem.bytes())});
+  }
 }
 
 void check_streamed(Task& task) {
-  const AddProblem problem(Memory::pinned, awkward_size, task.seed());
-  const Buffer<float> workspace(Memory::device, 40009);
-  workspace.poison();
-  task.watch(
-      [&] { add_streamed(problem.arrays(), awkward_size, workspace.data(), workspace.size()); });
-  task.expect_solved(problem);
-  task.expect_technique(
-      {stays_within(workspace.data(), workspace.bytes()), copies_are_asynchronous(),
-       spreads_over_streams(2), waits_only_at_the_end(), waits_for_its_work(),
-       copies_each_byte_once(2 * problem.bytes(), problem.bytes()), destroys_what_it_creates()});
+  check_through_workspace(task, add_streamed, [&](const auto& problem, const auto& workspace) {
+    task.expect_technique(
+        {stays_within(workspace.data(), workspace.bytes()), copies_are_asynchronous(),
+         spreads_over_streams(2), waits_only_at_the_end(), waits_for_its_work(),
+         copies_each_byte_once(2 * problem.bytes(), problem.bytes()), destroys_what_it_creates()});
+    if (!task.has_failed()) task.require_technique({lets_streams_overlap()});
+  });
 }
 
 void check_mapped(Task& task) {
-  const AddProblem problem(Memory::pinned, awkward_size, task.seed());
-  task.watch([&] { add_mapped(problem.arrays(), awkward_size); });
-  task.expect_solved(problem);
-  task.expect_technique(
-      {launches(0, 0), stays_within(nullptr, 0), makes_no_copy(), waits_for_its_work()});
+  for (const size_t n : {awkward_size, awkward_size + task.random(0, 1, 99999)}) {
+    const AddProblem problem(Memory::pinned, n, task.seed());
+    task.watch([&] { add_mapped(problem.arrays(), n); });
+    n == awkward_size ? task.expect_solved(problem)
+                      : task.expect_match("result", problem.mismatch());
+    task.expect_technique(
+        {launches(0, 0), stays_within(nullptr, 0), makes_no_copy(), waits_for_its_work()});
+    task.require_from_kernels(problem);
+  }
+}
+
+Verdict judge_that_it_uploads(const Trace& trace) {
+  if (std::any_of(trace.begin(), trace.end(),
+                  [](const Operation& call) { return call.is_upload(); }))
+    return {};
+  return Flaw{"inputs that are uploaded into the workspace", "nothing is uploaded",
+              "mapped memory is task 5's way; here, copy the pieces as in task 4"};
 }
 
 void check_pipelined(Task& task) {
-  const AddProblem problem(Memory::pinned, awkward_size, task.seed());
-  const Buffer<float> workspace(Memory::device, 40009);
-  workspace.poison();
-  task.watch(
-      [&] { add_pipelined(problem.arrays(), awkward_size, workspace.data(), workspace.size()); });
-  task.expect_solved(problem);
-  task.expect_technique({stays_within(workspace.data(), workspace.bytes()), launches(0, 0),
-                         waits_for_its_work(), destroys_what_it_creates()});
+  check_through_workspace(task, add_pipelined, [&](const auto& /*problem*/, const auto& workspace) {
+    task.expect_technique({stays_within(workspace.data(), workspace.bytes()), launches(0, 0),
+                           waits_for_its_work(), destroys_what_it_creates()});
+    task.require_technique({{"uploads", judge_that_it_uploads}});
+  });
 }
 
 void measure_out_of_core(Bench& bench) {
@@ -219,11 +324,25 @@ void measure_wall(Bench& bench) {
   bench.row("free", "free device memory", "GiB").at_size(0).count([&] {
     return static_cast<double>(free_bytes) / (1 << 30);
   });
-  bench.row("past_the_card", "cudaMalloc of 1.1x the whole card").at_size(0).needs({1}).name([&] {
-    return fits_on_device(total_bytes + total_bytes / 10) ? "works" : "fails";
+  // The memory is never touched, since on WSL2 that would page through the host's RAM.
+  bench.row("past_the_card", "cudaMalloc of 1.1x the whole card").at_size(0).name([&] {
+    try {
+      const Buffer<char> too_large(Memory::device, total_bytes + total_bytes / 10);
+    } catch (const OutOfMemory&) {
+      (void)cudaGetLastError();
+      return "fails";
+    }
+    bench.explain(
+        "cudaMalloc gave more than the card has. On WSL2 and Windows the driver keeps the rest in "
+        "the host's memory, so the wall shows as slow kernels and not as an error.");
+    return "works";
   });
   Row fitting = bench.row("managed_fits", "managed add at a size that fits", "GB/s").needs({3});
-  bench.works(3) ? ManagedJob(bench.size(), bench.seed()).gb_per_s(fitting) : fitting.derive({});
+  if (!bench.works(3)) return static_cast<void>(fitting.derive({}));
+  ManagedJob job(bench.size(), bench.seed());
+  job.gb_per_s(fitting);
+  if (job.busiest_sample)
+    bench.count_mib("managed_fits_faulted", "  faulted in, each pass", job.busiest_sample->faulted);
 }
 
 // cudaMalloc memory is never evicted, so ballast makes a large card act like a small one.
@@ -259,14 +378,10 @@ void measure_oversubscription(Bench& bench) {
       rates.push_back(row.derive({}));
       continue;
     }
-    const ManagedJob job(n, bench.seed());
+    ManagedJob job(n, bench.seed());
     rates.push_back(job.gb_per_s(row));
-    if (platform::is_gpu()) continue;
-    job.add();  // the check brought c to the host; count a pass that follows another pass
-    platform::take_page_counts();
-    job.add();
-    const platform::PageCounts counts =
-        platform::take_page_counts().value_or(platform::PageCounts{});
+    if (!job.busiest_sample) continue;
+    const platform::PageCounts counts = *job.busiest_sample;
     bench.count_mib(id + "_faulted", "  faulted in, each pass", counts.faulted);
     evicted.push_back(bench.count_mib(id + "_evicted", "  evicted, each pass", counts.evicted));
   }
@@ -294,12 +409,14 @@ int main(int argc, char** argv) {
   lab.host_bytes_per_element = 20;
   lab.can_oversubscribe = true;
   lab.notice = managed_code_notice;
+  lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"wall", "find out what fits", check_wall},
                {"indices", "index with 64 bits", check_wide_indices},
                {"managed", "add managed arrays", check_managed},
                {"streamed", "stream through a fixed budget", check_streamed},
                {"mapped", "add on mapped pinned memory", check_mapped},
                {"pipelined", "keep the uploads going", check_pipelined, stretch, race_pipelined}};
+  lab.tasks_that_meet_errors = {"wall"};
   lab.sections = {measure_wall, measure_oversubscription, measure_out_of_core};
   lab.modelled_sections = {measure_out_of_core};
   return run(lab, argc, argv);

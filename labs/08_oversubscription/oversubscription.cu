@@ -76,8 +76,8 @@ void free_managed(Arrays v) {
 }
 
 // Task 4: do the paging yourself. Like add_piece_by_piece, but overlapped as in lab 6: two streams
-// of your own, each with half of the workspace. Allocate no other device memory. Before you
-// return, wait for the streams and destroy them.
+// of your own that share the workspace. Allocate no other device memory. Before you return, wait
+// for the streams and destroy them.
 void add_streamed(Arrays host, size_t n, float* workspace, size_t workspace_n) {
   // BEGIN TASK 4
   TODO();
@@ -85,14 +85,14 @@ void add_streamed(Arrays host, size_t n, float* workspace, size_t workspace_n) {
 }
 
 // Task 5: use no device memory at all. The host arrays are pinned, so a kernel can reach them over
-// the link: ask cudaHostGetDevicePointer for their addresses on the GPU, add, and wait.
+// the link. Add them there, and wait. cudaHostGetDevicePointer gives their addresses on any GPU.
 void add_mapped(Arrays host, size_t n) {
   // BEGIN TASK 5
   TODO();
   // END TASK 5
 }
 
-// Task 6 (stretch): task 4's job again, with uploads that never pause.
+// Task 6 (stretch): task 4's job again, with copies again, but faster: let the uploads pause less.
 // BEGIN TASK 6
 void add_pipelined(Arrays host, size_t n, float* workspace, size_t workspace_n) { TODO(); }
 // END TASK 6

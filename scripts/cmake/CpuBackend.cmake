@@ -100,7 +100,7 @@ target_link_libraries(labs_runtime PUBLIC ${labs_link_tail})
 
 # See common/cpu/api/host/hooks.cpp for the sanitizer flags. The -fno flags keep each call and each
 # access on its own line, and keep library calls where the linker can wrap them.
-set(labs_cuda_flags -O1 -gdwarf-4 -g1 -fsanitize=thread -fno-optimize-sibling-calls -fno-strict-aliasing
+set(labs_cuda_flags -O1 -gdwarf-4 -g1 -fsanitize=thread,return -fno-optimize-sibling-calls -fno-strict-aliasing
     -fno-finite-loops -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -fno-builtin-memcmp
     -U_FORTIFY_SOURCE ${labs_warnings} -Wno-error=deprecated-declarations -Wno-psabi)
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")

@@ -2,7 +2,10 @@
 set(CMAKE_CUDA_STANDARD 17)
 get_filename_component(nvcc_folder "${CMAKE_CUDA_COMPILER}" DIRECTORY)
 set(toolkit_roots "${nvcc_folder}/.." "${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}")
-set(toolkit_folders lib64 lib "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/lib" extras/CUPTI/lib64)
+# Debian's and Ubuntu's own toolkit is spread over /usr, with nvcc in /usr/lib/nvidia-cuda-toolkit.
+list(TRANSFORM toolkit_roots REPLACE "/lib/nvidia-cuda-toolkit.*" "" OUTPUT_VARIABLE system_roots)
+list(APPEND toolkit_roots ${system_roots})
+set(toolkit_folders lib64 lib "lib/${CMAKE_LIBRARY_ARCHITECTURE}" "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/lib" targets/sbsa-linux/lib extras/CUPTI/lib64)
 
 add_library(labs_runtime INTERFACE)
 target_include_directories(labs_runtime INTERFACE "${PROJECT_SOURCE_DIR}/common")

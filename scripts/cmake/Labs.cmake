@@ -15,6 +15,7 @@ function(labs_executable name source driver)
   add_executable(${name})
   labs_cuda_sources(${name} "${source}")
   target_link_libraries(${name} PUBLIC ${driver})
+  target_link_options(${name} PRIVATE LINKER:--undefined=labs_driver)
   install(TARGETS ${name})
 endfunction()
 

@@ -18,6 +18,13 @@ def positive(word: str) -> int:
     return int(word)
 
 
+def position(word: str) -> str:
+    parts = word.split(",")
+    if len(parts) > 3 or not all(part.isdecimal() and int(part) < 1 << 31 for part in parts):
+        raise argparse.ArgumentTypeError(f"'{word}' is not X, X,Y or X,Y,Z in whole numbers")
+    return ",".join([*(str(int(part)) for part in parts), "0", "0"][:3])
+
+
 class Commands:
     def __init__(self, parser: argparse.ArgumentParser) -> None:
         self._parsers = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -50,6 +57,12 @@ def add_program_flags(parser: argparse.ArgumentParser, files: str) -> None:
     parser.add_argument("--allow", metavar="KIND", help="let findings such as leak pass", **many)
 
 
+def add_thread_flags(parser: argparse.ArgumentParser) -> None:
+    place: dict[str, Any] = {"type": position, "metavar": "X[,Y[,Z]]"}
+    parser.add_argument("--thread", help="print what this threadIdx does, line by line", **place)
+    parser.add_argument("--block", help="that thread's blockIdx; default: 0", **place)
+
+
 def add_student_commands(commands: Commands) -> None:
     run = commands.add("run", "check and measure labs; flags after -- go to each lab", labs=True)
     run.add_argument("--solution", action="store_true", help="run the solutions")
@@ -69,6 +82,18 @@ def add_student_commands(commands: Commands) -> None:
     execute.add_argument(
         "--model", metavar="CARD", help="events answer in modelled time: h100, h200 or a card file"
     )
+
+    add_thread_flags(execute)
+
+    debug = commands.add(
+        "debug", "stop gdb in a task's host code, or follow one thread of its kernel", builds=False
+    )
+    debug.add_argument("lab", metavar="LAB")
+    debug.add_argument("task", type=positive, metavar="TASK")
+    which = debug.add_mutually_exclusive_group()
+    which.add_argument("--solution", action="store_true", help="debug the solution")
+    which.add_argument("--source", type=Path, metavar="FILE", help="debug this file instead")
+    add_thread_flags(debug)
 
     profile = commands.add(
         "profile", "count what each line of a kernel costs, with no GPU", builds=False
@@ -175,7 +200,7 @@ def main(argv: list[str]) -> int:
     if compiles:  # files may stand between the flags, as for a compiler
         arguments.files += [Path(word) for word in unknown if not word.startswith("-")]
         unknown = [word for word in unknown if word.startswith("-")]
-    passes_flags_on = compiles or arguments.command in ("run", "report", "diff", "test")
+    passes_flags_on = compiles or arguments.command in ("run", "report", "diff", "test", "debug")
     try:
         if unknown or (arguments.rest and not passes_flags_on):
             advice = "; the program's own flags go after --" if passes_flags_on else ""

@@ -88,47 +88,65 @@ int copies_to_pay_off(double pinning_ms, double pageable_copy_ms, double pinned_
 // is pinned already, holds `staging_n` floats, and may be much smaller than the data.
 // BEGIN TASK 5
 #include <atomic>
-#include <thread>
 #include <vector>
 
 #include "copy_around_cache.h"
+#include "host_threads.h"
+
+bool is_done(cudaEvent_t event) {
+  const cudaError_t status = cudaEventQuery(event);
+  if (status != cudaErrorNotReady) CUDA_CHECK(status);
+  return status == cudaSuccess;
+}
 
 // The driver stages pageable data too, but on one thread, and one core cannot copy as fast as the
-// link. Here every core does it. Each has two slots: it fills one while the other is uploaded.
-// All uploads share the default stream, since the link carries one at a time anyway.
+// link. Here many threads fill a ring of slots together, while this one uploads each slot that is
+// full. The data goes in loads of one slot each, and load k uses slot k % slots.
 void upload_staged(float* device, const float* pageable, size_t n, float* staging,
                    size_t staging_n) {
-  const size_t workers = std::clamp(std::thread::hardware_concurrency(), 1U, 16U);
-  const size_t slot_n = staging_n / (2 * workers) / 16 * 16;  // whole cache lines
+  constexpr size_t slots = 8;
+  constexpr size_t pieces_a_slot = 32;
+  // At most 4 MiB a slot: smaller uploads waste the link, and it stands idle until the first is
+  // full.
+  const size_t piece_n = std::min(staging_n / (slots * pieces_a_slot), size_t{1} << 15);
+  const size_t slot_n = pieces_a_slot * piece_n;
+  const size_t loads = (n + slot_n - 1) / slot_n;
+
   std::atomic<size_t> next_piece{0};
-  int gpu = 0;
-  CUDA_CHECK(cudaGetDevice(&gpu));
+  std::vector<std::atomic<size_t>> floats_staged(loads);
+  std::atomic<size_t> loads_uploaded{0};
 
-  const auto work = [&](float* slots) {
-    CUDA_CHECK(cudaSetDevice(gpu));  // a new thread starts on device 0
-    cudaEvent_t slot_is_free[2];
-    for (cudaEvent_t& event : slot_is_free) {
-      CUDA_CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  host_threads().start([&] {
+    for (size_t first = next_piece++ * piece_n; first < n; first = next_piece++ * piece_n) {
+      const size_t load = first / slot_n;
+      const size_t count = std::min(piece_n, n - first);
+      while (load >= loads_uploaded + slots) std::this_thread::yield();  // its slot is still in use
+      copy_around_cache(staging + first % (slots * slot_n), pageable + first, count);
+      floats_staged[load] += count;
     }
+  });
 
-    for (int turn = 0;; turn = 1 - turn) {
-      const size_t first = next_piece.fetch_add(slot_n);
-      if (first >= n) break;
-      const size_t count = std::min(slot_n, n - first);
-      float* slot = slots + turn * slot_n;
-      CUDA_CHECK(cudaEventSynchronize(slot_is_free[turn]));
-      copy_around_cache(slot, pageable + first, count);
-      CUDA_CHECK(
-          cudaMemcpyAsync(device + first, slot, count * sizeof(float), cudaMemcpyHostToDevice));
-      CUDA_CHECK(cudaEventRecord(slot_is_free[turn]));
+  cudaEvent_t slot_is_free[slots];
+  for (cudaEvent_t& event : slot_is_free)
+    CUDA_CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+
+  // Only this thread calls CUDA, and it never blocks: it queues the next load once that is staged,
+  // and otherwise looks whether the oldest upload has finished.
+  for (size_t load = 0; loads_uploaded < loads;) {
+    const size_t first = load * slot_n;
+    if (load < loads && floats_staged[load] == std::min(slot_n, n - first)) {
+      CUDA_CHECK(cudaMemcpyAsync(device + first, staging + load % slots * slot_n,
+                                 floats_staged[load] * sizeof(float), cudaMemcpyHostToDevice));
+      CUDA_CHECK(cudaEventRecord(slot_is_free[load % slots]));
+      ++load;
+    } else if (loads_uploaded < load && is_done(slot_is_free[loads_uploaded % slots])) {
+      ++loads_uploaded;
+    } else {
+      std::this_thread::yield();
     }
+  }
 
-    for (cudaEvent_t event : slot_is_free) CUDA_CHECK(cudaEventDestroy(event));
-  };
-
-  std::vector<std::thread> threads(workers);
-  for (size_t i = 0; i < workers; ++i) threads[i] = std::thread(work, staging + 2 * i * slot_n);
-  for (std::thread& thread : threads) thread.join();
-  CUDA_CHECK(cudaDeviceSynchronize());
+  host_threads().wait();
+  for (cudaEvent_t event : slot_is_free) CUDA_CHECK(cudaEventDestroy(event));
 }
 // END TASK 5

@@ -54,9 +54,9 @@ void destroy_streams(cudaStream_t streams[2]) {
   // END TASK 2
 }
 
-// Task 3: do run_serial's job in chunks that take turns on the two streams. Queue each chunk's
-// uploads, kernel and download without waiting, and wait once, at the end. host.from(first) gives
-// the three arrays from element `first` on.
+// Task 3: do run_serial's job in `chunks` pieces that take turns on the two streams. Queue each
+// one's uploads, kernel and download without waiting, and wait once, at the end. host.from(first)
+// gives the three arrays from element `first` on.
 void run_overlapped(Arrays host, Arrays device, size_t n, int rounds, int chunks,
                     cudaStream_t streams[2]) {
   // BEGIN TASK 3
@@ -91,37 +91,34 @@ double predict_ms(size_t n, double up, double down, double both, double kernel_m
 
 // Task 5 (stretch): the same job, the fastest way you can find. The host arrays are pinned.
 // BEGIN TASK 5
-// Make the chunks as small as they can be. A kernel can use pinned memory directly, so each warp
-// fetches its own 32 elements over the link while others compute and write back.
-void run_mapped(Arrays host, Arrays /*device*/, size_t n, int rounds) {
-  Arrays mapped{};
-  CUDA_CHECK(cudaHostGetDevicePointer(&mapped.a, host.a, 0));
-  CUDA_CHECK(cudaHostGetDevicePointer(&mapped.b, host.b, 0));
-  CUDA_CHECK(cudaHostGetDevicePointer(&mapped.c, host.c, 0));
-  launch_compute(mapped, n, rounds, nullptr);
-  CUDA_CHECK(cudaDeviceSynchronize());
-}
-
-// Or never let the uploads pause: they get a stream of their own, and an event hands each chunk on.
-// The chunks shrink, because nothing overlaps the last one's kernel and download.
+// With a light kernel the uploads are all that counts, so never let them pause: they get a stream
+// of their own, and an event hands each chunk on to the other stream.
 void run_pipelined(Arrays host, Arrays device, size_t n, int rounds) {
   cudaStream_t streams[2];
-  cudaEvent_t uploaded;
   create_streams(streams);
+  cudaStream_t uploads = streams[0], work = streams[1];
+  cudaEvent_t uploaded;
   CUDA_CHECK(cudaEventCreateWithFlags(&uploaded, cudaEventDisableTiming));
 
-  for (size_t first = 0, count = 0; first < n; first += count) {
-    count = std::min(n - first, std::max((n - first) / 3, size_t{1} << 17));
+  // Nothing overlaps the last chunk's download, so the chunks shrink. Each is half of what is left:
+  // its one array then comes down in the time that the next chunk's two take to go up.
+  constexpr size_t smallest_chunk = 1 << 17;  // 512 KiB; a smaller copy is mostly overhead
+  size_t first = 0;
+  while (first < n) {
+    const size_t left = n - first;
+    const size_t count = left < 2 * smallest_chunk ? left : left / 2;
+    const size_t bytes = count * sizeof(float);
     const Arrays h = host.from(first);
     const Arrays d = device.from(first);
-    const size_t bytes = count * sizeof(float);
 
-    CUDA_CHECK(cudaMemcpyAsync(d.a, h.a, bytes, cudaMemcpyHostToDevice, streams[0]));
-    CUDA_CHECK(cudaMemcpyAsync(d.b, h.b, bytes, cudaMemcpyHostToDevice, streams[0]));
-    CUDA_CHECK(cudaEventRecord(uploaded, streams[0]));
-    CUDA_CHECK(cudaStreamWaitEvent(streams[1], uploaded));
-    launch_compute(d, count, rounds, streams[1]);
-    CUDA_CHECK(cudaMemcpyAsync(h.c, d.c, bytes, cudaMemcpyDeviceToHost, streams[1]));
+    CUDA_CHECK(cudaMemcpyAsync(d.a, h.a, bytes, cudaMemcpyHostToDevice, uploads));
+    CUDA_CHECK(cudaMemcpyAsync(d.b, h.b, bytes, cudaMemcpyHostToDevice, uploads));
+    CUDA_CHECK(cudaEventRecord(uploaded, uploads));
+
+    CUDA_CHECK(cudaStreamWaitEvent(work, uploaded));
+    launch_compute(d, count, rounds, work);
+    CUDA_CHECK(cudaMemcpyAsync(h.c, d.c, bytes, cudaMemcpyDeviceToHost, work));
+    first += count;
   }
 
   // These return at once, and take effect when the queued work is done.
@@ -130,25 +127,24 @@ void run_pipelined(Arrays host, Arrays device, size_t n, int rounds) {
   CUDA_CHECK(cudaDeviceSynchronize());
 }
 
-// The pipeline wins with a light kernel on a link that is fast both ways at once, and mapping wins
-// otherwise. So do what libraries do: time both on a new kind of job, and remember the winner.
-void run_tuned(Arrays host, Arrays device, size_t n, int rounds) {
-  static size_t tuned_n = 0;
-  static int tuned_rounds = 0;
-  static auto* winner = run_mapped;
-  if (n == tuned_n && rounds == tuned_rounds) return winner(host, device, n, rounds);
+// A heavier kernel has to start early, which takes small chunks. The smallest need no copy at all:
+// a kernel can use pinned memory directly, so each warp fetches its own 32 elements over the link
+// while others compute and write back.
+void run_mapped(Arrays host, size_t n, int rounds) {
+  Arrays mapped{};
+  CUDA_CHECK(cudaHostGetDevicePointer(&mapped.a, host.a, 0));
+  CUDA_CHECK(cudaHostGetDevicePointer(&mapped.b, host.b, 0));
+  CUDA_CHECK(cudaHostGetDevicePointer(&mapped.c, host.c, 0));
+  launch_compute(mapped, n, rounds, nullptr);
+  CUDA_CHECK(cudaDeviceSynchronize());
+}
 
-  EventTimer timer;
-  float best_ms = 1e30f;
-  for (int trial = 0; trial < 6; ++trial) {
-    auto* way = trial % 2 == 0 ? run_mapped : run_pipelined;
-    timer.start();
-    way(host, device, n, rounds);
-    const float ms = timer.stop_ms();
-    if (ms < best_ms) winner = way;
-    best_ms = std::min(best_ms, ms);
+// On a host whose two directions slow each other, mapping wins even for the plain add. Try it.
+void run_tuned(Arrays host, Arrays device, size_t n, int rounds) {
+  if (rounds == 0) {
+    run_pipelined(host, device, n, rounds);
+  } else {
+    run_mapped(host, n, rounds);
   }
-  tuned_n = n;
-  tuned_rounds = rounds;
 }
 // END TASK 5

@@ -93,8 +93,8 @@ void free_managed(Arrays v) {
 }
 
 // Task 4: do the paging yourself. Like add_piece_by_piece, but overlapped as in lab 6: two streams
-// of your own, each with half of the workspace. Allocate no other device memory. Before you
-// return, wait for the streams and destroy them.
+// of your own that share the workspace. Allocate no other device memory. Before you return, wait
+// for the streams and destroy them.
 void add_streamed(Arrays host, size_t n, float* workspace, size_t workspace_n) {
   // BEGIN TASK 4
   const size_t piece_n = workspace_n / 6;
@@ -121,7 +121,7 @@ void add_streamed(Arrays host, size_t n, float* workspace, size_t workspace_n) {
 }
 
 // Task 5: use no device memory at all. The host arrays are pinned, so a kernel can reach them over
-// the link: ask cudaHostGetDevicePointer for their addresses on the GPU, add, and wait.
+// the link. Add them there, and wait. cudaHostGetDevicePointer gives their addresses on any GPU.
 void add_mapped(Arrays host, size_t n) {
   // BEGIN TASK 5
   Arrays mapped{};
@@ -133,44 +133,66 @@ void add_mapped(Arrays host, size_t n) {
   // END TASK 5
 }
 
-// Task 6 (stretch): task 4's job again, with uploads that never pause.
+// Task 6 (stretch): task 4's job again, with copies again, but faster: let the uploads pause less.
 // BEGIN TASK 6
+// A part of the workspace, with room for one piece.
+struct Slot {
+  Arrays arrays;
+  cudaEvent_t uploaded;  // a and b have arrived
+  cudaEvent_t added;     // a and b may be overwritten
+};
+
 // In task 4 a stream's next upload waits behind its own download. Here one stream only uploads and
-// the other adds and downloads. They pass a ring of slots back and forth with events.
+// the other adds and downloads, and events pass each slot back and forth between them.
+void queue_piece(Arrays host, size_t count, const Slot& slot, cudaStream_t uploads,
+                 cudaStream_t work) {
+  const Arrays device = slot.arrays;
+  const size_t bytes = count * sizeof(float);
+
+  CUDA_CHECK(cudaStreamWaitEvent(uploads, slot.added));  // no wait the first time round
+  CUDA_CHECK(cudaMemcpyAsync(device.a, host.a, bytes, cudaMemcpyHostToDevice, uploads));
+  CUDA_CHECK(cudaMemcpyAsync(device.b, host.b, bytes, cudaMemcpyHostToDevice, uploads));
+  CUDA_CHECK(cudaEventRecord(slot.uploaded, uploads));
+
+  CUDA_CHECK(cudaStreamWaitEvent(work, slot.uploaded));
+  launch_add_range(device, 0, count, work);
+  CUDA_CHECK(cudaEventRecord(slot.added, work));
+  CUDA_CHECK(cudaMemcpyAsync(host.c, device.c, bytes, cudaMemcpyDeviceToHost, work));
+}
+
+// Nothing overlaps the last piece's download, so near the end each piece is half of what is left.
+size_t next_piece_n(size_t left, size_t slot_n) {
+  constexpr size_t smallest_piece = 1 << 17;  // 512 KiB; a smaller copy is mostly overhead
+  return std::min(slot_n, left < 2 * smallest_piece ? left : left / 2);
+}
+
 void add_pipelined(Arrays host, size_t n, float* workspace, size_t workspace_n) {
-  constexpr size_t slots = 3;
-  const size_t slot_n = workspace_n / (3 * slots) / 64 * 64;  // keeps every array aligned
+  const size_t slot_n = workspace_n / 6;  // two slots of three arrays
+  Slot slots[2];
+  for (size_t i = 0; i < 2; ++i) {
+    float* start = workspace + i * 3 * slot_n;
+    slots[i].arrays = {start, start + slot_n, start + 2 * slot_n};
+    CUDA_CHECK(cudaEventCreateWithFlags(&slots[i].uploaded, cudaEventDisableTiming));
+    CUDA_CHECK(cudaEventCreateWithFlags(&slots[i].added, cudaEventDisableTiming));
+  }
   cudaStream_t uploads, work;
-  cudaEvent_t uploaded, slot_is_free[slots];
-  for (cudaStream_t* stream : {&uploads, &work}) CUDA_CHECK(cudaStreamCreate(stream));
-  CUDA_CHECK(cudaEventCreateWithFlags(&uploaded, cudaEventDisableTiming));
-  for (cudaEvent_t& event : slot_is_free)
-    CUDA_CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  CUDA_CHECK(cudaStreamCreate(&uploads));
+  CUDA_CHECK(cudaStreamCreate(&work));
 
-  for (size_t first = 0, count = 0, slot = 0; first < n;
-       first += count, slot = (slot + 1) % slots) {
-    // The last pieces shrink, because nothing overlaps the last download.
-    count = std::min({slot_n, n - first, std::max((n - first) / 3, size_t{1} << 17)});
-    float* start = workspace + slot * 3 * slot_n;
-    const Arrays d{start, start + slot_n, start + 2 * slot_n};
-    const Arrays h = host.from(first);
-    const size_t bytes = count * sizeof(float);
-
-    CUDA_CHECK(cudaStreamWaitEvent(uploads, slot_is_free[slot]));
-    CUDA_CHECK(cudaMemcpyAsync(d.a, h.a, bytes, cudaMemcpyHostToDevice, uploads));
-    CUDA_CHECK(cudaMemcpyAsync(d.b, h.b, bytes, cudaMemcpyHostToDevice, uploads));
-    CUDA_CHECK(cudaEventRecord(uploaded, uploads));
-
-    CUDA_CHECK(cudaStreamWaitEvent(work, uploaded));
-    launch_add_range(d, 0, count, work);
-    CUDA_CHECK(
-        cudaEventRecord(slot_is_free[slot], work));  // the next upload overwrites only a and b
-    CUDA_CHECK(cudaMemcpyAsync(h.c, d.c, bytes, cudaMemcpyDeviceToHost, work));
+  size_t first = 0;
+  for (size_t piece = 0; first < n; ++piece) {
+    const size_t count = next_piece_n(n - first, slot_n);
+    queue_piece(host.from(first), count, slots[piece % 2], uploads, work);
+    first += count;
   }
 
-  for (cudaEvent_t event : slot_is_free) CUDA_CHECK(cudaEventDestroy(event));
-  CUDA_CHECK(cudaEventDestroy(uploaded));
-  for (cudaStream_t stream : {uploads, work}) CUDA_CHECK(cudaStreamDestroy(stream));
+  // These return at once, and take effect when the queued work is done.
+  for (const Slot& slot : slots) {
+    CUDA_CHECK(cudaEventDestroy(slot.uploaded));
+    CUDA_CHECK(cudaEventDestroy(slot.added));
+  }
+  CUDA_CHECK(cudaStreamDestroy(uploads));
+  CUDA_CHECK(cudaStreamDestroy(work));
   CUDA_CHECK(cudaDeviceSynchronize());
 }
 // END TASK 6

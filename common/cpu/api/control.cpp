@@ -14,6 +14,34 @@ constexpr const char* usual_card = "h100";
 // A sample is a few blocks, so one that takes longer than this is a huge one.
 constexpr double most_sketch_seconds = 3;
 
+// Far more than FarReach's count of accesses allows, so that the machine's speed decides nothing.
+constexpr int most_far_reach_seconds = 30;
+
+// An open task throws.
+struct AtScopeEnd {
+  std::function<void()> action;
+  ~AtScopeEnd() { action(); }
+};
+
+void adopt(const Settings& settings) {
+  const RuntimeLock lock;
+  Runtime& r = runtime();
+  r.settings = settings;
+  r.chip.sms = settings.sms;
+  r.chip.kernel_seconds = settings.kernel_seconds;
+}
+
+// At addresses that no process has, and far enough apart that no wrong index finds another.
+void* add_hollow_buffer(std::size_t number, std::size_t bytes) {
+  const RuntimeLock lock;
+  const Address begin = (Address{0xf000} + number) << 40;
+  Buffer hollow{{begin, begin + bytes}, {begin, begin + bytes}};
+  hollow.variable = "a device buffer";
+  hollow.is_hollow = true;
+  runtime().buffers.add(hollow);
+  return pointer_to(begin);
+}
+
 }  // namespace
 
 void hold_findings() { runtime().findings.hold(); }
@@ -30,11 +58,50 @@ std::vector<Finding> take_findings() {
   return runtime().findings.take_held();
 }
 
-void record_into(course::Trace* trace) {
+void record_into(course::Trace* trace, bool close) {
   const RuntimeLock lock;
   Runtime& r = runtime();
   if (r.timing != nullptr && r.trace != nullptr) r.timing->finish_trace(*r.trace);
   r.trace = trace;
+  r.scrutiny.is_close = trace != nullptr && close;
+}
+
+void let_time_pass(double ms) {
+  const RuntimeLock lock;
+  runtime().scrutiny.scripted_time += std::chrono::microseconds(std::llround(1e3 * ms));
+}
+
+void with_settings(const std::string& settings, const std::function<void()>& work) {
+  Settings changed = runtime().settings;
+  changed.change(settings);
+  const AtScopeEnd restore{[before = runtime().settings, device = current_device] {
+    adopt(before);
+    current_device = device;
+  }};
+  adopt(changed);
+  work();
+}
+
+void limit_kernels_to(int seconds) {
+  Settings changed = runtime().settings;
+  changed.kernel_seconds = seconds;
+  changed.read_environment();
+  adopt(changed);
+}
+
+std::optional<bool> reaches_far(std::size_t arrays, std::size_t bytes_each, std::size_t far_offset,
+                                const std::function<void(const std::vector<void*>&)>& work) {
+  Runtime& r = runtime();
+  std::vector<void*> starts;
+  const AtScopeEnd remove{[&] {
+    const RuntimeLock lock;
+    for (void* start : starts) r.buffers.remove(*r.buffers.at(address_of(start)));
+    r.scrutiny.far_reach.reset();
+  }};
+  for (std::size_t i = 0; i < arrays; ++i) starts.push_back(add_hollow_buffer(i, bytes_each));
+  const FarReach& reach = r.scrutiny.far_reach.emplace(arrays, far_offset);
+  with_settings("kernel_seconds=" + std::to_string(most_far_reach_seconds), [&] { work(starts); });
+  return reach.answer();
 }
 
 void blame_garbage() {
@@ -78,10 +145,10 @@ double modelled_bytes_stored() {
   return runtime().timing->bytes_stored;
 }
 
-std::size_t work_of_other_threads() {
+std::size_t pinned_writes_of_other_threads() {
   const RuntimeLock lock;
   ++epoch;  // so that a thread which exists already enters the runtime again
-  return runtime().entries_of_other_threads;
+  return runtime().scrutiny.pinned_writes_of_other_threads;
 }
 
 void count_into(course::Counts* counts) {

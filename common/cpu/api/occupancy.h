@@ -22,13 +22,13 @@ inline int largest_block(const LoadedKernel& kernel) {
 }
 
 inline int resident_blocks(const LoadedKernel& kernel, int threads,
-                           std::size_t dynamic_shared_bytes) {
+                           std::size_t dynamic_shared_bytes, SmRoom room) {
   if (threads > most_threads_a_block || dynamic_shared_bytes > kernel.most_dynamic_shared_bytes)
     return 0;
   const int warps = (threads + warp_size - 1) / warp_size;
   const std::size_t shared = course::round_up(
       kernel.code->static_shared_bytes + dynamic_shared_bytes + reserved_shared_bytes, 128);
-  return std::min({blocks_an_sm, threads_an_sm / warp_size / warps,
+  return std::min({room.blocks, room.threads / warp_size / warps,
                    warps_with_registers(kernel) / warps,
                    static_cast<int>(shared_bytes_an_sm / shared)});
 }

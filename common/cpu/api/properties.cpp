@@ -62,8 +62,8 @@ cudaDeviceProp properties_of(const Settings& settings, int device) {
   p.maxThreadsPerBlock = most_threads_a_block;
   fill(p.maxThreadsDim, {most_threads_a_block, most_threads_a_block, most_threads_in_z});
   fill(p.maxGridSize, {most_blocks_in_x, most_blocks_in_y_or_z, most_blocks_in_y_or_z});
-  p.maxThreadsPerMultiProcessor = threads_an_sm;
-  p.maxBlocksPerMultiProcessor = blocks_an_sm;
+  p.maxThreadsPerMultiProcessor = settings.sm_room.threads;
+  p.maxBlocksPerMultiProcessor = settings.sm_room.blocks;
   p.asyncEngineCount = settings.copy_engines;
   p.integrated = settings.integrated;
   p.managedMemory = settings.managed;

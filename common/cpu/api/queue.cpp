@@ -22,6 +22,16 @@ Address first_overlap(const std::vector<Range>& mine, const std::vector<Range>& 
   return 0;
 }
 
+// As when a loop over chunks leaves out the offset.
+bool writes_where_it_did_before(const Work& work, const std::deque<Work>& other_stream) {
+  const std::vector<Range>& mine = work.footprint.ranges[writing];
+  return std::any_of(other_stream.begin(), other_stream.end(), [&](const Work& earlier) {
+    const std::vector<Range>& theirs = earlier.footprint.ranges[writing];
+    return earlier.site == work.site && !mine.empty() && !theirs.empty() &&
+           mine.front().begin == theirs.front().begin;
+  });
+}
+
 // A loop that repeats the same work need not keep every repeat: whatever races with an earlier
 // one races with the newest too.
 void drop_repeat_of(const Work& work, std::deque<Work>& queue) {
@@ -49,12 +59,17 @@ bool Queue::report_if_racing(const Work& work, const Work& earlier) {
       const Address at =
           first_overlap(work.footprint.ranges[mine], earlier.footprint.ranges[theirs]);
       if (at == 0) continue;
+      const bool lacks_offset = writes_where_it_did_before(work, streams_[earlier.ticket.stream]);
       log_.report(
           work.site,
           {Kind::stream_race,
            work.name + " " + verb(mine) + " " + describe(at) + ", which " + earlier.name + " " +
                verb(theirs) + " on another stream, and nothing orders the two",
-           "queue both on one stream, or order them with cudaEventRecord and cudaStreamWaitEvent",
+           lacks_offset
+               ? "every chunk uses the same bytes here, whichever stream it is on: move each "
+                 "pointer to the chunk's own part, as in pointer + first"
+               : "queue both on one stream, or order them with cudaEventRecord and "
+                 "cudaStreamWaitEvent",
            "the other was queued", earlier.site});
       return true;
     }
@@ -107,10 +122,12 @@ void Queue::wait_for_event(Handle event) {
   retire_finished_work();
 }
 
-bool Queue::poll(Ticket work) {
+bool Queue::poll(Ticket work, int polls) {
   if (order.finished(work)) return true;
   std::uint64_t& asked = polled_[work.stream];
   if (work.number <= asked) return true;
+  if (++answers_of_not_ready_ < polls) return false;
+  answers_of_not_ready_ = 0;
   asked = work.number;
   return false;
 }

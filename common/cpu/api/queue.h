@@ -43,9 +43,9 @@ class Queue {
   void wait_for_stream(Handle stream);
   void wait_for_event(Handle event);
 
-  // Unfinished work is not ready when first asked about and ready from then on. So a polling loop
+  // Unfinished work is not ready the first `polls` times, and ready from then on. So a polling loop
   // ends, and a program that asks once and carries on regardless is caught.
-  bool poll(Ticket work);
+  bool poll(Ticket work, int polls = 1);
 
   // Reports a race if the host may not make this access. Otherwise shrinks `clear` to addresses
   // around the access that are as safe.
@@ -65,6 +65,7 @@ class Queue {
   Buffers& buffers_;
   std::map<Handle, std::deque<Work>> streams_;
   std::map<Handle, std::uint64_t> polled_;  // by stream: the newest work found not ready
+  int answers_of_not_ready_ = 0;
 };
 
 }  // namespace cudacpu

@@ -58,9 +58,11 @@ void Runtime::imitate(const course::model::Properties& card) {
   chip.sms = settings.sms;
 }
 
-void Runtime::note(const Operation& operation, bool in_graph) const {
+void Runtime::note(const Operation& operation, bool in_graph) {
   if (timing != nullptr) timing->note_call(operation, in_graph, trace);
-  if (trace != nullptr) trace->push_back(operation);
+  if (trace == nullptr) return;
+  trace->push_back(operation);
+  scrutiny.scripted_time += std::chrono::microseconds(operation.is_work() ? 137 : 1);
 }
 
 void Runtime::release(Buffer& buffer, const CallSite& site) {
@@ -74,10 +76,7 @@ void Runtime::stop_at_unsupported(const std::string& what) {
 }
 
 RuntimeLock::RuntimeLock() : ModeScope(Mode::runtime) {
-  if (outer() != Mode::host) return;
-  Runtime& r = runtime();
-  r.lock.lock();
-  r.entries_of_other_threads += pthread_equal(pthread_self(), r.first_thread) != 0 ? 0 : 1;
+  if (outer() == Mode::host) runtime().lock.lock();
 }
 
 RuntimeLock::~RuntimeLock() {

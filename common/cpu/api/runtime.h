@@ -1,8 +1,6 @@
 // The whole state of the CPU backend, and what every call into it shares.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <mutex>
 #include <set>
@@ -15,6 +13,7 @@
 #include "cpu/api/mode.h"
 #include "cpu/api/modules.h"
 #include "cpu/api/profile.h"
+#include "cpu/api/scrutiny.h"
 #include "cpu/api/settings.h"
 #include "cpu/api/timing.h"
 
@@ -32,7 +31,7 @@ struct Runtime {
   bool is_sketch() const { return timing != nullptr && timing->is_sketch; }
 
   // Adds it to the trace and the modelled clock.
-  void note(const Operation& operation, bool in_graph = false) const;
+  void note(const Operation& operation, bool in_graph = false);
   void release(Buffer& buffer, const CallSite& site);
   [[noreturn]] void stop_at_unsupported(const std::string& what);
 
@@ -61,8 +60,7 @@ struct Runtime {
   cudaFuncCache cache_preference = cudaFuncCachePreferNone;
   course::Trace* trace = nullptr;
   std::unique_ptr<Timing> timing;
-  const pthread_t first_thread = pthread_self();
-  std::size_t entries_of_other_threads = 0;
+  Scrutiny scrutiny;
   GlobalHistory history;  // of the kernel or callback that is running
 };
 

@@ -31,7 +31,20 @@ void Settings::imitate(const course::model::Properties& card) {
   read_environment();
 }
 
+Settings Settings::as_reported_by(int device) const {
+  Settings own = *this;
+  own.sms += unlike * device;
+  own.sm_khz += unlike * device * 15000;
+  own.memory_khz += unlike * device * 37000;
+  return own;
+}
+
 void Settings::read_environment() {
+  const char* items = std::getenv("LABS_CPU_DEVICE");
+  change(items == nullptr ? "" : items);
+}
+
+void Settings::change(const std::string& items) {
   const std::map<std::string, int*> by_name = {{"devices", &devices},
                                                {"memory_mib", &memory_mib},
                                                {"pin_limit_mib", &pin_limit_mib},
@@ -43,12 +56,19 @@ void Settings::read_environment() {
                                                {"concurrent_managed", &concurrent_managed},
                                                {"integrated", &integrated},
                                                {"driver", &driver},
+                                               {"runtime", &runtime},
+                                               {"unlike", &unlike},
+                                               {"spills", &spills},
+                                               {"polls", &polls},
+                                               {"sm_threads", &sm_room.threads},
+                                               {"sm_blocks", &sm_room.blocks},
+                                               {"sm_khz", &sm_khz},
+                                               {"memory_khz", &memory_khz},
                                                {"start_error", &start_error},
                                                {"launch_error", &launch_error},
                                                {"kernel_seconds", &kernel_seconds}};
-  const char* text = std::getenv("LABS_CPU_DEVICE");
-  std::istringstream items(text == nullptr ? "" : text);
-  for (std::string item; std::getline(items, item, ',');) {
+  std::istringstream list(items);
+  for (std::string item; std::getline(list, item, ',');) {
     const std::size_t equals = item.find('=');
     const std::string number = equals == std::string::npos ? "" : item.substr(equals + 1);
     const auto found = by_name.find(item.substr(0, equals));

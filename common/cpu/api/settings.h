@@ -5,10 +5,17 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string>
 
 #include "model/card.h"
 
 namespace cudacpu {
+
+// What one SM holds at once. These are an H100's.
+struct SmRoom {
+  int threads = 2048;
+  int blocks = 32;
+};
 
 struct Settings {
   Settings() { read_environment(); }
@@ -16,6 +23,10 @@ struct Settings {
   // LABS_CPU_DEVICE still has the last word.
   void imitate(const course::model::Properties& card);
   void read_environment();
+  void change(const std::string& items);  // NAME=NUMBER,NAME=NUMBER
+
+  // With `unlike` set, each device has more SMs and faster clocks than the one before.
+  Settings as_reported_by(int device) const;
 
   int devices = 1;
   int memory_mib = 2048;
@@ -28,6 +39,11 @@ struct Settings {
   int concurrent_managed = 1;
   int integrated = 0;
   int driver = std::max(13000, CUDART_VERSION);
+  int runtime = CUDART_VERSION;
+  int unlike = 0;
+  int spills = 0;  // cudaMalloc gives twice the card's memory, as WSL2's may
+  int polls = 1;   // how often unfinished work answers that it is not ready
+  SmRoom sm_room;
   int start_error = 0;
   int launch_error = 0;
   int kernel_seconds = 20;
@@ -52,8 +68,6 @@ constexpr int most_threads_a_block = 1024;
 constexpr int most_threads_in_z = 64;
 constexpr int most_blocks_in_x = 2147483647;
 constexpr int most_blocks_in_y_or_z = 65535;
-constexpr int threads_an_sm = 2048;
-constexpr int blocks_an_sm = 32;
 constexpr int registers_an_sm = 65536;
 constexpr int usual_shared_bytes = 48 << 10;
 constexpr int reserved_shared_bytes = 1 << 10;  // for each block

@@ -39,7 +39,7 @@ std::unique_ptr<LoadMeter> Timing::meter_for(const Launch& launch,
   return std::make_unique<LoadMeter>(
       card, clock.l2(), launch,
       std::min(static_cast<int>(room),
-               resident_blocks(kernel, threads, launch.dynamic_shared_bytes)));
+               resident_blocks(kernel, threads, launch.dynamic_shared_bytes, {})));
 }
 
 course::ModelledTime Timing::note_kernel(const LoadMeter& meter, const LoadedKernel& kernel) {

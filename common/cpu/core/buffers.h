@@ -30,6 +30,7 @@ struct Buffer {
   std::size_t pitch = 0;  // these two from cudaMallocPitch
   std::size_t row_bytes = 0;
   std::shared_ptr<Contents> contents = nullptr;  // null where every byte counts as written
+  bool is_hollow = false;                        // it has addresses, and no bytes behind them
 
   std::string description() const;  // such as "a device buffer of 4000 bytes"
 
@@ -45,6 +46,7 @@ class Buffers {
   // For memory that the program owns.
   Buffer& add(const Buffer& buffer);
   void release(Buffer& buffer, const CallSite& site);
+  void remove(const Buffer& buffer) { all_.erase(Address{buffer.reserved.begin}); }
 
   // The buffer whose reserved range holds `address`.
   Buffer* at(Address address);

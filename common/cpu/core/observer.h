@@ -177,6 +177,7 @@ class Observer {
   virtual void on_signal(const Signal& /*signal*/) {}
   virtual void on_fence(const Thread& /*first_of_warp*/, Lanes /*lanes*/, bool /*within_block*/) {}
 
+  virtual void on_print(const Thread& /*thread*/, const std::string& /*text*/) {}
   virtual void on_garbage_use(const GarbageUse& /*use*/) {}
   virtual void on_stray_access(const StrayAccess& /*access*/) {}
   virtual void on_incident(const Incident& /*incident*/) {}

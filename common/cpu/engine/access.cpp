@@ -34,6 +34,8 @@ const SharedArray* shared_array_near(const Step& step, Address address, Range& v
       recent = grid.chip.buffers.at(address);
     run.buffer = recent;
     if (recent != nullptr && !recent->freed) valid = recent->bytes;
+    if (recent != nullptr && recent->is_hollow)
+      run.to_host = address_of(grid.chip.behind_hollow_buffers.data()) - address / 256 * 256;
   } else if (run.space == Space::shared) {
     if (const SharedArray* array = shared_array_near(step, address, valid)) {
       run.to_host = address_of(step.warp.block.shared.data()) + array->offset - valid.begin;

@@ -106,6 +106,7 @@ u64 run_builtin(const Step& step, int lane, std::string_view name,
     Formatter formatter(step, lane, arguments[1]);
     const std::string text = formatter.format(text_at(step, lane, arguments[0]));
     if (grid.printed.size() < most_printed_bytes) grid.printed += text;
+    grid.tell(&Observer::on_print, step.thread(lane), text);
     return formatter.arguments_used();
   }
   if (name == "malloc") {

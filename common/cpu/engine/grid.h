@@ -17,6 +17,7 @@ struct Chip {
   double kernel_seconds;  // of processor time; 0 for no limit
   DeviceHeap heap = {};
   u64 clock = 0;
+  alignas(256) std::array<std::byte, 1024> behind_hollow_buffers = {};  // room for a warp's access
 };
 
 struct GridRequest {

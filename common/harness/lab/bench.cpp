@@ -67,6 +67,11 @@ Row& Row::once() {
   return *this;
 }
 
+Row& Row::every_sample() {
+  every_sample_ = true;
+  return *this;
+}
+
 Row& Row::on_chart(const std::string& series, const std::string& x_label, double x) {
   row_.series = series;
   row_.x_label = x_label;
@@ -91,7 +96,7 @@ Figure Row::time(const Sample& sample, const std::function<double(double)>& conv
   platform::push_range(row_.label);
   // Run 0 is verified and warms up. One more run, picked by the seed, is verified as well, so
   // that code cannot do the work once and then skip it.
-  const int last = once_ || !platform::has_times() ? 0 : repeats_;
+  const int last = once_ || !(platform::has_times() || every_sample_) ? 0 : repeats_;
   const auto spot_check =
       static_cast<int>(1 + mix(worker_.options.seed, row_.id.size()) % repeats_);
   std::vector<double> samples;

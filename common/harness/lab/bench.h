@@ -29,6 +29,7 @@ class Row {
   Row& verify(const Verifier& verifier);
   Row& at_most(int samples);  // for slow work, unless --repeats says otherwise
   Row& once();                // no warm-up and one sample, for what happens only once
+  Row& every_sample();        // the CPU backend too runs them all, to count what each moves
   Row& on_chart(const std::string& series, const std::string& x_label, double x);
 
   // These are GPU figures. The CPU backend runs and verifies the work, and can only model a figure.
@@ -50,6 +51,7 @@ class Row {
   Verifier verifier_;
   int repeats_;
   bool once_ = false;
+  bool every_sample_ = false;
 };
 
 class Bench {

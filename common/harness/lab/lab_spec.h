@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,12 @@ struct LabSpec {
 
   // Without a GPU these run last, at gpu_size and with no data, for modelled figures.
   std::vector<Section> modelled_sections;
+
+  // If set, the CPU backend takes a task's kernel for endless after this long.
+  int kernel_seconds_in_checks = 0;
+
+  // The ids of tasks in which a CUDA call is meant to fail.
+  std::set<std::string> tasks_that_meet_errors;
 };
 
 using Probe = cudaError_t (*)();

@@ -20,6 +20,7 @@ struct Options {
   bool checks_only = false;
   bool under_sanitizer = false;
   bool oversubscribe = false;
+  int task = 0;  // 0: all of them
 };
 
 }  // namespace course

@@ -18,10 +18,14 @@ std::string SceneOutcome::value(const std::string& label) const {
   return "";
 }
 
-SceneOutcome run_scene(const std::string& name, const Options& options) {
+namespace {
+
+SceneOutcome run_redirected(const std::string& name, const Options& options,
+                            const char* redirection) {
   CUDA_CHECK(cudaDeviceReset());
-  const std::string command = text("LABS_DELIBERATE_FAULTS=1 exec /proc/", getpid(),
-                                   "/exe --device ", options.device, " --scene ", name, " 2>&1");
+  const std::string command =
+      text("LABS_DELIBERATE_FAULTS=1 exec /proc/", getpid(), "/exe --device ", options.device,
+           " --scene ", name, " ", redirection);
   // NOLINTNEXTLINE(bugprone-command-processor): numbers and a driver's own scene name
   FILE* scene = popen(command.c_str(), "r");
   if (scene == nullptr) throw std::runtime_error("cannot start the scene " + name);
@@ -35,6 +39,16 @@ SceneOutcome run_scene(const std::string& name, const Options& options) {
     throw OpenTask{file.c_str(), std::stoi(outcome.value("at line"))};
   }
   return outcome;
+}
+
+}  // namespace
+
+SceneOutcome run_scene(const std::string& name, const Options& options) {
+  return run_redirected(name, options, "2>&1");
+}
+
+SceneOutcome run_scene_for_errors(const std::string& name, const Options& options) {
+  return run_redirected(name, options, "2>&1 >/dev/null");
 }
 
 int play_scene(const LabSpec& lab, Probe probe, const Options& options) {

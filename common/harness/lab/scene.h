@@ -20,6 +20,9 @@ struct SceneOutcome {
 // process at a time. An open task in the scene is thrown here as an open task.
 SceneOutcome run_scene(const std::string& name, const Options& options);
 
+// The same, but `output` is what went to stderr alone.
+SceneOutcome run_scene_for_errors(const std::string& name, const Options& options);
+
 inline std::string why_no_scenes(const Options& options) {
   return options.under_sanitizer ? "deliberate faults stay out of a sanitizer run" : "";
 }

@@ -19,6 +19,17 @@ bool any_is(const std::vector<Check>& checks, ResultStatus status) {
                      [&](const Check& check) { return check.status == status; });
 }
 
+// The line may be in a given helper, and then the mistake is in the call of that.
+Check failure(const std::string& id, const Flaw& flaw) {
+  const std::vector<std::string> lines = flaw.site.lines();
+  Check check{id, 0, ResultStatus::fail, flaw.observed, flaw.expected, "", flaw.next_step};
+  if (!lines.empty()) check.where = lines[0];
+  const auto file_of = [](const std::string& line) { return line.substr(0, line.rfind(':')); };
+  if (lines.size() > 1 && lines[1] != lines[0] && file_of(lines[1]) == file_of(lines[0]))
+    check.message += "; that line is called from " + file_name(lines[1]);
+  return check;
+}
+
 }  // namespace
 
 void Task::run(Worker& worker, const TaskSpec& spec, TaskResult& outcome) {
@@ -87,6 +98,8 @@ void Task::file(Check check) {
   check.id = outcome_.id + "." + check.id;
   check.task = outcome_.number;
   check.where = file_name(check.where);
+  if (check.status == ResultStatus::fail && !other_device_.empty())
+    check.expected += ", on a stand-in for " + other_device_;
   const auto same = std::find_if(checks_.begin(), checks_.end(),
                                  [&](const Check& other) { return other.id == check.id; });
   if (same == checks_.end()) {
@@ -101,9 +114,7 @@ int Task::random(int which, int least, int most) const {
 }
 
 bool Task::expect(const std::string& id, bool holds, const Flaw& flaw) {
-  file(holds ? Check{id, 0, ResultStatus::pass}
-             : Check{id, 0, ResultStatus::fail, flaw.observed, flaw.expected, flaw.site.line(),
-                     flaw.next_step});
+  file(holds ? Check{id, 0, ResultStatus::pass} : failure(id, flaw));
   return holds;
 }
 
@@ -114,11 +125,22 @@ bool Task::expect_near(const std::string& id, double got, double want,
 }
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch) {
+  return expect_match(id, mismatch,
+                      "work out which thread or copy handles that element. An output starts as NaN "
+                      "or -1, so set it rather than add to it");
+}
+
+bool Task::expect_match(const std::string& id, const std::string& mismatch,
+                        const std::string& next_step) {
   if (!mismatch.empty()) platform::blame_garbage();
-  return expect(id, mismatch.empty(),
-                {"every element right", mismatch,
-                 "work out which thread or copy handles that element. An output starts as NaN or "
-                 "-1, so set it rather than add to it"});
+  return expect(id, mismatch.empty(), {"every element right", mismatch, next_step});
+}
+
+void Task::forget_output_of(const std::function<void()>& work) {
+  const std::size_t kept = peek_output().size();
+  work();
+  peek_output();
+  outcome_.printed.resize(kept);
 }
 
 bool Task::expect_solved(const AddProblem& problem) {
@@ -128,8 +150,47 @@ bool Task::expect_solved(const AddProblem& problem) {
   return true;
 }
 
-void Task::watch(const std::function<void()>& work) {
-  trace_ = worker_.traced(work);
+bool Task::require(const std::string& id, bool holds, const Flaw& flaw) {
+  return holds || expect(id, false, flaw);
+}
+
+bool Task::require_technique(std::initializer_list<Technique> techniques) {
+  for (const Technique& technique : techniques) {
+    if (const Verdict flaw = trace_ ? technique.judge(*trace_) : Verdict{})
+      return expect(technique.id, false, *flaw);
+  }
+  return true;
+}
+
+void Task::require_from_kernels(const void* output, std::size_t bytes,
+                                const std::vector<const void*>& inputs) {
+  if (!has_failed()) require_technique({kernels_compute(output, bytes, inputs)});
+}
+
+void Task::require_from_kernels(const AddProblem& problem) {
+  const Arrays v = problem.arrays();
+  require_from_kernels(v.c, problem.bytes(), {v.a, v.b});
+}
+
+void Task::on_other_device(const std::string& description, const std::string& settings,
+                           const std::function<void()>& checks) {
+  if (has_failed()) return;
+  other_device_ = description;
+  platform::on_other_device(settings, checks);
+  other_device_.clear();
+}
+
+void Task::watch(const std::function<void()>& work) { trace_of(work, false); }
+void Task::watch_closely(const std::function<void()>& work) { trace_of(work, true); }
+
+void Task::keep_watching(const std::function<void()>& work) {
+  const Trace before = trace_.value_or(Trace{});
+  watch(work);
+  if (trace_) trace_->insert(trace_->begin(), before.begin(), before.end());
+}
+
+void Task::trace_of(const std::function<void()>& work, bool close) {
+  trace_ = worker_.traced(work, close);
   if (trace_ && !options().trace.empty()) {
     const Timeline timeline =
         timeline_of(text("task ", outcome_.number, ": ", outcome_.title), *trace_);
@@ -171,8 +232,10 @@ void Task::skip_if(const std::string& reason) const {
   if (!reason.empty()) throw Skipped{reason};
 }
 
+bool Task::has_failed() const { return any_is(checks_, ResultStatus::fail); }
+
 void Task::stop_if_failed() const {
-  if (any_is(checks_, ResultStatus::fail)) throw StoppedEarly{};
+  if (has_failed()) throw StoppedEarly{};
 }
 
 }  // namespace course

@@ -32,6 +32,8 @@ class Task {
   bool expect(const std::string& id, bool holds, const Flaw& flaw);
   bool expect_near(const std::string& id, double got, double want, const std::string& next_step);
   bool expect_match(const std::string& id, const std::string& mismatch);
+  bool expect_match(const std::string& id, const std::string& mismatch,
+                    const std::string& next_step);
 
   template <class T>
   bool expect_equal(const std::string& id, const T& got, const T& want,
@@ -45,6 +47,27 @@ class Task {
   // Runs the student's code under the tracer. expect_technique then judges what it did.
   void watch(const std::function<void()>& work);
   void expect_technique(std::initializer_list<Technique> techniques);
+
+  // The same, but the trace goes on from the last one.
+  void keep_watching(const std::function<void()>& work);
+
+  // On the CPU backend the trace also has each thread's stores and prints, and looks at errors.
+  void watch_closely(const std::function<void()>& work);
+
+  // These are listed only when they fail, so the stable text of a right program stays as it is.
+  // That suits a check which is added later, or which only one backend can make.
+  bool require(const std::string& id, bool holds, const Flaw& flaw);
+  bool require_technique(std::initializer_list<Technique> techniques);
+
+  // After a watch: a result that is right must come from kernels that read the inputs.
+  void require_from_kernels(const void* output, std::size_t bytes,
+                            const std::vector<const void*>& inputs = {});
+  void require_from_kernels(const AddProblem& problem);
+
+  // Runs `checks` on a device with other settings, written as in LABS_CPU_DEVICE, to show up a
+  // constant. A GPU cannot change, so there they do not run.
+  void on_other_device(const std::string& description, const std::string& settings,
+                       const std::function<void()>& checks);
 
   // Runs the student's code, and counts its kernels' accesses for expect_accesses to judge. A GPU
   // gives no counts, so there those checks are skipped.
@@ -62,8 +85,13 @@ class Task {
   // All that the task has printed so far.
   const std::string& peek_output() { return outcome_.printed += worker_.take_output(); }
 
+  // For a second run, which would only print the same again.
+  void forget_output_of(const std::function<void()>& work);
+
   // Does nothing when `reason` is empty.
   void skip_if(const std::string& reason) const;
+
+  bool has_failed() const;
 
   // Ends a task whose further checks would crash on what has failed already.
   void stop_if_failed() const;
@@ -73,6 +101,7 @@ class Task {
   void expect_each(Techniques techniques, const Evidence& evidence, const std::string& why_missing);
   Task(Worker& worker, TaskResult& outcome) : worker_(worker), outcome_(outcome) {}
 
+  void trace_of(const std::function<void()>& work, bool close);
   void file(Check check);
   void check_clean_finish();
   void conclude();
@@ -81,6 +110,7 @@ class Task {
   TaskResult& outcome_;
   std::vector<Check> checks_;
   std::set<std::string> checks_on_technique_;
+  std::string other_device_;
   std::optional<Trace> trace_;
   std::optional<Counts> counts_;
 };

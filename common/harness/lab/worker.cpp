@@ -10,13 +10,13 @@ std::string Worker::why_no_tracing() const {
                                  : platform::why_no_tracing();
 }
 
-std::optional<Trace> Worker::traced(const std::function<void()>& work) const {
+std::optional<Trace> Worker::traced(const std::function<void()>& work, bool close) const {
   if (!why_no_tracing().empty()) {
     work();
     return std::nullopt;
   }
   CUDA_CHECK(cudaDeviceSynchronize());
-  platform::start_trace();
+  platform::start_trace(close);
   try {
     work();
   } catch (...) {

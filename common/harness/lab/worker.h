@@ -21,7 +21,7 @@ struct Worker {
   std::string why_no_tracing() const;
 
   // Runs `work`, and returns its trace where tracing is possible.
-  std::optional<Trace> traced(const std::function<void()>& work) const;
+  std::optional<Trace> traced(const std::function<void()>& work, bool close = false) const;
 };
 
 }  // namespace course

@@ -15,11 +15,24 @@ bool is_sketch = false;
 bool is_gpu() { return false; }
 
 std::string why_no_tracing() { return ""; }
-void start_trace() { cudacpu::record_into(&cpu_trace); }
+void start_trace(bool close) { cudacpu::record_into(&cpu_trace, close); }
 
 Trace stop_trace() {
   cudacpu::record_into(nullptr);
   return std::exchange(cpu_trace, {});
+}
+
+void keep_busy(void* /*stream*/, double ms) { cudacpu::let_time_pass(ms); }
+
+void on_other_device(const std::string& settings, const std::function<void()>& work) {
+  cudacpu::with_settings(settings, work);
+}
+
+void limit_kernels_to(int seconds) { cudacpu::limit_kernels_to(seconds); }
+
+std::optional<bool> reaches_far(std::size_t arrays, std::size_t bytes_each, std::size_t far_offset,
+                                const std::function<void(const std::vector<void*>&)>& work) {
+  return cudacpu::reaches_far(arrays, bytes_each, far_offset, work);
 }
 
 void hold_findings() { cudacpu::hold_findings(); }
@@ -61,10 +74,10 @@ bool has_data() { return !is_sketch; }
 double modelled_bytes_stored() { return is_sketch ? cudacpu::modelled_bytes_stored() : 0; }
 double host_clock_ms() { return is_sketch ? cudacpu::modelled_ms() : real_clock_ms(); }
 
-std::optional<bool> uses_other_threads(const std::function<void()>& work) {
-  const std::size_t before = cudacpu::work_of_other_threads();
+std::optional<bool> other_threads_fill_pinned(const std::function<void()>& work) {
+  const std::size_t before = cudacpu::pinned_writes_of_other_threads();
   work();
-  return cudacpu::work_of_other_threads() != before;
+  return cudacpu::pinned_writes_of_other_threads() != before;
 }
 
 void push_range(const std::string& /*name*/) {}

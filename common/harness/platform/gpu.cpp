@@ -1,3 +1,8 @@
+#include <cuda_runtime.h>
+
+#include <cmath>
+#include <thread>
+
 #include "gpu/cupti.h"
 #include "harness/platform/platform.h"
 
@@ -13,8 +18,26 @@ namespace course::platform {
 bool is_gpu() { return true; }
 
 std::string why_no_tracing() { return cupti::why_unavailable(); }
-void start_trace() { cupti::start(); }
+void start_trace(bool /*close*/) { cupti::start(); }
 Trace stop_trace() { return cupti::stop(); }
+
+// A failure stays as the last error, which the task's closing check reports.
+void keep_busy(void* stream, double ms) {
+  const auto sleep = [](void* us) {
+    std::this_thread::sleep_for(std::chrono::microseconds(reinterpret_cast<std::intptr_t>(us)));
+  };
+  (void)cudaLaunchHostFunc(static_cast<cudaStream_t>(stream), sleep,
+                           reinterpret_cast<void*>(std::lround(1e3 * ms)));
+}
+
+void on_other_device(const std::string& /*settings*/, const std::function<void()>& /*work*/) {}
+void limit_kernels_to(int /*seconds*/) {}
+
+std::optional<bool> reaches_far(std::size_t /*arrays*/, std::size_t /*bytes_each*/,
+                                std::size_t /*far_offset*/,
+                                const std::function<void(const std::vector<void*>&)>& /*work*/) {
+  return std::nullopt;
+}
 
 void hold_findings() {}
 void ignore_findings() {}
@@ -35,7 +58,7 @@ bool has_data() { return true; }
 double modelled_bytes_stored() { return 0; }
 double host_clock_ms() { return real_clock_ms(); }
 
-std::optional<bool> uses_other_threads(const std::function<void()>& work) {
+std::optional<bool> other_threads_fill_pinned(const std::function<void()>& work) {
   work();
   return std::nullopt;
 }

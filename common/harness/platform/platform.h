@@ -18,8 +18,17 @@ bool is_gpu();
 
 // Why work cannot be traced here, or "".
 std::string why_no_tracing();
-void start_trace();
+void start_trace(bool close = false);  // only the CPU backend's can be close
 Trace stop_trace();
+
+// Makes a stream's work take this much longer, by the events of a trace.
+void keep_busy(void* stream, double ms);
+
+// These three are the CPU backend's; see cudacpu/control.h. On a GPU, `work` does not run.
+void on_other_device(const std::string& settings, const std::function<void()>& work);
+void limit_kernels_to(int seconds);
+std::optional<bool> reaches_far(std::size_t arrays, std::size_t bytes_each, std::size_t far_offset,
+                                const std::function<void(const std::vector<void*>&)>& work);
 
 using course::Finding;
 
@@ -64,8 +73,8 @@ inline double real_clock_ms() {
   return std::chrono::duration<double, std::milli>(now.time_since_epoch()).count();
 }
 
-// Runs `work`. Only the CPU backend knows whether other threads of the host took part.
-std::optional<bool> uses_other_threads(const std::function<void()>& work);
+// Runs `work`. Only the CPU backend knows whether other threads wrote to pinned memory.
+std::optional<bool> other_threads_fill_pinned(const std::function<void()>& work);
 
 // Names a phase for Nsight.
 void push_range(const std::string& name);

@@ -37,7 +37,8 @@ std::string wrapped(const std::string& lead, const std::string& prose) {
 // A program's own output must not move the cursor or change colours.
 std::string harmless(std::string line) {
   std::replace_if(
-      line.begin(), line.end(), [](char c) { return c >= 0 && c < ' ' && c != '\t'; }, '?');
+      line.begin(), line.end(),
+      [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; }, '?');
   return line;
 }
 
@@ -55,11 +56,28 @@ std::string race_text(const Race& race) {
           : verdict);
 }
 
+// Against the reference, so that nobody has to work out which way round a row is better.
+std::string comparison(const Measurement& row) {
+  if (!row.ratio || *row.ratio <= 0) return "";
+  const std::string factor = fixed(std::max(*row.ratio, 1 / *row.ratio), 2);
+  if (factor == "1.00") return "the same";
+  const bool is_more = *row.ratio > 1;
+  if (row.unit == "ms" || row.unit == "us") return factor + (is_more ? "x slower" : "x faster");
+  if (contains(row.unit, "/s") || contains(row.unit, "FLOPS"))
+    return factor + (is_more ? "x faster" : "x slower");
+  return factor + (is_more ? "x higher" : "x lower");
+}
+
 Figure own_figure(const Measurement& row) { return row.value ? row.value : row.modelled; }
 
 class Table {
  public:
-  Table(const Result& result, bool colour) : result_(result), colour_(colour) {}
+  Table(const Result& result, bool colour) : result_(result), colour_(colour) {
+    const auto first =
+        std::find_if(result.checks.begin(), result.checks.end(),
+                     [](const Check& check) { return check.status == ResultStatus::fail; });
+    if (first != result.checks.end()) first_failure_ = &*first;
+  }
 
   std::string render() {
     heading();
@@ -68,6 +86,7 @@ class Table {
     figures();
     out_ += render_timelines(result_) + "\n";
     for (const std::string& meaning : result_.meanings) out_ += wrapped("  ", meaning);
+    first_failure();
     summary();
     return out_;
   }
@@ -102,9 +121,20 @@ class Table {
       if (check.task != task.number || check.status != ResultStatus::skip) continue;
       aside = (task.works ? "right result; technique not checked: " : "") + check.message;
     }
+    // With nothing measured this is `check`, where a task that passes takes one line.
+    const bool is_folded = task.status == ResultStatus::pass && result_.measurements.empty();
+    if (is_folded && !task.printed.empty()) aside = "scripts/lab run shows what it printed";
     out_ += text("  ", paint(name_of(task.status), name_of(task.status)), "  task ", task.number,
                  task.stretch ? " (stretch)" : "", ": ", task.title, aside.empty() ? "" : "    ",
                  paint(aside, "dim"), "\n");
+    if (!is_folded) details(task);
+    for (const Race& race : result_.races) {
+      if (race.task == task.number && task.works) out_ += wrapped("          ", race_text(race));
+    }
+    failures(task.number);
+  }
+
+  void details(const TaskResult& task) {
     for (const Fact& fact : task.facts) {
       out_ += paint(text("          ", fact.name, " = ", harmless(fact.value)), "dim") + "\n";
     }
@@ -113,30 +143,42 @@ class Table {
       out_ += "          > " + harmless(printed[i]) + "\n";
     }
     if (printed.size() > printed_lines_shown) out_ += "          > [more in --json]\n";
-    for (const Race& race : result_.races) {
-      if (race.task == task.number && task.works) out_ += wrapped("          ", race_text(race));
-    }
-    failures(task.number);
+  }
+
+  void failure(const Check& check) {
+    out_ += "        " + paint("failed " + check.id, "fail") +
+            (check.where.empty() ? "" : " at " + check.where) + "\n";
+    out_ += wrapped("          expected: ", check.expected);
+    out_ += wrapped("          happened: ", harmless(check.message));
+    out_ += wrapped("          next:     ", check.next_step);
   }
 
   void failures(int task) {
     std::size_t shown = 0;
     for (const Check& check : result_.checks) {
-      if (check.task != task || check.status != ResultStatus::fail || shown++ >= failures_shown)
-        continue;
-      out_ += "        " + paint("failed " + check.id, "fail") +
-              (check.where.empty() ? "" : " at " + check.where) + "\n";
-      out_ += wrapped("          expected: ", check.expected);
-      out_ += wrapped("          happened: ", harmless(check.message));
-      out_ += wrapped("          next:     ", check.next_step);
+      if (check.task != task || check.status != ResultStatus::fail) continue;
+      if (shown++ < failures_shown && &check != first_failure_) failure(check);
     }
+  }
+
+  // It goes last, where it is still on the screen.
+  void first_failure() {
+    if (first_failure_ == nullptr) return;
+    const int task = first_failure_->task;
+    out_ +=
+        text(result_.meanings.empty() ? "" : "\n", "  ",
+             paint(task == 0 ? "Mend this first:" : text("Mend this first, in task ", task, ":"),
+                   "bold"),
+             "\n");
+    failure(*first_failure_);
+    out_ += "\n";
   }
 
   void columns(const std::string& label, const std::string& mine, const std::string& style,
                const std::string& theirs, const std::string& ratio, const std::string& note) {
     std::string line = "  " + label + gap(label, label_width_) + "  ";
     line += gap(mine, value_width_) + paint(mine, style) + "  " + gap(theirs, value_width_) +
-            theirs + "  " + gap(ratio, 6) + ratio + "  " + note;
+            theirs + "  " + gap(ratio, ratio_width_) + ratio + "  " + note;
     out_ += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
 
@@ -185,13 +227,14 @@ class Table {
     }
     drew_recorded_bars_ = drew_recorded_bars_ || contains(note_of(row), "░");
     columns("  " + row.label, mine, row.modelled ? "" : name_of(row.status), theirs,
-            row.ratio ? fixed(*row.ratio, 2) + "x" : "", note_of(row));
+            comparison(row), note_of(row));
   }
 
   void figures() {
     for (const Measurement& row : result_.measurements) {
       label_width_ = std::max(label_width_, row.label.size() + 2);
       value_width_ = std::max({value_width_, row.text.size(), row.reference_text.size()});
+      ratio_width_ = std::max(ratio_width_, comparison(row).size());
     }
     const std::string* section = nullptr;
     for (const Measurement& row : result_.measurements) {
@@ -228,9 +271,11 @@ class Table {
 
   const Result& result_;
   bool colour_;
+  const Check* first_failure_ = nullptr;
   std::string out_;
   std::size_t label_width_ = 0;
   std::size_t value_width_ = 12;
+  std::size_t ratio_width_ = 6;
   std::set<std::size_t> other_sizes_;
   bool drew_recorded_bars_ = false;
 };

@@ -62,6 +62,8 @@ Options parse_options(const LabSpec& lab, const std::vector<std::string>& argume
       options.size = parse_number(flag, value(), 1, std::uint64_t{1} << 40);
     } else if (flag == "--repeats") {
       options.repeats = static_cast<int>(parse_number(flag, value(), 1, 10000));
+    } else if (flag == "--task") {
+      options.task = static_cast<int>(parse_number(flag, value(), 1, lab.tasks.size()));
     } else if (flag == "--seed") {
       options.seed = parse_number(flag, value(), 0, std::uint64_t{1} << 53);  // exact in JSON
     } else if (flag == "--leave-mib" && lab.can_oversubscribe) {
@@ -90,6 +92,7 @@ std::string help_text(const LabSpec& lab) {
       "  --json             print the result as JSON\n"
       "  --stable           print only what a right program always prints, for diff\n"
       "  --checks-only      check the tasks and measure nothing\n"
+      "  --task N           run one task with no verdict and no second process, for a debugger\n"
       "  --trace FILE       write the traced work for ui.perfetto.dev\n"
       "  --show FILE        print a saved result or a recording instead of running\n"
       "  --under-sanitizer  leave out tracing and deliberate faults, for compute-sanitizer\n");

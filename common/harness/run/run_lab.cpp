@@ -14,6 +14,7 @@
 #include "harness/result/reference.h"
 #include "harness/result/render.h"
 #include "harness/run/command_line.h"
+#include "harness/run/one_task.h"
 #include "harness/run/supervisor.h"
 
 namespace course {
@@ -51,6 +52,10 @@ int run_with(const LabSpec& lab, Probe probe, const Options& options) {
     return 0;
   }
   if (!options.scene.empty()) return play_scene(lab, probe, options);
+  if (options.task != 0) {
+    run_one_task(lab, probe, options);
+    return 0;
+  }
   const Reference reference = load_reference(options.reference);
   require_replaceable_trace(options.trace);
   if (options.oversubscribe && platform::is_gpu()) warn_of_oversubscription();

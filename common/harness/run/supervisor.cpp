@@ -7,7 +7,7 @@
 #include "harness/lab/findings.h"
 #include "harness/lab/modelled_run.h"
 #include "harness/lab/task.h"
-#include "harness/run/child.h"
+#include "harness/run/crash.h"
 
 namespace course {
 namespace {
@@ -53,38 +53,6 @@ void choose_size(const LabSpec& lab, const Options& options, Result& result) {
     result.notices.push_back(text("The size shrank from ", size_text(usual), " to ",
                                   size_text(result.size), " to fit this machine's free memory."));
   }
-}
-
-// The id says why the worker ended. `findings` are its last ones.
-Check describe_crash(const Child::Ending& ending, const std::vector<Check>& findings) {
-  Check check{ending.killed_by_another ? "killed" : "runs",
-              0,
-              ResultStatus::fail,
-              "the program " + ending.how,
-              "the code to run to its end",
-              "",
-              platform::is_gpu()
-                  ? "run it with --backend cpu, which names the line of most mistakes"
-                  : "look for a call of exit, a loop without end or a failed call"};
-  if (!findings.empty()) {
-    const Check& first = findings.front();
-    if (first.id == "unsupported") check.id = first.id;
-    check.where = file_name(first.where);
-    check.message = first.message;
-    check.next_step = first.next_step;
-    return check;
-  }
-  // CUDA_CHECK, and most macros that students write, begin their last words with FILE:LINE.
-  for (const std::string& line : lines_of(ending.output)) {
-    const std::size_t colon = line.find(": ");
-    const std::string place = file_name(line.substr(0, colon));
-    if (colon == std::string::npos || !(contains(place, ".cu:") || contains(place, ".h:")))
-      continue;
-    check.where = place;
-    check.message = line.substr(colon + 2);
-    break;
-  }
-  return check;
 }
 
 class Supervisor {
@@ -173,8 +141,10 @@ class Supervisor {
       throw Stop{exit_cannot_run, "CUDA " + ending.how + " while starting\n" + ending.output};
     if (last.out_of_memory && steps_[next_].phase != Phase::modelled)
       return start_again_smaller(last.activity);
-    if (!last.activity.empty() && next_ < steps_.size())
-      blame_step(describe_crash(ending, last_findings), ending, last.activity);
+    if (last.activity.empty() || next_ == steps_.size()) return;
+    const TaskSpec* task = steps_[next_].task;
+    const bool meets_errors = task != nullptr && lab_.tasks_that_meet_errors.count(task->id) != 0;
+    blame_step(describe_crash(ending, last_findings, meets_errors), ending, last.activity);
   }
 
   void accept(const Result& result) {
@@ -241,6 +211,8 @@ class Supervisor {
       }
       const Phase phase = steps_[next_].phase;
       if (phase == Phase::timed && !lab_.modelled_sections.empty()) platform::imitate_card();
+      if (phase == Phase::traced && lab_.kernel_seconds_in_checks != 0)
+        platform::limit_kernels_to(lab_.kernel_seconds_in_checks);
       // Whatever follows a failure gets a new process, since CUDA may be broken for good.
       for (std::size_t i = next_; i < steps_.size() && steps_[i].phase == phase; ++i) {
         const bool healthy = !is_wanted(steps_[i]) || run_step(worker, i);

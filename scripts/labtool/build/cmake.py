@@ -23,9 +23,9 @@ from ..base.files import (
     write_json,
 )
 from ..base.terminal import note, show_progress
+from .advice import with_advice
 
 Command = list[str]
-KEEP_THE_FUNCTIONS = "The driver calls your functions: keep their names and parameter types."
 
 
 def build_root() -> Path:
@@ -141,7 +141,8 @@ class Build:
                     log.append(line)
         show_progress("building", 1, 1)
         if process.returncode != 0:
-            raise CompileError(", ".join(targets), "".join(log))
+            is_lab = any(lab.name in targets for lab in all_labs())
+            raise CompileError(", ".join(targets), with_advice("".join(log), is_lab))
 
     def prepare(self, labs: Sequence[Lab]) -> None:
         """Builds what a single file links against. When nothing changed, CMake is not started."""
@@ -181,6 +182,7 @@ class Build:
             *objects,
             "-o",
             str(program),
+            *(["-Wl,--undefined=labs_driver"] if lab else []),
             *archives,
             *toolchain["libraries"],
         ]
@@ -205,6 +207,7 @@ class Build:
         lab: Lab | None,
         scratch: Path,
         warn: Callable[[str], None] = note,
+        compiler_flags: Sequence[str] = (),
     ) -> Path:
         """One program from several files. Each is CUDA, except a .c file among others."""
 
@@ -212,8 +215,7 @@ class Build:
             done = subprocess.run(step, capture_output=True, text=True, errors="replace")
             output = done.stdout + done.stderr
             if done.returncode != 0:
-                lacks_function = lab is not None and "undefined reference" in output
-                raise CompileError(name, output + (KEEP_THE_FUNCTIONS if lacks_function else ""))
+                raise CompileError(name, with_advice(output, lab is not None))
             if output:
                 warn(output.rstrip())
 
@@ -226,7 +228,9 @@ class Build:
             flags = [f"-I{source.absolute().parent}", *preprocessor_flags]
             flag = flag_for_preprocessor(flags, copy.with_suffix(".flags"))
             objects.append(str(copy.with_suffix(".o")))
-            for step in self._object_steps(str(copy), objects[-1], [flag, *language]):
+            for step in self._object_steps(
+                str(copy), objects[-1], [flag, *language, *compiler_flags]
+            ):
                 run(step, shown(source))
         run(self._link_step(objects, scratch / "program", lab), ", ".join(map(shown, sources)))
         return scratch / "program"

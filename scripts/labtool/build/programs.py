@@ -34,6 +34,12 @@ def allowing(kinds: list[str]) -> dict[str, str]:
     return {"LABS_CPU_ALLOW": ",".join(kinds)} if kinds else {}
 
 
+def following(thread: str | None, block: str | None) -> dict[str, str]:
+    if thread is None and block is None:
+        return {}
+    return {"LABS_CPU_FOLLOW": f"{thread or '0,0,0'},{block or '0,0,0'}"}
+
+
 def exit_code_of(status: int) -> int:
     if status < 0:
         note(f"lab: the program was ended by a signal: {signal.strsignal(-status)}")

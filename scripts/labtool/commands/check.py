@@ -16,7 +16,7 @@ from ..base import machine
 from ..base.course import Lab, find_lab, find_labs, shown
 from ..base.errors import CANNOT_RUN, FAILED, LabError
 from ..base.files import Json, scratch_folder
-from ..base.terminal import count, paint
+from ..base.terminal import count, note, paint
 from ..build import Build
 from ..build.running import run_for_result
 from ..formats.results import open_tasks
@@ -30,6 +30,7 @@ class Checked(NamedTuple):
     program: Path | None = None
     result: Json | None = None
     trouble: str = ""
+    remark: str = ""
 
     @property
     def finished(self) -> bool:
@@ -56,7 +57,7 @@ def sources_to_check(arguments: Namespace) -> dict[Lab, Path]:
 
 
 def check_lab(build: Build, lab: Lab, source: Path, scratch: Path) -> Checked:
-    (scratch / lab.name).mkdir()
+    (scratch / lab.name).mkdir(parents=True)
     try:
         program = build.compile(source, lab, scratch / lab.name)
         return Checked(lab, source, program, run_for_result(program, ["--checks-only"]))
@@ -66,10 +67,30 @@ def check_lab(build: Build, lab: Lab, source: Path, scratch: Path) -> Checked:
         return Checked(lab, source, trouble=str(error))
 
 
+def has_findings(checked: Checked) -> bool:
+    return any(
+        check["status"] == "fail" and not check["id"].endswith(".unsupported")
+        for check in (checked.result or {}).get("checks", [])
+    )
+
+
+def check_on_each(builds: list[Build], lab: Lab, source: Path, scratch: Path) -> Checked:
+    """The CPU backend comes first. It sees more, and a kernel that it refuses may hang a GPU."""
+    *earlier, last = builds
+    for build in earlier:
+        checked = check_lab(build, lab, source, scratch / build.backend)
+        if has_findings(checked):
+            remark = "The CPU backend found this, as a grader will, so it was not run on the GPU."
+            return checked._replace(remark=remark)
+    return check_lab(last, lab, source, scratch / last.backend)
+
+
 def print_details(checked: Checked) -> None:
     if checked.program is None:
         print(checked.trouble)
         return
+    if checked.remark:
+        print(f"{checked.remark}\n")
     saved = checked.program.with_name("result.json")
     saved.write_text(json.dumps(checked.result))
     subprocess.run([checked.program, "--show", saved])
@@ -89,8 +110,14 @@ def next_step(all_checked: list[Checked], current: Checked | None) -> str:
     if current is not None and current.result is None:
         return f"Next: mend {shown(current.source)}; start with the first error above."
     if current is not None and current.result is not None:
-        task = open_tasks(current.result)[0]
-        line = task["where"].rpartition(":")[2]
+        task = min(open_tasks(current.result), key=lambda task: task["status"] != "fail")
+        checks = current.result["checks"]
+        where = task["where"] or next(
+            (c["where"] for c in checks if c["task"] == task["number"] and c["status"] == "fail"),
+            "",
+        )
+        file, _, line = where.rpartition(":")
+        line = line if file == current.source.name else ""
         place = shown(current.source) + (f":{line}" if line else "")
         return (
             f"Next: task {task['number']} of lab {current.lab.number}, {task['title']}, in "
@@ -128,7 +155,7 @@ def sanitizer_is_content(build: Build, all_checked: list[Checked]) -> bool:
     flags = ["--report-api-errors", "no", "--target-processes", "all", "--print-limit", "3"]
     content = True
     for checked in all_checked:
-        if checked.program is None:
+        if checked.program is None or checked.remark:
             continue
         command: list[str | Path] = [
             tool,
@@ -148,16 +175,30 @@ def sanitizer_is_content(build: Build, all_checked: list[Checked]) -> bool:
     return content
 
 
+def builds_for(chosen: Build, labs: list[Lab]) -> list[Build]:
+    chosen.prepare(labs)
+    if chosen.backend == "cpu":
+        return [chosen]
+    cpu = Build("cpu")
+    try:
+        cpu.prepare(labs)
+    except LabError as error:
+        note(f"A grader may find more, as the CPU backend cannot be built here: {error}")
+        return [chosen]
+    return [cpu, chosen]
+
+
 def check_once(build: Build, sources: dict[Lab, Path], arguments: Namespace) -> int:
     whose = "the solutions in solutions/" if arguments.solution else "your files in labs/"
     what = shown(next(iter(sources.values()))) if len(sources) == 1 else whose
-    print(f"Checking {what} on {build.description}.\n")
-    build.prepare(list(sources))
+    also = "the CPU backend and " if build.backend == "gpu" else ""
+    print(f"Checking {what} on {also}{build.description}.\n")
+    builds = builds_for(build, list(sources))
     # Labs that share a GPU would change each other's free memory.
     jobs = machine.parallel_jobs() if build.backend == "cpu" else 1
     with scratch_folder() as scratch, ThreadPoolExecutor(jobs) as pool:
         all_checked = list(
-            pool.map(lambda lab: check_lab(build, lab, sources[lab], scratch), sources)
+            pool.map(lambda lab: check_on_each(builds, lab, sources[lab], scratch), sources)
         )
         unfinished = [checked for checked in all_checked if not checked.finished]
         current = min(unfinished, key=lambda checked: not checked.has_failure, default=None)

@@ -10,6 +10,7 @@ from ..base.errors import FAILED, LabError
 from ..base.terminal import count, paint, printable
 from ..build import Build
 from ..build.running import result_of
+from ..formats.results import comparison
 from ..formats.saved_output import MOST_BYTES, Outcome, TaskOutcome, from_result, parse_saved
 
 VERDICT_STYLES = {"DIFFERS": "fail", "skip": "skip"}
@@ -30,7 +31,8 @@ def compare_task(number: int, student: TaskOutcome, solution: TaskOutcome) -> st
     skipped = "skip" in (student.status, solution.status)
     unfinished = student.status not in ("pass", "skip")
     lines = []
-    for name in solution.facts | student.facts if student.status != "todo" else {}:
+    has_facts = student.status != "todo" and not student.is_folded
+    for name in solution.facts | student.facts if has_facts else {}:
         theirs, ours = student.facts.get(name, "-"), solution.facts.get(name, "-")
         unknown = skipped and "-" in (theirs, ours)
         lines.append(
@@ -50,7 +52,9 @@ def compare_task(number: int, student: TaskOutcome, solution: TaskOutcome) -> st
 def ratio_text(theirs: str, ours: str) -> str:
     numbers = [re.fullmatch(r"(\d+(?:\.\d+)?)( \S+)?", cell) for cell in (theirs, ours)]
     if numbers[0] and numbers[1] and float(numbers[1][1]) > 0:
-        return f"{float(numbers[0][1]) / float(numbers[1][1]):.2f}x"
+        return comparison(
+            float(numbers[0][1]) / float(numbers[1][1]), (numbers[0][2] or "").strip()
+        )
     return "skip" if "skip" in (theirs, ours) else ""
 
 
@@ -85,6 +89,10 @@ def compare(student: Outcome, solution: Outcome) -> int:
         if "skip" in verdicts
         else ""
     )
+    if any(
+        task.is_folded and solution.tasks.get(n, task).facts for n, task in student.tasks.items()
+    ):
+        skips += " `check` shows verdicts alone; the output of `run` has the values too."
     if "DIFFERS" in verdicts or student.failed_while_measuring:
         print(f"They differ, in {count(verdicts.count('DIFFERS'), 'task')}.{skips}")
         return FAILED

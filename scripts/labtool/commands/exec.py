@@ -11,7 +11,7 @@ from ..base.files import scratch_folder
 from ..base.terminal import note, printable
 from ..build import Build
 from ..build.profiling import modelling, watching_environment
-from ..build.programs import allowing, exit_code_of, preprocessor_flags, sources_among
+from ..build.programs import allowing, exit_code_of, following, preprocessor_flags, sources_among
 
 
 def main(arguments: Namespace) -> int:
@@ -23,7 +23,11 @@ def main(arguments: Namespace) -> int:
         if arguments.backend == "gpu":
             raise LabError("--model is for the CPU backend; a GPU measures its own times")
         environment = watching_environment() | allowing(arguments.allow) | modelling(card)
-    build = Build(arguments.backend if card is None else "cpu")
+    followed = following(getattr(arguments, "thread", None), getattr(arguments, "block", None))
+    if followed and arguments.backend == "gpu":
+        raise LabError("--thread and --block are for the CPU backend")
+    environment |= followed
+    build = Build(arguments.backend if card is None and not followed else "cpu")
     build.prepare([])
     with scratch_folder() as scratch:
         program = build.compile_together(sources, flags, None, scratch)

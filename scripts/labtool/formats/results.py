@@ -25,6 +25,20 @@ def figure_text(value: float) -> str:
     return f"{value:.{1 if size >= 10 else 2 if size >= 1 else 3 if size >= 0.01 else 5}f}"
 
 
+def comparison(ratio: float | None, unit: str) -> str:
+    """Worded as the labs' own tables word it."""
+    if not ratio or ratio < 0:
+        return ""
+    factor = f"{max(ratio, 1 / ratio):.2f}"
+    if factor == "1.00":
+        return "the same"
+    if unit in ("ms", "us"):
+        return f"{factor}x {'slower' if ratio > 1 else 'faster'}"
+    if "/s" in unit or "FLOPS" in unit:
+        return f"{factor}x {'faster' if ratio > 1 else 'slower'}"
+    return f"{factor}x {'higher' if ratio > 1 else 'lower'}"
+
+
 def row_text(row: Json) -> str:
     if row["value"] is not None:
         return f"{figure_text(row['value'])} {row['unit']}".strip()

@@ -27,6 +27,7 @@ class TaskOutcome:
     status: str
     facts: dict[str, str] = field(default_factory=dict)
     checks: dict[str, str] = field(default_factory=dict)  # a table lists only the failed ones
+    is_folded: bool = False  # `check` shows a task that passes without its facts
 
 
 @dataclass
@@ -119,11 +120,15 @@ def read_table(text: str, lab: Lab) -> Outcome:
         words = line.strip()
         cells = re.split(r"\s{2,}", words)
         if re.match(rf"{lab.name}: \d+ of \d+ tasks pass.*\.$", words):
+            for each in outcome.tasks.values():
+                each.is_folded = each.status == "pass" and not each.facts and not outcome.rows
             return outcome
         if found := re.match(rf"{STATUS}\s+task (\d{{1,4}})( \(stretch\))?:", words):
             task, in_failure = TaskOutcome(found[1]), False
             if not found[3]:
                 outcome.tasks[int(found[2])] = task
+        elif found := re.match(r"Mend this first, in task (\d{1,4}):", words):
+            task = outcome.tasks.get(int(found[1]), TaskOutcome(""))
         elif found := re.match(r"failed (\w+\.\S+)", words):
             in_failure = True
             if found[1].startswith("measure."):
@@ -135,7 +140,7 @@ def read_table(text: str, lab: Lab) -> Outcome:
         elif section is None:
             if not in_failure and (found := re.fullmatch(r"([^>].*?) = (.*)", words)):
                 task.facts[found[1]] = found[2]
-        elif len(cells) >= 3 and "|" not in words:
+        elif len(cells) >= 3 and "|" not in words and not words.startswith("next:"):
             outcome.add_row(section, cells[0], cells[1])
         elif words:
             section = words

@@ -99,7 +99,10 @@ def judge_task(task: Json, attempt: Attempt, solution: Json) -> Json:
 
 
 class Judge:
-    """`runners` are tried in order: a task that one backend must skip goes to the next."""
+    """A file meets each of `runners` in turn.
+
+    A later one decides the tasks that the first had to skip, and fails those that it finds wrong.
+    """
 
     def __init__(self, runners: list[Runner]) -> None:
         self._runners = runners
@@ -131,13 +134,20 @@ class Judge:
         for runner in self._runners:
             solution = self._solution(lab, runner)
             attempt = runner.attempt(lab, text)
-            troubles += [attempt.trouble] if attempt.trouble else []
             is_fallback = bool(tasks)
+            is_needed = not tasks or any(task["status"] == "review" for task in tasks.values())
+            troubles += [attempt.trouble] if attempt.trouble and is_needed else []
             for task in solution["tasks"]:
                 earlier = tasks.get(task["id"])
-                if earlier is not None and earlier["status"] != "review":
-                    continue
                 judged = judge_task(task, attempt, solution)
+                if earlier is not None and earlier["status"] != "review":
+                    if (
+                        earlier["status"] == "pass"
+                        and judged["status"] == "fail"
+                        and judged["failures"]
+                    ):
+                        tasks[task["id"]] = judged | {"note": "found on the CPU backend"}
+                    continue
                 skipped = (
                     task["status"] == "skip"
                     and attempt.result is not None
@@ -156,6 +166,6 @@ class Judge:
                         "note": "checked on the CPU backend",
                     }
                 tasks[task["id"]] = judged
-            if all(task["status"] != "review" for task in tasks.values()):
+            if all(task["status"] in ("fail", "todo") for task in tasks.values()):
                 break
         return {"tasks": list(tasks.values()), "trouble": "\n".join(dict.fromkeys(troubles))}

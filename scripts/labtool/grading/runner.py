@@ -15,7 +15,7 @@ from ..base.course import ROOT, Lab
 from ..base.errors import UNSUPPORTED
 from ..base.files import MIB, Json, scratch_folder
 from ..build import Build
-from ..build.cmake import KEEP_THE_FUNCTIONS
+from ..build.advice import with_advice
 from .faults import Attempt, MachineFault, Trial, confirmed, require_undisturbed
 from .limits import Limits
 from .sandbox import Ended, Sandbox
@@ -30,7 +30,6 @@ COMPILE_ERROR = re.compile(
 MISSING_PART = re.compile(
     r"""error: '?(?!/)[^:'\n]+(: No such file|' file not found)|reference to [`']cu"""
 )
-OWN_MAIN = "A lab's file must have no main of its own: the driver has it."
 
 
 def is_result(value: object) -> bool:
@@ -70,8 +69,7 @@ def failed_build(ended: Ended) -> Attempt:
         raise MachineFault(f"the compiler failed and named no mistake: {errors[:300]}")
     if ended.exit_code == UNSUPPORTED or MISSING_PART.search(errors):
         return Attempt(None, f"it needs something that the grader lacks:\n{errors[:2000]}", True)
-    advice = f"\n{KEEP_THE_FUNCTIONS}" if "undefined reference" in errors else ""
-    return Attempt(trouble=f"it does not compile:\n{errors[:2000]}{advice}")
+    return Attempt(trouble=f"it does not compile:\n{with_advice(errors[:2000], is_lab=True)}")
 
 
 def failed_run(ended: Ended) -> Trial:
@@ -79,7 +77,7 @@ def failed_run(ended: Ended) -> Trial:
         headline, details = f"it was stopped at the limit of {ended.broken_limit}", ""
     else:
         headline = f"it ended with code {ended.exit_code} and no result"
-        details = OWN_MAIN if ended.exit_code == 0 else ended.stderr[:1000]
+        details = ended.stderr[:1000]
     undecided = ended.exit_code == UNSUPPORTED
     return Trial(Attempt(None, f"{headline}\n{details}".strip(), undecided), headline)
 

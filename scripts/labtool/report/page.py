@@ -8,7 +8,7 @@ from itertools import groupby
 from ..base.files import Json
 from ..formats.charts import Line, colour, line_chart, timeline_chart
 from ..formats.markup import Html, page, table, tag
-from ..formats.results import figure_text, row_text
+from ..formats.results import comparison, figure_text, row_text
 from .profile_page import profile_sections
 from .written_answers import Answers
 
@@ -73,7 +73,7 @@ def figures_table(result: Json) -> list[Html]:
                 if row["samples"] > 1
                 else ""
             )
-            ratio = "" if row["ratio"] is None else f"{row['ratio']:.2f}x"
+            ratio = comparison(row["ratio"], row["unit"])
             name = Html(tag("span", row["label"]) + " " + tag("small", detail, class_="quiet"))
             rows.append([name, row_text(row), reference_text(row), ratio])
     header = [

@@ -97,7 +97,7 @@ void check_direction(const Operation& copy, cudaMemcpyKind kind) {
 }
 
 std::vector<Range> rows_to_touch(const Box& box) {
-  return runtime().is_sketch() ? std::vector<Range>() : box.rows();
+  return runtime().is_sketch() || runtime().scrutiny.far_reach ? std::vector<Range>() : box.rows();
 }
 
 void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKind kind, bool async,

@@ -52,14 +52,14 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return call("cudaGetDeviceProperties", [&](Operation&) {
     runtime().settings.require_device(device);
-    output(properties) = properties_of(runtime().settings, device);
+    output(properties) = properties_of(runtime().settings.as_reported_by(device), device);
   });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return call(__func__, [&](Operation&) {
     runtime().settings.require_device(device);
-    output(value) = attribute_of(runtime().settings, device, attribute);
+    output(value) = attribute_of(runtime().settings.as_reported_by(device), device, attribute);
   });
 }
 
@@ -76,7 +76,7 @@ cudaError_t cudaDriverGetVersion(int* version) {
 }
 
 cudaError_t cudaRuntimeGetVersion(int* version) {
-  return call(__func__, [&](Operation&) { output(version) = CUDART_VERSION; });
+  return call(__func__, [&](Operation&) { output(version) = runtime().settings.runtime; });
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, std::size_t value) {

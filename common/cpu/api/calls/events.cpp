@@ -54,7 +54,8 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     operation.stream = runtime().handles.stream(stream);
     if (runtime().captures.take_record(operation)) return;
     state.recorded = runtime().queue.order.record(operation.event, operation.stream);
-    state.time = std::chrono::steady_clock::now();
+    state.time = runtime().trace != nullptr ? runtime().scrutiny.scripted_time
+                                            : std::chrono::steady_clock::now();
   });
 }
 
@@ -83,7 +84,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return call(__func__, Op::query_event, [&](Operation& operation) {
     Runtime& r = runtime();
-    operation.succeeded = r.queue.poll(name_event(operation, event).recorded);
+    operation.succeeded = r.queue.poll(name_event(operation, event).recorded, r.settings.polls);
     if (r.is_sketch()) operation.succeeded = r.timing->clock.has_reached(operation.event);
     if (operation.succeeded) r.queue.wait_for_event(operation.event);
   });

@@ -80,7 +80,8 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
                                                           int threads, size_t shared_bytes) {
   return call(__func__, [&](Operation&) {
     require_argument(threads > 0, "the block size is not positive");
-    output(blocks) = resident_blocks(runtime().modules.kernel(function), threads, shared_bytes);
+    output(blocks) = resident_blocks(runtime().modules.kernel(function), threads, shared_bytes,
+                                     runtime().settings.sm_room);
   });
 }
 

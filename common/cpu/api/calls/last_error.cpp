@@ -73,6 +73,10 @@ ErrorText text_of(cudaError_t error) {
 
 cudaError_t look_at_last_error(bool clear) {
   const RuntimeLock lock;
+  if (runtime().scrutiny.is_close) {
+    runtime().trace->push_back(
+        {Op::look_at_error, clear ? "cudaGetLastError" : "cudaPeekAtLastError", CallSite::here()});
+  }
   return runtime().errors.look_at_last(clear);
 }
 

@@ -1,19 +1,8 @@
-// Launching a kernel: check it, then have the engine run it with the analyses watching.
+// Launching a kernel: the calls that nvcc makes of <<<...>>>, and the checks of a launch's shape.
 #include <cstring>
 
-#include "base/symbols.h"
-#include "cpu/analyses/barriers.h"
-#include "cpu/analyses/bounds.h"
-#include "cpu/analyses/counts.h"
-#include "cpu/analyses/incidents.h"
-#include "cpu/analyses/races.h"
-#include "cpu/analyses/unwritten.h"
-#include "cpu/analyses/vector_arguments.h"
+#include "cpu/api/kernel_run.h"
 #include "cpu/api/occupancy.h"
-#include "cpu/api/runtime.h"
-
-// The linker's marks around the host's global and static variables.
-extern "C" char __data_start[], _end[];
 
 using namespace cudacpu;
 
@@ -80,8 +69,9 @@ void check_shape(const Launch& launch, const LoadedKernel& kernel) {
 
 Address grid_barrier_for(const Launch& launch, const LoadedKernel& kernel) {
   Runtime& r = runtime();
-  const int room = r.settings.sms * resident_blocks(kernel, static_cast<int>(launch.block.volume()),
-                                                    launch.dynamic_shared_bytes);
+  const int room =
+      r.settings.sms * resident_blocks(kernel, static_cast<int>(launch.block.volume()),
+                                       launch.dynamic_shared_bytes, r.settings.sm_room);
   if (launch.grid.volume() > room) {
     fail_call(cudaErrorCooperativeLaunchTooLarge,
               "only " + std::to_string(room) + " of its blocks fit on the device at once",
@@ -94,79 +84,6 @@ Address grid_barrier_for(const Launch& launch, const LoadedKernel& kernel) {
   return r.grid_barrier;
 }
 
-std::vector<Launch::Pointer> pointer_arguments(const GridRequest& request,
-                                               const LoadedKernel& kernel) {
-  const std::vector<ptx::Parameter>& parameters = kernel.code->function->parameters;
-  std::vector<Launch::Pointer> pointers;
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].bytes != sizeof(Address)) continue;
-    Address address = 0;
-    std::memcpy(&address, &request.parameters[parameters[i].offset], sizeof address);
-    const Buffer* buffer = runtime().buffers.at(address);
-    pointers.push_back({i, address, buffer});
-    if (buffer != nullptr || !Range{address_of(__data_start), address_of(_end)}.holds(address))
-      continue;
-    runtime().findings.report(
-        request.launch.site,
-        {Kind::host_pointer_on_device,
-         "argument " + std::to_string(i + 1) + " of kernel " + kernel.name +
-             " is the host's address of a global or static variable",
-         "pass a pointer from cudaMalloc; name a __device__ variable in the kernel"});
-  }
-  return pointers;
-}
-
-cudaError_t error_of(const GridOutcome& outcome) {
-  constexpr cudaError_t error_by_fault[] = {cudaSuccess, cudaErrorIllegalAddress,
-                                            cudaErrorMisalignedAddress, cudaErrorAssert,
-                                            cudaErrorLaunchFailure};
-  return error_by_fault[static_cast<int>(outcome.fault)];
-}
-
-void sketch_kernel(const Operation& operation, const GridRequest& request,
-                   const LoadedKernel& kernel) {
-  Runtime& r = runtime();
-  const std::unique_ptr<LoadMeter> meter = r.timing->meter_for(request.launch, kernel);
-  if (r.kernel_fault == cudaSuccess) r.kernel_fault = error_of(run_sample(r.chip, request, *meter));
-  r.timing->note_kernel(*meter, kernel);
-  r.queue.add(operation, {}).fault = r.kernel_fault;
-}
-
-void run_kernel(const Operation& operation, GridRequest request, const LoadedKernel& kernel) {
-  Runtime& r = runtime();
-  if (r.is_sketch()) return sketch_kernel(operation, request, kernel);
-  const Launch& launch = request.launch;
-  request.launch.pointers = pointer_arguments(request, kernel);
-  RaceCheck races(r.findings, launch, r.history);
-  UnwrittenCheck unwritten(r.findings, r.buffers, launch);
-  BarrierCheck barriers(r.findings);
-  BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
-  IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
-  VectorArgumentCheck vectors(r.findings, launch);
-  Counter counter;
-  // Causes come before what they lead to.
-  std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
-  if (r.profile.is_wanted()) observers.push_back(&counter);
-  std::unique_ptr<LoadMeter> meter;
-  if (r.timing != nullptr) observers.push_back((meter = r.timing->meter_for(launch, kernel)).get());
-  GridOutcome outcome;
-  if (r.kernel_fault == cudaSuccess) {
-    outcome = run_grid(r.chip, request, observers);
-    r.kernel_fault = error_of(outcome);
-    course::LaunchCounts counts{kernel.name, "", counter.lines()};
-    if (meter != nullptr) counts.modelled = r.timing->note_kernel(*meter, kernel);
-    if (r.profile.is_wanted()) {
-      counts.symbol = course::demangled(kernel.code->function->name);
-      r.profile.add(counts);
-    }
-  }
-  Footprint footprint = r.history.take_footprint();
-  r.pages.kernel_touches(footprint);
-  Work& work = r.queue.add(operation, std::move(footprint));
-  work.printed = std::move(outcome.printed);
-  work.fault = r.kernel_fault;
-}
-
 void submit_kernel(Operation& operation, const void* function, const Configuration& given,
                    void** arguments) {
   Runtime& r = runtime();
@@ -174,6 +91,8 @@ void submit_kernel(Operation& operation, const void* function, const Configurati
   const ptx::Function& code = *kernel.code->function;
   operation.call = "kernel " + kernel.name;
   operation.stream = r.handles.stream(given.stream);
+  operation.set_shape({given.grid.x, given.grid.y, given.grid.z},
+                      {given.block.x, given.block.y, given.block.z});
   if (code.uses_clusters)
     r.findings.report_and_exit(operation.site, explain_unsupported("clusters of blocks"));
   r.settings.require_launches();
@@ -191,8 +110,6 @@ void submit_kernel(Operation& operation, const void* function, const Configurati
     std::memcpy(&request.parameters[code.parameters[i].offset], arguments[i],
                 code.parameters[i].bytes);
   }
-  operation.blocks = static_cast<std::size_t>(request.launch.grid.volume());
-  operation.threads = static_cast<std::size_t>(request.launch.block.volume());
   r.submit(operation,
            [request, &kernel](Operation& launch) { run_kernel(launch, request, kernel); });
 }

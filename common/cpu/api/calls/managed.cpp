@@ -36,6 +36,7 @@ cudaError_t prefetch(Range range, Location location, unsigned flags, cudaStream_
     operation.stream = runtime().handles.stream(stream);
     operation.address = range.begin;
     operation.bytes = range.size();
+    operation.device = location.value_or(cudaCpuDeviceId);
     operation.memory = to_device ? Memory::device : Memory::pageable;
     runtime().submit(operation, [=](Operation& move) {
       const Buffer& buffer = managed_buffer(range);

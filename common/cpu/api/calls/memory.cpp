@@ -12,7 +12,8 @@ constexpr std::size_t most_bytes_poisoned = 1 << 20;
 constexpr std::size_t largest_host_buffer = std::size_t{64} << 30;
 
 std::size_t unclaimed_device_bytes() {
-  return runtime().settings.memory_bytes() - runtime().buffers.device_bytes(current_device);
+  const std::size_t all = runtime().settings.memory_bytes();
+  return all - std::min(all, runtime().buffers.device_bytes(current_device));
 }
 
 void require_room(Memory memory, std::size_t bytes) {
@@ -24,7 +25,8 @@ void require_room(Memory memory, std::size_t bytes) {
       : memory == Memory::managed
           ? largest_host_buffer
           : std::min(largest_host_buffer, r.settings.pin_limit_bytes() - r.buffers.locked_bytes());
-  if (bytes <= room) return;
+  const bool may_spill = memory == Memory::device && r.settings.spills != 0;
+  if (bytes <= room + (may_spill ? r.settings.memory_bytes() : 0)) return;
   std::string fix = "check the size, or free something first";
   if (on_device) {
     fix += "; the virtual device has " + std::to_string(r.settings.memory_mib) +

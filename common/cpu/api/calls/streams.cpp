@@ -96,7 +96,8 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return call(__func__, Op::query_stream, [&](Operation& operation) {
     Queue& queue = runtime().queue;
     operation.stream = stream_to_wait_for(stream);
-    operation.succeeded = queue.poll(queue.order.newest(operation.stream));
+    operation.succeeded =
+        queue.poll(queue.order.newest(operation.stream), runtime().settings.polls);
     if (operation.succeeded) queue.wait_for_stream(operation.stream);
   });
 }

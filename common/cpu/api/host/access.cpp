@@ -26,6 +26,10 @@ void check_buffer(const Buffer& buffer, Range range, Access access) {
   const std::optional<Explanation> mistake = buffer.check(range, action);
   if (mistake && buffer.memory != Memory::registered)
     r.findings.report_and_exit(CallSite::here(), *mistake);
+  if (buffer.memory == Memory::pinned && access == writing &&
+      pthread_equal(pthread_self(), r.scrutiny.first_thread) == 0) {
+    ++r.scrutiny.pinned_writes_of_other_threads;
+  }
   if (buffer.memory != Memory::managed) return;
   for (Address at = page_of(range.begin); at < range.end; at += page_bytes) {
     r.pages.host_touches(buffer, at, access != reading);

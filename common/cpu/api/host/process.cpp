@@ -67,6 +67,14 @@ void require_the_builders_processor() {
 
 }  // namespace
 
+// -fsanitize=return calls this where a function ends without its value.
+extern "C" [[noreturn]] void __ubsan_handle_missing_return(void* /*place*/) {
+  const RuntimeLock lock;
+  runtime().findings.report_and_exit(
+      CallSite::here(), {Kind::crash, "this function reaches its end, and a return is missing",
+                         "end every path through it with return and the value"});
+}
+
 // Runs before the program's own constructors, so at_exit runs after its destructors.
 extern "C" __attribute__((constructor(101))) void cudacpu_start() {
   require_the_builders_processor();

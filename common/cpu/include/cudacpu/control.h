@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "trace/counts.h"
@@ -36,8 +38,23 @@ void ignore_findings();
 // What a program exits with at something that this backend cannot run: 1, unless it defines this.
 int exit_code_for_unsupported();
 
-// Every call is appended to `trace` until this is called with null.
-void record_into(course::Trace* trace);
+// Every call is appended to `trace` until this is called with null. Meanwhile events take scripted
+// times. A close trace also has each thread's stores and prints, and each look at the last error.
+void record_into(course::Trace* trace, bool close = false);
+
+// Moves the scripted time on.
+void let_time_pass(double ms);
+
+// Runs `work` on a device with these settings, which are written as in LABS_CPU_DEVICE.
+void with_settings(const std::string& settings, const std::function<void()>& work);
+
+// LABS_CPU_DEVICE still has the last word.
+void limit_kernels_to(int seconds);
+
+// Gives `work` device arrays that have addresses and no bytes, and runs chosen blocks of its
+// launches. Says whether they touch each array at `far_offset` or beyond, if that can be told.
+std::optional<bool> reaches_far(std::size_t arrays, std::size_t bytes_each, std::size_t far_offset,
+                                const std::function<void(const std::vector<void*>&)>& work);
 
 // Each launch's counts are appended to `counts` until this is called with null.
 void count_into(course::Counts* counts);
@@ -58,8 +75,8 @@ double modelled_ms();
 // What all kernels have written to global memory, by the same model.
 double modelled_bytes_stored();
 
-// How often threads other than the first have touched memory or called CUDA. It only rises.
-std::size_t work_of_other_threads();
+// Rises when a thread other than the first writes to pinned memory.
+std::size_t pinned_writes_of_other_threads();
 
 // What has moved since the last call.
 PageTraffic take_page_traffic();

@@ -1,0 +1,35 @@
+#include "cpu/analyses/far_reach.h"
+
+namespace cudacpu {
+
+void FarReach::on_access(const WarpAccess& access) {
+  for (const Run& run : access) {
+    if (run.buffer != nullptr && run.buffer->is_hollow &&
+        run.end > run.buffer->bytes.begin + far_offset_) {
+      reached_.insert(run.buffer);
+    }
+  }
+  // A loop whose index wraps around starts again from the beginning, for ever.
+  if (access.kind == writing) {
+    const Store now{access.first_of_warp.block, access.first_of_warp.warp(), access.runs[0].begin};
+    const Store last = std::exchange(last_stores_[access.operation], now);
+    wrapped_ |= last.block == now.block && last.warp == now.warp &&
+                last.address > now.address + far_offset_ / 4;
+  }
+  --accesses_left_;
+  if (is_done()) throw Done{};
+}
+
+std::optional<bool> FarReach::answer() const {
+  if (reached_.size() == arrays_) return true;
+  return accesses_left_ == 0 ? std::nullopt : std::optional(false);
+}
+
+// A grid may have far more blocks than it needs, so each try is a little nearer to its start.
+std::vector<std::uint64_t> FarReach::blocks_to_try(std::uint64_t blocks) {
+  std::vector<std::uint64_t> chosen;
+  for (std::uint64_t end = blocks; end > 0; end -= end / 16 + 1) chosen.push_back(end - 1);
+  return chosen;
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,140 @@
+#include "cpu/api/kernel_run.h"
+
+#include <cstring>
+
+#include "base/symbols.h"
+#include "cpu/analyses/authors.h"
+#include "cpu/analyses/barriers.h"
+#include "cpu/analyses/bounds.h"
+#include "cpu/analyses/counts.h"
+#include "cpu/analyses/incidents.h"
+#include "cpu/analyses/races.h"
+#include "cpu/analyses/unwritten.h"
+#include "cpu/analyses/vector_arguments.h"
+
+// The linker's marks around the host's global and static variables.
+extern "C" char __data_start[], _end[];
+
+namespace cudacpu {
+namespace {
+
+std::vector<Launch::Pointer> pointer_arguments(const GridRequest& request,
+                                               const LoadedKernel& kernel) {
+  const std::vector<ptx::Parameter>& parameters = kernel.code->function->parameters;
+  std::vector<Launch::Pointer> pointers;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].bytes != sizeof(Address)) continue;
+    Address address = 0;
+    std::memcpy(&address, &request.parameters[parameters[i].offset], sizeof address);
+    const Buffer* buffer = runtime().buffers.at(address);
+    pointers.push_back({i, address, buffer});
+    if (buffer != nullptr || !Range{address_of(__data_start), address_of(_end)}.holds(address))
+      continue;
+    runtime().findings.report(
+        request.launch.site,
+        {Kind::host_pointer_on_device,
+         "argument " + std::to_string(i + 1) + " of kernel " + kernel.name +
+             " is the host's address of a global or static variable",
+         "pass a pointer from cudaMalloc; name a __device__ variable in the kernel"});
+  }
+  return pointers;
+}
+
+cudaError_t error_of(const GridOutcome& outcome) {
+  constexpr cudaError_t error_by_fault[] = {cudaSuccess, cudaErrorIllegalAddress,
+                                            cudaErrorMisalignedAddress, cudaErrorAssert,
+                                            cudaErrorLaunchFailure};
+  return error_by_fault[static_cast<int>(outcome.fault)];
+}
+
+void sketch_kernel(const Operation& operation, const GridRequest& request,
+                   const LoadedKernel& kernel) {
+  Runtime& r = runtime();
+  const std::unique_ptr<LoadMeter> meter = r.timing->meter_for(request.launch, kernel);
+  if (r.kernel_fault == cudaSuccess) r.kernel_fault = error_of(run_sample(r.chip, request, *meter));
+  r.timing->note_kernel(*meter, kernel);
+  r.queue.add(operation, {}).fault = r.kernel_fault;
+}
+
+void probe_far_reach(const Operation& operation, GridRequest request, FarReach& reach) {
+  Runtime& r = runtime();
+  BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
+  IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
+  for (const u64 block : FarReach::blocks_to_try(operation.blocks)) {
+    if (reach.is_done() || r.kernel_fault != cudaSuccess) break;
+    request.only_blocks = {block, block + 1};
+    try {
+      r.kernel_fault = error_of(run_grid(r.chip, request, {&reach, &bounds, &incidents}));
+    } catch (const FarReach::Done&) {
+      break;
+    }
+  }
+  r.queue.add(operation, {}).fault = r.kernel_fault;
+}
+
+void add_footprint(const Footprint& footprint, course::KernelEffects& effects) {
+  for (const Access access : {reading, writing, atomic_update}) {
+    for (const Range range : footprint.ranges[access]) {
+      if (access != writing) effects.read.push_back({range.begin, range.end});
+      if (access != reading) effects.written.push_back({range.begin, range.end});
+    }
+  }
+}
+
+// A library's or the harness's own kernel has no lines to show.
+std::optional<ThreadStory> story_of(const Launch& launch) {
+  Scrutiny& scrutiny = runtime().scrutiny;
+  if (!scrutiny.followed || launch.facts->definition == nullptr || scrutiny.stories_left < 0)
+    return std::nullopt;
+  if (scrutiny.stories_left-- > 0) return ThreadStory(launch, *scrutiny.followed);
+  std::fputs("[later launches are left out]\n", stderr);
+  return std::nullopt;
+}
+
+}  // namespace
+
+void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& kernel) {
+  Runtime& r = runtime();
+  if (r.is_sketch()) return sketch_kernel(operation, request, kernel);
+  if (std::optional<FarReach>& reach = r.scrutiny.far_reach)
+    return probe_far_reach(operation, request, *reach);
+  const Launch& launch = request.launch;
+  request.launch.pointers = pointer_arguments(request, kernel);
+  RaceCheck races(r.findings, launch, r.history);
+  UnwrittenCheck unwritten(r.findings, r.buffers, launch);
+  BarrierCheck barriers(r.findings);
+  BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
+  IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
+  VectorArgumentCheck vectors(r.findings, launch);
+  Counter counter;
+  // Causes come before what they lead to.
+  std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
+  if (r.profile.is_wanted()) observers.push_back(&counter);
+  const auto effects = std::make_shared<course::KernelEffects>();
+  AuthorLog authors(*effects);
+  if (r.scrutiny.is_close) observers.push_back(&authors);
+  std::optional<ThreadStory> story = story_of(launch);
+  if (story) observers.insert(observers.begin(), &*story);
+  std::unique_ptr<LoadMeter> meter;
+  if (r.timing != nullptr) observers.push_back((meter = r.timing->meter_for(launch, kernel)).get());
+  GridOutcome outcome;
+  if (r.kernel_fault == cudaSuccess) {
+    outcome = run_grid(r.chip, request, observers);
+    r.kernel_fault = error_of(outcome);
+    course::LaunchCounts counts{kernel.name, "", counter.lines()};
+    if (meter != nullptr) counts.modelled = r.timing->note_kernel(*meter, kernel);
+    if (r.profile.is_wanted()) {
+      counts.symbol = course::demangled(kernel.code->function->name);
+      r.profile.add(counts);
+    }
+  }
+  Footprint footprint = r.history.take_footprint();
+  if (r.trace != nullptr) add_footprint(footprint, *effects);
+  operation.effects = effects;
+  r.pages.kernel_touches(footprint);
+  Work& work = r.queue.add(operation, std::move(footprint));
+  work.printed = std::move(outcome.printed);
+  work.fault = r.kernel_fault;
+}
+
+}  // namespace cudacpu

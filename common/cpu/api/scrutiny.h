@@ -1,0 +1,31 @@
+// The closer looks at a program that a lab's driver or a user can ask for.
+#pragma once
+
+#include <pthread.h>
+
+#include <chrono>
+#include <optional>
+
+#include "cpu/analyses/far_reach.h"
+#include "cpu/analyses/thread_story.h"
+
+namespace cudacpu {
+
+struct Scrutiny {
+  // Whether the trace also tells what each thread of a kernel does, and each look at an error.
+  bool is_close = false;
+
+  // Events take this time during a trace, so that no verdict depends on how busy the machine is.
+  std::chrono::steady_clock::time_point scripted_time;
+
+  // While it is set, only the blocks that it chooses run, and copies move nothing.
+  std::optional<FarReach> far_reach;
+
+  const std::optional<FollowedThread> followed = FollowedThread::from_environment();
+  int stories_left = 3;
+
+  const pthread_t first_thread = pthread_self();
+  std::size_t pinned_writes_of_other_threads = 0;
+};
+
+}  // namespace cudacpu

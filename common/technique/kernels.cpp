@@ -1,0 +1,128 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "technique/technique.h"
+
+namespace course {
+namespace {
+
+using Bytes = KernelEffects::Bytes;
+
+constexpr const char* leave_it_to_the_kernel =
+    "compute every element in the kernel; the host only launches it";
+
+Bytes bytes_at(const void* start, std::size_t size) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(start);
+  return {begin, begin + size};
+}
+
+std::size_t total_of(const std::vector<Bytes>& ranges) {
+  std::size_t total = 0;
+  for (const Bytes range : ranges) total += range.end - range.begin;
+  return total;
+}
+
+std::vector<Bytes> without(const std::vector<Bytes>& ranges, Bytes cut) {
+  std::vector<Bytes> rest;
+  for (const Bytes range : ranges) {
+    if (range.begin < cut.begin) rest.push_back({range.begin, std::min(range.end, cut.begin)});
+    if (range.end > cut.end) rest.push_back({std::max(range.begin, cut.end), range.end});
+  }
+  return rest;
+}
+
+std::size_t covered_part(Bytes whole, std::vector<Bytes> ranges) {
+  std::sort(ranges.begin(), ranges.end(), [](Bytes a, Bytes b) { return a.begin < b.begin; });
+  std::size_t covered = 0;
+  for (const Bytes range : ranges) {
+    const std::uintptr_t begin = std::max(range.begin, whole.begin);
+    const std::uintptr_t end = std::min(range.end, whole.end);
+    if (begin >= end) continue;
+    covered += end - begin;
+    whole.begin = end;
+  }
+  return covered;
+}
+
+struct Touched {
+  std::vector<Bytes> read, written;
+  CallSite launch = {};
+};
+
+// What kernels wrote counts only until a copy or a memset overwrites it, if `last_writers`.
+std::optional<Touched> touched_by_kernels(const Trace& trace, bool last_writers) {
+  Touched touched;
+  for (const Operation& call : trace) {
+    if (!call.is_work() || !call.succeeded || call.op == Op::prefetch) continue;
+    if (call.op != Op::kernel) {
+      if (!last_writers) continue;
+      touched.written = without(touched.written, {call.address, call.address + call.bytes});
+      if (call.op == Op::copy && !call.is_download())
+        touched.read.push_back({call.source, call.source + call.bytes});
+      continue;
+    }
+    if (call.effects == nullptr) return std::nullopt;
+    const KernelEffects& effects = *call.effects;
+    touched.read.insert(touched.read.end(), effects.read.begin(), effects.read.end());
+    touched.written.insert(touched.written.end(), effects.written.begin(), effects.written.end());
+    touched.launch = call.site;
+  }
+  return touched;
+}
+
+}  // namespace
+
+Technique kernels_compute(const void* output, std::size_t bytes,
+                          const std::vector<const void*>& inputs) {
+  return {"done_by_kernel", [=](const Trace& trace) -> Verdict {
+            const std::optional<Touched> touched = touched_by_kernels(trace, true);
+            if (!touched) return {};
+            const auto flaw = [&](const std::string& observed) {
+              return Flaw{"a result that a kernel computes", observed, leave_it_to_the_kernel,
+                          touched->launch};
+            };
+            const Bytes result = bytes_at(output, bytes);
+            if (const std::size_t own = covered_part(result, touched->written); own < bytes)
+              return flaw(text("only ", own, " of its ", bytes, " bytes come from a kernel"));
+            for (const void* input : inputs) {
+              if (covered_part(bytes_at(input, bytes), touched->read) < bytes)
+                return flaw("the kernel does not read all of its inputs");
+            }
+            constexpr std::size_t room_for_debugging = 256;
+            const std::size_t fetched = total_of(without(touched->read, result));
+            if (inputs.empty() && fetched > std::max(bytes / 2, room_for_debugging))
+              return flaw("the kernel copies values that were computed elsewhere");
+            return {};
+          }};
+}
+
+Technique kernels_move(std::size_t bytes_read, std::size_t bytes_written) {
+  return {"done_by_kernel", [=](const Trace& trace) -> Verdict {
+            const std::optional<Touched> touched = touched_by_kernels(trace, false);
+            if (!touched) return {};
+            const std::size_t read = total_of(touched->read), written = total_of(touched->written);
+            if (read >= bytes_read && written >= bytes_written) return {};
+            return Flaw{text("kernels that read ", bytes_read, " bytes and write ", bytes_written),
+                        text("they read ", read, " and write ", written), leave_it_to_the_kernel,
+                        touched->launch};
+          }};
+}
+
+std::vector<Authors> authors_of(const Trace& trace, const void* array, std::size_t elements,
+                                std::size_t element_bytes) {
+  const Bytes whole = bytes_at(array, elements * element_bytes);
+  std::vector<Authors> authors(elements);
+  for (const Operation& launch : calls_of(trace, Op::kernel)) {
+    if (launch.effects == nullptr) return {};
+    for (const auto& [thread, bytes] : launch.effects->stores) {
+      for (auto at = std::max(bytes.begin, whole.begin); at < std::min(bytes.end, whole.end);
+           at += element_bytes) {
+        Authors& known = authors[(at - whole.begin) / element_bytes];
+        if (known.empty() || !(known.back() == thread)) known.push_back(thread);
+      }
+    }
+  }
+  return authors;
+}
+
+}  // namespace course
