@@ -9,6 +9,8 @@ get_filename_component(nvcc_folder "${real_nvcc}" DIRECTORY)
 find_path(toolkit_headers cuda_runtime_api.h REQUIRED NO_CACHE HINTS "${nvcc_folder}/.."
           PATH_SUFFIXES "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include" targets/sbsa-linux/include include)
 file(REAL_PATH "${toolkit_headers}" toolkit_headers)
+# For compile_flags.txt, which cannot know where the toolkit is.
+file(CREATE_LINK "${toolkit_headers}" "${PROJECT_BINARY_DIR}/toolkit-headers" SYMBOLIC RESULT link_failed)
 set(toolkit_facts CUDACPU_ARCHITECTURE=90 "CUDACPU_TOOLKIT_HEADERS=\"${toolkit_headers}/\"")
 
 # Parsing the standard library once for many files makes the first build several times as fast.

@@ -11,6 +11,7 @@ from labtool.moved import MOVED
 COMMON = {
     "lab.h": [],
     "base": [],
+    "editor": [],
     "trace": ["base"],
     "technique": ["trace"],
     "model": ["trace"],

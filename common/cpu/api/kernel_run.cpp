@@ -40,6 +40,23 @@ std::vector<Launch::Pointer> pointer_arguments(const GridRequest& request,
   return pointers;
 }
 
+std::vector<Launch::Member> pointer_members(const GridRequest& request,
+                                            const LoadedKernel& kernel) {
+  const std::vector<ptx::Parameter>& parameters = kernel.code->function->parameters;
+  std::vector<Launch::Member> members;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].bytes <= sizeof(Address)) continue;
+    int number = 0;
+    for (std::size_t at = 0; at + sizeof(Address) <= parameters[i].bytes; at += sizeof(Address)) {
+      Address address = 0;
+      std::memcpy(&address, &request.parameters[parameters[i].offset + at], sizeof address);
+      if (const Buffer* buffer = runtime().buffers.at(address))
+        members.push_back({++number, {i, address, buffer}});
+    }
+  }
+  return members;
+}
+
 cudaError_t error_of(const GridOutcome& outcome) {
   constexpr cudaError_t error_by_fault[] = {cudaSuccess, cudaErrorIllegalAddress,
                                             cudaErrorMisalignedAddress, cudaErrorAssert,
@@ -100,6 +117,7 @@ void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& k
     return probe_far_reach(operation, request, *reach);
   const Launch& launch = request.launch;
   request.launch.pointers = pointer_arguments(request, kernel);
+  request.launch.members = pointer_members(request, kernel);
   RaceCheck races(r.findings, launch, r.history);
   UnwrittenCheck unwritten(r.findings, r.buffers, launch);
   BarrierCheck barriers(r.findings);

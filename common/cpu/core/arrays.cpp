@@ -21,6 +21,24 @@ const KernelFacts::SharedArray& shared_array_at(const Launch& launch, Address ad
                        [&](const auto& array) { return array.begin <= address; });
 }
 
+std::string argument_name(const Launch& launch, std::size_t position) {
+  const std::string* definition = launch.facts->definition;
+  const std::string name =
+      definition == nullptr ? "" : parameter_name(*definition, launch.name, position);
+  return name.empty() ? "argument " + std::to_string(position + 1) : name;
+}
+
+const Launch::Member* member_before(const Launch& launch, const Buffer* buffer, Address address) {
+  const Launch::Member* nearest = nullptr;
+  for (const Launch::Member& member : launch.members) {
+    if (member.pointer.buffer == buffer && member.pointer.address <= address &&
+        (nearest == nullptr || member.pointer.address > nearest->pointer.address)) {
+      nearest = &member;
+    }
+  }
+  return nearest;
+}
+
 std::string gap_list(const ByteSet& written, std::size_t size, std::size_t element_bytes) {
   std::string list;
   Range gap = written.first_gap({0, size});
@@ -78,15 +96,18 @@ std::string element_text(const Launch& launch, const Buffer* buffer, Address add
       nearest = &pointer;
     }
   }
+  const Launch::Member* member = member_before(launch, buffer, address);
+  if (nearest == nullptr && member != nullptr && buffer->variable.empty()) {
+    return numbered(address - member->pointer.address, accessed_bytes) + " of pointer " +
+           std::to_string(member->number) + " in " +
+           argument_name(launch, member->pointer.position);
+  }
   if (nearest == nullptr || !buffer->variable.empty()) {
     return numbered(address - buffer->bytes.begin, accessed_bytes) + " of " +
            (buffer->variable.empty() ? buffer->description() : buffer->variable);
   }
-  const std::string* definition = launch.facts->definition;
-  const std::string name =
-      definition == nullptr ? "" : parameter_name(*definition, launch.name, nearest->position);
   return numbered(address - nearest->address, pointee_of(launch, *nearest).bytes) + " of " +
-         (name.empty() ? "argument " + std::to_string(nearest->position + 1) : name);
+         argument_name(launch, nearest->position);
 }
 
 Explanation explain_gaps(const Buffer& buffer, std::size_t offset) {

@@ -72,6 +72,13 @@ struct Launch {
   const KernelFacts* facts = nullptr;
   std::vector<Pointer> pointers = {};
 
+  // A pointer inside a struct that is an argument. `number` counts those of one struct from 1.
+  struct Member {
+    int number;
+    Pointer pointer;
+  };
+  std::vector<Member> members = {};
+
   std::string type_of(const Pointer& pointer) const {
     const std::vector<std::string>& types = facts->parameter_types;
     return pointer.position < types.size() ? types[pointer.position] : "";

@@ -26,6 +26,10 @@ SHARED = [
     "solutions/reference/*.json",
 ]
 FOR_STUDENTS = [
+    ".clangd",
+    ".devcontainer/*",
+    ".gitattributes",
+    "compile_flags.txt",
     "docs/cpu-backend.md",
     "docs/model.*",
     "docs/profile.md",
