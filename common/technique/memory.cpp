@@ -113,6 +113,18 @@ Technique allocates(Memory memory, std::size_t buffers, std::size_t bytes_each) 
           }};
 }
 
+Technique allocates_not_twice(std::size_t total_bytes) {
+  return {"size", [=](const Trace& trace) -> Verdict {
+            const Trace calls = calls_of(trace, Op::allocate);
+            std::size_t total = 0;
+            for (const Operation& call : calls) total += call.bytes;
+            if (calls.empty() || total != 2 * total_bytes) return {};
+            return Flaw{text(total_bytes, " bytes in all"), "it allocates twice that",
+                        "multiply by sizeof(float), not by the size of a pointer or a double",
+                        calls[0].site};
+          }};
+}
+
 Technique hands_out(const std::string& name, const void* pointer, std::size_t bytes) {
   return {"sets_pointers", [=](const Trace& trace) -> Verdict {
             const Trace calls = calls_of(trace, Op::allocate);

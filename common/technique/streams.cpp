@@ -8,6 +8,18 @@
 
 namespace course {
 
+namespace {
+
+std::string advice_on_shape(const Operation& launch, std::size_t blocks, std::size_t threads) {
+  if (launch.blocks == threads && (blocks == 0 || launch.threads == blocks))
+    return "the order is <<<blocks, threads>>>";
+  return threads != 0 && launch.threads != threads
+             ? text("the second number in <<<blocks, threads>>> is to be ", threads, " here")
+             : text("the first number in <<<blocks, threads>>> is to be ", blocks, " here");
+}
+
+}  // namespace
+
 Technique launches(std::size_t blocks, std::size_t threads) {
   return {
       "launch_shape", [=](const Trace& trace) -> Verdict {
@@ -19,7 +31,7 @@ Technique launches(std::size_t blocks, std::size_t threads) {
         for (const Operation& call : kernels) {
           if ((blocks != 0 && call.blocks != blocks) || (threads != 0 && call.threads != threads)) {
             return Flaw{expected, text(call.blocks, " blocks of ", call.threads, " threads"),
-                        "the order is <<<blocks, threads>>>", call.site};
+                        advice_on_shape(call, blocks, threads), call.site};
           }
         }
         return {};

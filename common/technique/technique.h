@@ -36,6 +36,7 @@ Trace calls_of(const Trace& trace, Op op);
 
 // Memory.
 Technique allocates(Memory memory, std::size_t buffers, std::size_t bytes_each);
+Technique allocates_not_twice(std::size_t total_bytes);  // as sizeof a pointer would
 Technique hands_out(const std::string& name, const void* pointer, std::size_t bytes);
 Technique each_buffer_meets_its_free();
 Technique copies_use_pinned_memory();

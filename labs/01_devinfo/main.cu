@@ -99,10 +99,10 @@ void check_peaks(Task& task) {
     const double true_gb_per_s = 2e-3 * card.bus_bits / 8 * card.memory_mhz;
     const bool right_tflops =
         task.expect_near("tflops", tflops, true_tflops,
-                         "SMs x cores x 2 x clock: the clock is in kHz, and an int overflows");
+                         "SMs x cores x 2 x clock, over 1e12, all as doubles; the clock is in kHz");
     const bool right_bandwidth =
         task.expect_near("bandwidth", gb_per_s, true_gb_per_s,
-                         "bytes a transfer x 2 x clock: the bus width is in bits");
+                         "bus bits / 8 x 2 x clock, over 1e9, all as doubles; the clock is in kHz");
     // Right answers may differ in their last digit, and a fact may not.
     if (right_tflops && right_bandwidth)
       task.fact(card.name,
@@ -146,7 +146,9 @@ void check_tuned_fma(Task& task) {
     const FmaProblem problem(n, rounds, task.seed() + n);
     task.watch([&] { problem.run(launch_fma_tuned); });
     const std::string wrong = problem.data().mismatch();
-    task.expect_match("result", wrong.empty() ? "" : text("after ", rounds, " rounds, ", wrong));
+    task.expect_match(
+        "result", wrong.empty() ? "" : text("after ", rounds, " rounds, ", wrong),
+        "take every element through all of its rounds of `step`, whatever n and rounds are");
     if (rounds == 0) continue;  // a copy will do
     task.expect_technique({launches(0, 0), stays_on_stream(nullptr)});
     const Arrays v = problem.data().arrays();

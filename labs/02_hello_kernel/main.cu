@@ -144,9 +144,23 @@ Verdict judge_square_blocks(const Trace& trace) {
     if (launch.block[0] == 16 && launch.block[1] == 16) continue;
     return Flaw{"blocks of 16 x 16 threads",
                 text("they are ", launch.block[0], " x ", launch.block[1]),
-                "pass dim3(16, 16) as the block", launch.site};
+                "pass dim3(16, 16) as the block; a bare (16, 16) is just 16", launch.site};
   }
   return {};
+}
+
+// A few spare blocks do no harm.
+Technique wastes_few_threads(size_t elements) {
+  return {"launch_shape", [=](const Trace& trace) -> Verdict {
+            for (const Operation& launch : calls_of(trace, Op::kernel)) {
+              const size_t threads = launch.blocks * launch.threads;
+              if (threads <= 16 * elements + 200000) continue;
+              return Flaw{text("about one thread for each of ", elements, " elements"),
+                          text("the launch has ", threads),
+                          "the grid counts blocks, not threads: use blocks_for", launch.site};
+            }
+            return {};
+          }};
 }
 
 std::string expect_labels(Task& task, int width, int height) {
@@ -155,6 +169,7 @@ std::string expect_labels(Task& task, int width, int height) {
   const Buffer<int> labels(Memory::device, pixels + (platform::is_gpu() ? 16 * width : 0));
   labels.poison();
   task.watch_closely([&] { launch_label_pixels(labels.data(), width, height); });
+  task.require_technique({{"launch_shape", judge_square_blocks}});
   const std::vector<int> got = labels.download();
   const auto is_right = [&](int i) {
     return got[i] == (i < width * height ? 1000 * (i / width) + i % width : -1);
@@ -168,7 +183,7 @@ std::string expect_labels(Task& task, int width, int height) {
                   ? Flaw{}
                   : explain_pixel(task, width, height, first_wrong, got[first_wrong]));
   task.expect_technique({launches(0, 256)});
-  task.require_technique({{"launch_shape", judge_square_blocks}});
+  task.require_technique({wastes_few_threads(pixels)});
 
   std::set<std::pair<std::uint64_t, unsigned>> busy;
   require_one_author_each(
@@ -199,6 +214,7 @@ std::string expect_warps(Task& task, int blocks, int threads) {
   warps.poison();
   lanes.poison();
   task.watch_closely([&] { launch_find_warps(warps.data(), lanes.data(), blocks, threads); });
+  task.require_technique({launches(blocks, threads)});  // the cause comes before its effects
   std::vector<int> want_warps(n), want_lanes(n);
   for (int i = 0; i < blocks * threads; ++i) {
     want_warps[i] = i % threads / 32;
@@ -290,12 +306,16 @@ void expect_add(Task& task, const AddProblem& problem, int threads) {
   task.watch([&] { launch_add(problem.arrays(), problem.size(), threads); });
   task.expect_match("result", problem.mismatch());
   task.expect_technique({launches(0, threads)});
+  task.require_technique({wastes_few_threads(problem.size())});
   task.require_from_kernels(problem);
 }
 
 void check_block_sizes(Task& task) {
   const AddProblem problem(Memory::device, awkward_size, task.seed());
-  for (const int threads : block_sizes) expect_add(task, problem, threads);
+  for (const int threads : block_sizes) {
+    expect_add(task, problem, threads);
+    task.stop_if_failed();
+  }
   expect_add(task, AddProblem(Memory::device, 3, task.seed()), 100);
   expect_add(task, AddProblem(Memory::device, 2 * awkward_size, task.seed()),
              task.random(0, 33, 999));

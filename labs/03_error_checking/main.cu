@@ -62,7 +62,15 @@ cudaError_t counted_success() {
   ++calls_made;
   return cudaSuccess;
 }
-void failing_call_scene() { check_one_of(false, counted_success, counted_failure); }
+
+void failing_call_scene() {
+  std::atexit([] {
+    for (const std::string& line : CallSite::here().lines()) {
+      if (contains(line, "cuda_check.h:")) printf("ended by: CUDA_CHECK\n");
+    }
+  });
+  check_one_of(false, counted_success, counted_failure);
+}
 
 bool names_line(const std::string& output, int line) {
   std::string digits = " " + output + " ";
@@ -105,6 +113,12 @@ void check_macro(Task& task) {
   task.expect(
       "runs_call_once", !contains(other.output, "call: 2"),
       {"one run of a call that fails", "it ran twice", "keep the call's result in a variable"});
+  task.require("own_macro", other.value("ended by").empty(),
+               {"a macro of your own", "it passes the call on to CUDA_CHECK",
+                "compare the result with cudaSuccess, print and exit, all in your own code"});
+  task.require("exit_code", other.exit_code != 0 || bad.exit_code == 0,
+               {"an exit when `call` returns an error", "the program went on",
+                "test the value that `call` returns, not cudaGetLastError()"});
   task.stop_if_failed();
   const Flaw constant{"another line and 'invalid argument', for another call that fails",
                       "it printed '" + other.output + "'", flaw.next_step};
@@ -121,8 +135,15 @@ void check_macro(Task& task) {
 
 void expect_refusal(Task& task, size_t bytes) {
   void* pointer = nullptr;
-  task.expect_equal("returns_error", name(try_allocate(&pointer, bytes)),
-                    name(cudaErrorMemoryAllocation), "return what cudaMalloc returned");
+  cudaError_t status = cudaErrorUnknown;
+  task.watch([&] { status = try_allocate(&pointer, bytes); });
+  task.expect_equal("returns_error", name(status), name(cudaErrorMemoryAllocation),
+                    "pass `bytes` to cudaMalloc as it is, and return what that returns");
+  for (const Operation& call : task.trace().value_or(Trace{})) {
+    task.require("clears_error", call.call != "cudaDeviceReset",
+                 {"the error cleared, and nothing else", "cudaDeviceReset frees every buffer too",
+                  "cudaGetLastError is enough", call.site});
+  }
   task.expect_equal("clears_error", name(cudaGetLastError()), name(cudaSuccess),
                     "cudaGetLastError clears the last error; Peek does not");
 }
@@ -201,7 +222,10 @@ Verdict judge_peek_get_get(const Trace& trace) {
     if (call.op == Op::kernel) looks.clear();
     if (call.op == Op::look_at_error) looks += contains(call.call, "Peek") ? "Peek " : "Get ";
   }
-  if (contains(looks, "Peek Get Get")) return {};
+  // Other looks may lie between them, as in a line for debugging.
+  const size_t first_get = looks.find("Get", looks.find("Peek"));
+  if (first_get != std::string::npos && looks.find("Get", first_get + 1) != std::string::npos)
+    return {};
   return Flaw{"a Peek, a Get and a second Get after the launch",
               looks.empty() ? "it asks for no error" : "the calls are: " + looks,
               "store the answer of each call, and assume none"};
@@ -300,6 +324,11 @@ std::string expect_numbers(Task& task, int n) {
   const std::vector<int> got = values.download();
   task.expect_match("result", mismatch(got.data(), want.data(), want.size()));
   task.require_from_kernels(values.data(), n * sizeof(int));
+  for (const Operation& launch : calls_of(task.trace().value_or(Trace{}), Op::kernel)) {
+    task.require("mended", !contains(launch.call, "number_with_bug"),
+                 {"a launch of your mended kernel", "it launches the one with the bug",
+                  "write `number`, and launch that", launch.site});
+  }
   return checksum(got.data(), n * sizeof(int));
 }
 

@@ -76,6 +76,7 @@ void expect_pinned(Task& task, size_t n) {
   task.keep_watching([&] { free_pinned(values); });
   task.expect_technique(
       {allocates(Memory::pinned, 1, n * sizeof(float)), each_buffer_meets_its_free()});
+  task.require_technique({allocates_not_twice(n * sizeof(float))});
   task.stop_if_failed();
 }
 
@@ -123,7 +124,8 @@ void check_figures(Task& task) {
     for (float& sample : samples) sample += base;
     const float got = median(samples, count);
     task.expect_near("median", got, base + (count == 5 ? 4 : 5.5),
-                     "sort first; for an even count, average the middle two");
+                     count % 2 == 0 ? "sort first; for an even count, average the middle two"
+                                    : "sort first; for an odd count, take samples[count / 2]");
     task.fact(text("median of ", count), fixed(got, 1));
   }
   for (const int count : {1, 2, 7, 2 * task.random(2, 20, 150)}) {
@@ -141,7 +143,7 @@ void check_figures(Task& task) {
       "floating point");
   const size_t n = size_t{3000000000} + size_t{1000000} * task.random(1, 1, 999);
   task.expect_near("gb_per_s", copy_gb_per_s(n, 250), static_cast<double>(n) * 16e-9,
-                   "n counts floats, the time is in milliseconds, and a GB is 10^9 bytes");
+                   "the bytes can exceed an int, so keep them in a size_t or a double");
 }
 
 Technique uploads_only_from(const float* array, size_t n, const std::string& name,
@@ -179,21 +181,28 @@ void check_register(Task& task) {
   task.expect_equal("pay_off", copies_to_pay_off(0.25 * copies - 0.125, 0.75, 0.5), copies, advice);
 }
 
-// Whether other threads filled the staging buffer, where that can be told.
-std::optional<bool> expect_staged(Task& task, size_t n, const Buffer<float>& staging) {
+std::optional<Staging> expect_staged(Task& task, size_t n, const Buffer<float>& staging) {
   const CopyProblem problem(n, task.seed() + n);
-  std::optional<bool> threaded;
+  std::optional<Staging> seen;
   problem.expect_upload(task, [&] {
-    threaded = platform::other_threads_fill_pinned([&] {
+    seen = platform::watch_staging([&] {
       upload_staged(problem.device.data(), problem.pageable.get(), n, staging.data(),
                     staging.size());
     });
   });
-  task.expect_technique(
-      {copies_use_pinned_memory(), waits_for_its_work(), destroys_what_it_creates()});
+  task.expect_technique({waits_for_its_work(), destroys_what_it_creates()});
   task.require_technique({pins_nothing()});
   task.stop_if_failed();
-  return threaded;
+  return seen;
+}
+
+std::string why_no_gain(const Staging& seen, size_t bytes, size_t uploads) {
+  if (seen.bytes_by_other_threads < bytes / 4)
+    return "One thread stages nearly all of it, as the driver does anyway.";
+  if (!seen.threads_overlap) return "The threads stage one after another, and never together.";
+  if (seen.bytes_written > bytes + bytes / 2) return "The data is staged more than once.";
+  return bytes / uploads < 2048 ? "Each upload is so small that its fixed cost is all of its time."
+                                : "";
 }
 
 void check_staged(Task& task) {
@@ -201,15 +210,25 @@ void check_staged(Task& task) {
   expect_staged(task, 1, staging);
   expect_staged(task, 3 * awkward_size, Buffer<float>(Memory::pinned, 3 << 15));
 
-  // The model cannot see the host's threads at work, so without a GPU the technique decides. A
-  // busy machine may start threads too late for a small job, and some code spares them one.
-  for (size_t n = 5 * awkward_size; n < 1 << 24; n *= 3) {
-    const std::optional<bool> threaded = expect_staged(task, n, staging);
-    if (!threaded) return;
-    if (*threaded)
-      return task.judge_gain(true, "Other threads stage the data, which earns the credit.");
+  // A small job may be spared the threads or the staging, so a larger one has the last word.
+  const Technique uses_staging =
+      uploads_only_from(staging.data(), staging.size(), "`staging`",
+                        "copy each piece into `staging`, and upload it from there");
+  std::string reason;
+  for (const size_t n : {5 * awkward_size, 45 * awkward_size}) {
+    const std::optional<Staging> seen = expect_staged(task, n, staging);
+    const Trace trace = task.trace().value_or(Trace{});
+    if (uses_staging.judge(trace)) continue;
+    if (!seen) return;
+    // The model cannot see the host's threads at work, so without a GPU the technique decides.
+    reason = why_no_gain(*seen, n * sizeof(float), calls_of(trace, Op::copy).size());
+    if (reason.empty()) break;
   }
-  task.judge_gain(false, "One thread stages it all, as the driver does anyway.");
+  task.expect_technique({uses_staging});
+  if (task.has_failed() || !task.trace()) return;
+  task.judge_gain(
+      reason.empty(),
+      reason.empty() ? "Several threads stage the data together, which earns the credit." : reason);
 }
 
 // Uses the student's pieces where they work, so that the pageable baseline is there from the start.

@@ -94,7 +94,7 @@ extern "C" const char* labs_shipped_card(const char* name) {
 target_sources(labs_runtime PRIVATE "${PROJECT_BINARY_DIR}/shipped_cards.cpp")
 set_source_files_properties("${PROJECT_BINARY_DIR}/shipped_cards.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-set(wrapped malloc calloc realloc free memcpy memmove memset memcmp fread fwrite)
+set(wrapped malloc calloc realloc free memcpy memmove memset memcmp fread fwrite _ZNSt6thread20hardware_concurrencyEv)
 list(TRANSFORM wrapped PREPEND "--wrap=")
 list(JOIN wrapped "," wrapped)
 set(labs_link_tail "-Wl,${wrapped},--undefined=cudacpu_start" -pthread -ldl)

@@ -87,7 +87,7 @@ Explanation BoundsCheck::explain(const StrayAccess& access) const {
   }
   if (access.bytes.begin < page_bytes) {
     return {Kind::null_pointer, action + " through a null pointer",
-            "allocate the buffer with cudaMalloc, and check that it succeeded"};
+            "pass the kernel a pointer from cudaMalloc, and check that the allocation succeeded"};
   }
   return {Kind::host_pointer_on_device,
           action + (is_on_heap_(access.bytes.begin)

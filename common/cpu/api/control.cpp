@@ -145,10 +145,25 @@ double modelled_bytes_stored() {
   return runtime().timing->bytes_stored;
 }
 
-std::size_t pinned_writes_of_other_threads() {
+course::Staging watch_staging(const std::function<void()>& work) {
+  const auto watch = std::make_shared<StagingWatch>();
+  const auto install = [](const std::shared_ptr<StagingWatch>& which) {
+    const RuntimeLock lock;
+    ++epoch;  // so that no thread goes by what it has cached
+    runtime().scrutiny.staging = which;
+  };
+  const AtScopeEnd remove{[&] { install(nullptr); }};
+  install(watch);
+  work();
+  return watch->seen();
+}
+
+// The linker sends std::thread::hardware_concurrency here. Code that goes by it must be judged
+// alike on a laptop and on a grader's two cores.
+extern "C" unsigned __real__ZNSt6thread20hardware_concurrencyEv();
+extern "C" unsigned __wrap__ZNSt6thread20hardware_concurrencyEv() {
   const RuntimeLock lock;
-  ++epoch;  // so that a thread which exists already enters the runtime again
-  return runtime().scrutiny.pinned_writes_of_other_threads;
+  return runtime().scrutiny.staging ? 8 : __real__ZNSt6thread20hardware_concurrencyEv();
 }
 
 void count_into(course::Counts* counts) {

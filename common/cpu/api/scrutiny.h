@@ -1,13 +1,13 @@
 // The closer looks at a program that a lab's driver or a user can ask for.
 #pragma once
 
-#include <pthread.h>
-
 #include <chrono>
+#include <memory>
 #include <optional>
 
 #include "cpu/analyses/far_reach.h"
 #include "cpu/analyses/thread_story.h"
+#include "cpu/api/staging_watch.h"
 
 namespace cudacpu {
 
@@ -24,8 +24,7 @@ struct Scrutiny {
   const std::optional<FollowedThread> followed = FollowedThread::from_environment();
   int stories_left = 3;
 
-  const pthread_t first_thread = pthread_self();
-  std::size_t pinned_writes_of_other_threads = 0;
+  std::shared_ptr<StagingWatch> staging;
 };
 
 }  // namespace cudacpu

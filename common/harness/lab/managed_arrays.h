@@ -13,8 +13,9 @@ inline Arrays watch_managed_allocation(Task& task, std::size_t n, Arrays (*alloc
   const std::size_t bytes = n * sizeof(float);
   Arrays v{};
   task.watch([&] { v = allocate(n); });
-  task.require_technique({allocates(Memory::managed, 3, bytes), hands_out("a", v.a, bytes),
-                          hands_out("b", v.b, bytes), hands_out("c", v.c, bytes)});
+  task.require_technique({allocates(Memory::managed, 3, bytes), allocates_not_twice(3 * bytes),
+                          hands_out("a", v.a, bytes), hands_out("b", v.b, bytes),
+                          hands_out("c", v.c, bytes)});
   task.stop_if_failed();
   return v;
 }

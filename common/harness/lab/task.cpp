@@ -19,6 +19,19 @@ bool any_is(const std::vector<Check>& checks, ResultStatus status) {
                      [&](const Check& check) { return check.status == status; });
 }
 
+// The factor between a wrong figure and the right one often names the slip.
+std::string kind_of_miss(double got, double want) {
+  const auto is_near = [](double a, double b) { return std::fabs(a - b) <= 1e-4 * std::fabs(b); };
+  if (got == std::floor(want) && got != want) return ": is a division done in whole numbers?";
+  if (got <= 0 || want <= 0) return got < 0 ? ": does an int overflow?" : "";
+  const double factor = std::max(got / want, want / got);
+  if (is_near(factor, 1.073741824)) return ": 10^9 and 2^30 are mixed up";
+  if (is_near(factor, 1e9 / 3)) return ": in C++, 10^9 is an exclusive or; write 1e9";
+  if (factor < 1.5 || !is_near(factor, std::round(factor))) return "";
+  return text(", which is ", rounded(std::round(factor)), " times too ",
+              got > want ? "large" : "small");
+}
+
 // The line may be in a given helper, and then the mistake is in the call of that.
 Check failure(const std::string& id, const Flaw& flaw) {
   const std::vector<std::string> lines = flaw.site.lines();
@@ -121,13 +134,15 @@ bool Task::expect(const std::string& id, bool holds, const Flaw& flaw) {
 bool Task::expect_near(const std::string& id, double got, double want,
                        const std::string& next_step) {
   return expect(id, std::fabs(got - want) <= 1e-5 * std::fabs(want),
-                {text(want), text("got ", got), next_step});
+                {text(want), text("got ", got, kind_of_miss(got, want)), next_step});
 }
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch) {
   return expect_match(id, mismatch,
-                      "work out which thread or copy handles that element. An output starts as NaN "
-                      "or -1, so set it rather than add to it");
+                      contains(mismatch, "nan") || contains(mismatch, "unwritten")
+                          ? "work out which thread or copy handles that element. An output starts "
+                            "as NaN or -1, so set it rather than add to it"
+                          : "work out which thread or copy handles that element, and what it does");
 }
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <iomanip>
 
 #include "base/text.h"
 #include "harness/lab/buffer.h"
@@ -46,9 +47,10 @@ std::string compare_elements(const T* got, const T* want, std::size_t n, Agree a
     first = std::min(first, i);
     unwritten += is_poison(got[i]) ? 1 : 0;
   }
+  const auto digits = std::setprecision(text(got[first]) == text(want[first]) ? 9 : 6);
   return text("element ", first, " of ", n, " is ",
-              is_poison(got[first]) ? "unwritten" : text(got[first]), ", not ", want[first], "; ",
-              pattern(first, wrong, unwritten, n));
+              is_poison(got[first]) ? "unwritten" : text(digits, got[first]), ", not ", digits,
+              want[first], "; ", pattern(first, wrong, unwritten, n));
 }
 
 }  // namespace

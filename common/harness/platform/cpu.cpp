@@ -74,10 +74,8 @@ bool has_data() { return !is_sketch; }
 double modelled_bytes_stored() { return is_sketch ? cudacpu::modelled_bytes_stored() : 0; }
 double host_clock_ms() { return is_sketch ? cudacpu::modelled_ms() : real_clock_ms(); }
 
-std::optional<bool> other_threads_fill_pinned(const std::function<void()>& work) {
-  const std::size_t before = cudacpu::pinned_writes_of_other_threads();
-  work();
-  return cudacpu::pinned_writes_of_other_threads() != before;
+std::optional<Staging> watch_staging(const std::function<void()>& work) {
+  return cudacpu::watch_staging(work);
 }
 
 void push_range(const std::string& /*name*/) {}

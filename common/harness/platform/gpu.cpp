@@ -58,7 +58,7 @@ bool has_data() { return true; }
 double modelled_bytes_stored() { return 0; }
 double host_clock_ms() { return real_clock_ms(); }
 
-std::optional<bool> other_threads_fill_pinned(const std::function<void()>& work) {
+std::optional<Staging> watch_staging(const std::function<void()>& work) {
   work();
   return std::nullopt;
 }

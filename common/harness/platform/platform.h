@@ -10,6 +10,7 @@
 
 #include "trace/counts.h"
 #include "trace/finding.h"
+#include "trace/staging.h"
 #include "trace/trace.h"
 
 namespace course::platform {
@@ -73,8 +74,8 @@ inline double real_clock_ms() {
   return std::chrono::duration<double, std::milli>(now.time_since_epoch()).count();
 }
 
-// Runs `work`. Only the CPU backend knows whether other threads wrote to pinned memory.
-std::optional<bool> other_threads_fill_pinned(const std::function<void()>& work);
+// Runs `work`. Only the CPU backend knows how the host's threads fill pinned memory.
+std::optional<Staging> watch_staging(const std::function<void()>& work);
 
 // Names a phase for Nsight.
 void push_range(const std::string& name);

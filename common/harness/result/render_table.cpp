@@ -36,6 +36,7 @@ std::string wrapped(const std::string& lead, const std::string& prose) {
 
 // A program's own output must not move the cursor or change colours.
 std::string harmless(std::string line) {
+  std::replace(line.begin(), line.end(), '\n', ' ');
   std::replace_if(
       line.begin(), line.end(),
       [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; }, '?');

@@ -26,10 +26,6 @@ void check_buffer(const Buffer& buffer, Range range, Access access) {
   const std::optional<Explanation> mistake = buffer.check(range, action);
   if (mistake && buffer.memory != Memory::registered)
     r.findings.report_and_exit(CallSite::here(), *mistake);
-  if (buffer.memory == Memory::pinned && access == writing &&
-      pthread_equal(pthread_self(), r.scrutiny.first_thread) == 0) {
-    ++r.scrutiny.pinned_writes_of_other_threads;
-  }
   if (buffer.memory != Memory::managed) return;
   for (Address at = page_of(range.begin); at < range.end; at += page_bytes) {
     r.pages.host_touches(buffer, at, access != reading);
@@ -52,10 +48,8 @@ void check_stand_ins(Range range, Access access, Range& safe) {
                          : "set it with cudaMemcpyToSymbol(" + name + ", &value, sizeof value)"});
 }
 
-}  // namespace
-
-void check_access_in_full(Range range, Access access) {
-  if (mode == Mode::runtime || range.size() == 0) return;
+// Returns the watch that wants to hear of this access, if one does.
+std::shared_ptr<StagingWatch> check_under_lock(Range range, Access access) {
   const RuntimeLock lock;
   Runtime& r = runtime();
   const Buffer* buffer = r.buffers.at(range.begin);
@@ -70,12 +64,27 @@ void check_access_in_full(Range range, Access access) {
     r.queue.check_host_access(range, access, verb(access), safe);
     r.copied_garbage.check_host_access(range, access, safe);
   } else if (buffer != nullptr) {
-    return r.history.mark(*buffer, range, access);
+    r.history.mark(*buffer, range, access);
+    return nullptr;
   }
+  if (r.scrutiny.staging && buffer != nullptr && buffer->memory == Memory::pinned &&
+      access == writing)
+    return r.scrutiny.staging;
   // After a race is reported, the rest of the page has nothing new to say.
   const Address page = page_of(range.begin);
   window_for(range.begin, access) = {epoch.load(), std::max(safe.begin, page),
                                      std::min(safe.end, page + page_bytes)};
+  return nullptr;
+}
+
+}  // namespace
+
+void check_access_in_full(Range range, Access access) {
+  if (mode == Mode::runtime || range.size() == 0) return;
+  const std::shared_ptr<StagingWatch> watch = check_under_lock(range, access);
+  if (watch == nullptr) return;
+  const ModeScope scope(Mode::runtime);
+  watch->note_write(range.size());
 }
 
 }  // namespace cudacpu

@@ -9,6 +9,7 @@
 
 #include "trace/counts.h"
 #include "trace/finding.h"
+#include "trace/staging.h"
 #include "trace/trace.h"
 
 namespace cudacpu {
@@ -75,8 +76,8 @@ double modelled_ms();
 // What all kernels have written to global memory, by the same model.
 double modelled_bytes_stored();
 
-// Rises when a thread other than the first writes to pinned memory.
-std::size_t pinned_writes_of_other_threads();
+// Runs `work` on a host that claims eight cores.
+course::Staging watch_staging(const std::function<void()>& work);
 
 // What has moved since the last call.
 PageTraffic take_page_traffic();
