@@ -209,7 +209,8 @@ Technique stays_within(const void* workspace, std::size_t bytes) {
         return offset > bytes || call.bytes > bytes - offset;
       },
       text("no device memory beyond the ", bytes, " bytes that the task is given"),
-      "work in pieces that fit what you have");
+      bytes == 0 ? "allocate nothing: the kernel can use the arrays where they are"
+                 : "work in pieces that fit what you have");
 }
 
 Technique never_prefetches() {

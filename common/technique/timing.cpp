@@ -53,9 +53,9 @@ Verdict judge_interval(const Trace& trace, const Interval& interval) {
   for (std::size_t i = interval.start; i <= interval.stop; ++i) {
     const Operation& call = trace[i];
     if ((call.is_work() || call.op == Op::record) && call.stream != stop.stream) {
-      return Flaw{expected + ", all on one stream",
-                  "the events and the work are on different streams",
-                  "pass the work's stream to both cudaEventRecord calls", stop.site};
+      return Flaw{
+          expected + ", all on one stream", "the events and the work are on different streams",
+          "pass one and the same stream to the work and to both cudaEventRecord calls", stop.site};
     }
   }
   if (interval.awaited) return {};

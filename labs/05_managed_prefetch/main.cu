@@ -55,12 +55,22 @@ void check_prefetching(Task& task, decltype(add_prefetching_all) add, bool outpu
   const auto run_and_judge = [&](const AddProblem& problem, int device) {
     const Arrays v = problem.arrays();
     const size_t bytes = problem.bytes();
+    platform::take_page_counts();
     task.watch([&] { add(v, problem.size(), device); });
+    const size_t faulted =
+        platform::take_page_counts().value_or(platform::PageCounts{}).faulted_in_kernels;
     task.expect_technique({makes_no_copy(), prefetches_before_launch("a", v.a, bytes),
                            prefetches_before_launch("b", v.b, bytes),
                            prefetches_back_after_launch("c", v.c, bytes), waits_for_its_work()});
     if (output_too) task.expect_technique({prefetches_before_launch("c", v.c, bytes)});
     task.require_technique({prefetches_only_to(device)});
+    // A line for debugging may cost a page or two.
+    const size_t allowed = (output_too ? 0 : bytes) + std::max<size_t>(bytes / 2, 1 << 17);
+    task.require(
+        "no_faults", task.has_failed() || faulted <= allowed,
+        {"prefetched pages that stay on the GPU until the kernel has run",
+         text("the kernel faults on ", faulted, " bytes"),
+         "a page goes back as soon as the host touches it, so leave the arrays alone until then"});
   };
   check_every_call(task, [&](const AddProblem& problem) { run_and_judge(problem, task.device()); });
   task.on_other_device("a machine with three GPUs", "devices=3", [&] {

@@ -185,6 +185,8 @@ void check_prediction(Task& task) {
   task.expect_near("link_bound", predict_ms(n, 12, 12, 12, 1), mb / 4.0, advice);
   task.expect_near("compute_bound", predict_ms(n, 12, 12, 24, 500), 500, advice);
   const double up = task.random(1, 20, 40) + 0.5;
+  advice =
+      "work in doubles throughout: the sizes may be tiny or exceed an int, and a GB is 10^9 bytes";
   task.expect_near("upload_bound", predict_ms(1001, up, 50, 90, 1e-9), 8008e-6 / up, advice);
   task.expect_near("download_bound", predict_ms(3000000000, 50, 0.5 * up - 9, 90, 1),
                    12e3 / (0.5 * up - 9), advice);

@@ -90,6 +90,8 @@ void check_bandwidth(Task& task) {
       "each element moves 12 bytes; the time is in milliseconds, and a GB is 10^9 bytes");
   task.expect_near("gb_per_s", add_gb_per_s(1001, 0.125), 1001 * 96e-6,
                    "divide by the time that is passed in, in floating point");
+  task.expect_near("gb_per_s", add_gb_per_s(5000000000, 30), 2000,
+                   "n can exceed 2^32, so keep it in a size_t or a double");
   task.fact(text("GB/s for ", n, " elements in 4 ms"), fixed(add_gb_per_s(n, 4), 0));
 }
 
@@ -107,6 +109,12 @@ void expect_polling(Task& task, const AddProblem& problem) {
     not_ready = poll_until_done(marker);
   });
   task.expect_technique({never_waits(), polls_until_ready(not_ready)});
+  const Trace records = calls_of(task.trace().value_or(Trace{}), Op::record);
+  if (records.size() > 1) {
+    task.require("polls", false,
+                 {"a wait for the event as it was recorded", "it is recorded again",
+                  "the caller has recorded it, so only ask about it", records.back().site});
+  }
   task.stop_if_failed();
   task.watch([&] { not_ready = poll_until_done(marker); });  // it is done by now
   task.expect_technique({polls_until_ready(not_ready)});

@@ -1,6 +1,7 @@
 // The driver of lab 8. Your work goes in oversubscription.cu.
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "driver.h"
@@ -121,6 +122,9 @@ std::string expect_fits(Task& task, size_t small, size_t huge) {
               {text("yes for ", small, " bytes, and no for ", huge), "got " + answers,
                "compare what cudaMalloc returns with cudaSuccess"});
   task.expect_technique({each_buffer_meets_its_free()});
+  task.require("runs", cudaGetLastError() == cudaSuccess,
+               {"no error left behind", "the failed cudaMalloc is still the last error",
+                "clear it with cudaGetLastError; Peek does not"});
   return answers;
 }
 
@@ -149,6 +153,8 @@ void expect_far_start(Task& task, const AddProblem& problem, size_t first) {
     launch_add_range({moved(v.a), moved(v.b), moved(v.c)}, first, problem.size(), stream.get());
   });
   const cudaError_t status = cudaDeviceSynchronize();
+  // The same code worked from index 0, so a finding on a stray pointer would only mislead.
+  if (status != cudaSuccess && first != 0 && !task.has_failed()) platform::take_held_findings();
   task.expect("64_bit_index", status == cudaSuccess,
               {text("elements from index ", first, " on to be added"), cudaGetErrorString(status),
                "add `first` to the index, and hold the sum in a size_t"});
@@ -262,12 +268,26 @@ Verdict judge_that_it_uploads(const Trace& trace) {
               "mapped memory is task 5's way; here, copy the pieces as in task 4"};
 }
 
+// Task 4 beats the given version already, so the clock alone would pay for handing it in again.
+bool is_task_4_again(const Trace& trace) {
+  std::set<Handle> uploading, downloading;
+  for (const Operation& call : trace) {
+    if (call.is_upload()) uploading.insert(call.stream);
+    if (call.is_download()) downloading.insert(call.stream);
+  }
+  return uploading.size() == 2 && uploading == downloading;
+}
+
 void check_pipelined(Task& task) {
+  bool repeats_task_4 = false;
   check_through_workspace(task, add_pipelined, [&](const auto& /*problem*/, const auto& workspace) {
     task.expect_technique({stays_within(workspace.data(), workspace.bytes()), launches(0, 0),
                            waits_for_its_work(), destroys_what_it_creates()});
     task.require_technique({{"uploads", judge_that_it_uploads}});
+    repeats_task_4 = is_task_4_again(task.trace().value_or(Trace{}));
   });
+  if (repeats_task_4)
+    task.judge_gain(false, "Each upload still waits behind a download, as in task 4.");
 }
 
 void measure_out_of_core(Bench& bench) {

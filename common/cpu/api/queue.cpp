@@ -65,11 +65,10 @@ bool Queue::report_if_racing(const Work& work, const Work& earlier) {
           {Kind::stream_race,
            work.name + " " + verb(mine) + " " + describe(at) + ", which " + earlier.name + " " +
                verb(theirs) + " on another stream, and nothing orders the two",
-           lacks_offset
-               ? "every chunk uses the same bytes here, whichever stream it is on: move each "
-                 "pointer to the chunk's own part, as in pointer + first"
-               : "queue both on one stream, or order them with cudaEventRecord and "
-                 "cudaStreamWaitEvent",
+           lacks_offset ? "every chunk uses the same bytes here, whichever stream it is on: move "
+                          "each pointer to a part that is the chunk's own, or its stream's own"
+                        : "queue both on one stream, or order them with cudaEventRecord and "
+                          "cudaStreamWaitEvent",
            "the other was queued", earlier.site});
       return true;
     }

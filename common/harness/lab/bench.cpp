@@ -203,7 +203,7 @@ void Bench::race(int task, const Sample& given, const Sample& own, const Verifie
     if (checked) flaw = verifier.mismatch();
     // With no data to verify, only the amount of output shows work that is left out.
     if (platform::modelled_bytes_stored() - between < least_output * (between - before))
-      flaw = "its kernels write less than the given version's, so some work is left out";
+      flaw = "a sample of its blocks writes too little: work is left out, or most blocks are idle";
   }
   // The first run warms up.
   const double theirs = summarize({given_ms.begin() + 1, given_ms.end()}).median;

@@ -140,8 +140,8 @@ bool Task::expect_near(const std::string& id, double got, double want,
 bool Task::expect_match(const std::string& id, const std::string& mismatch) {
   return expect_match(id, mismatch,
                       contains(mismatch, "nan") || contains(mismatch, "unwritten")
-                          ? "work out which thread or copy handles that element. An output starts "
-                            "as NaN or -1, so set it rather than add to it"
+                          ? "work out which thread or copy handles that element. If your code adds "
+                            "to the output: that starts as NaN or -1"
                           : "work out which thread or copy handles that element, and what it does");
 }
 

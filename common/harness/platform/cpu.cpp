@@ -47,7 +47,7 @@ void send_last_findings_to(const std::function<void(const Finding&)>& receiver) 
 std::optional<PageCounts> take_page_counts() {
   const cudacpu::PageTraffic traffic = cudacpu::take_page_traffic();
   return PageCounts{traffic.faulted_to_device + traffic.faulted_to_host, traffic.prefetched,
-                    traffic.evicted};
+                    traffic.evicted, traffic.faulted_to_device};
 }
 
 std::optional<Counts> counted(const std::function<void()>& work) {

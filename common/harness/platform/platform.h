@@ -46,6 +46,7 @@ void send_last_findings_to(const std::function<void(const Finding&)>& receiver);
 
 struct PageCounts {
   std::size_t faulted, prefetched, evicted;  // bytes
+  std::size_t faulted_in_kernels = 0;        // a part of `faulted`
 };
 
 // Since the last call. Only the CPU backend counts pages.
