@@ -88,6 +88,7 @@ int copies_to_pay_off(double pinning_ms, double pageable_copy_ms, double pinned_
 // is pinned already, holds `staging_n` floats, and may be much smaller than the data.
 // BEGIN TASK 5
 #include <atomic>
+#include <cstring>
 #include <vector>
 
 #include "copy_around_cache.h"
@@ -112,6 +113,10 @@ void upload_staged(float* device, const float* pageable, size_t n, float* stagin
   const size_t slot_n = pieces_a_slot * piece_n;
   const size_t loads = (n + slot_n - 1) / slot_n;
 
+  // A ring that stays in the cache costs the host's memory nothing. One that does not is better
+  // written around the cache, which saves fetching the bytes that are about to be replaced.
+  const bool ring_is_cached = fits_in_host_cache(slots * slot_n * sizeof(float));
+
   std::atomic<size_t> next_piece{0};
   std::vector<std::atomic<size_t>> floats_staged(loads);
   std::atomic<size_t> loads_uploaded{0};
@@ -121,7 +126,12 @@ void upload_staged(float* device, const float* pageable, size_t n, float* stagin
       const size_t load = first / slot_n;
       const size_t count = std::min(piece_n, n - first);
       while (load >= loads_uploaded + slots) std::this_thread::yield();  // its slot is still in use
-      copy_around_cache(staging + first % (slots * slot_n), pageable + first, count);
+      float* place = staging + first % (slots * slot_n);
+      if (ring_is_cached) {
+        std::memcpy(place, pageable + first, count * sizeof(float));
+      } else {
+        copy_around_cache(place, pageable + first, count);
+      }
       floats_staged[load] += count;
     }
   });
