@@ -84,7 +84,10 @@ def bench_table() -> str:
     for key in runs["H100"][0]["ratios"]:
         cells = []
         for card_runs in runs.values():
-            values = sorted(run["ratios"][key] for run in card_runs)
+            values = sorted(run["ratios"][key] for run in card_runs if key in run["ratios"])
+            if not values:
+                cells.append("not recorded")
+                continue
             digits = 3 if values[0] < 2 else 1
             cells.append(
                 f"{values[len(values) // 2]:.{digits}f} ({values[0]:.{digits}f} to "
