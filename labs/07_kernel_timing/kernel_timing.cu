@@ -59,7 +59,7 @@ long poll_until_done(cudaEvent_t marker) {
   // END TASK 4
 }
 
-// Task 5 (stretch): a faster add, right for any n below 2^31 and for arrays that start at any
-// float. BEGIN TASK 5
+// Task 5 (stretch): a faster add, right for any n below 2^31, whichever float the arrays start at.
+// BEGIN TASK 5
 void launch_add_tuned(Arrays v, size_t n, cudaStream_t stream) { TODO(); }
 // END TASK 5

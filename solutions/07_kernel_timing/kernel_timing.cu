@@ -84,10 +84,11 @@ long poll_until_done(cudaEvent_t marker) {
   // END TASK 4
 }
 
-// Task 5 (stretch): a faster add, right for any n below 2^31 and for arrays that start at any
-// float. BEGIN TASK 5 Memory is slow to answer, so bandwidth depends on how many bytes are asked
-// for at once. Both kernels give a thread 4 elements instead of 1. Block 0 also does the `head`:
-// the few elements before c reaches a 128-byte line, which lets every other warp write whole lines.
+// Task 5 (stretch): a faster add, right for any n below 2^31, whichever float the arrays start at.
+// BEGIN TASK 5
+// Memory is slow to answer, so bandwidth depends on how many bytes are asked for at once. Both
+// kernels give a thread 4 elements instead of 1. Block 0 also does the `head`: the few elements
+// before c reaches a 128-byte line, which lets every other warp write whole lines.
 constexpr size_t tuned_threads = 1024;
 constexpr size_t line_bytes = 128;
 

@@ -87,7 +87,7 @@ VERSIONS = {
         (
             RIGHT,
             "#define…while (0)",
-            'void stop(cudaError_t e, const char* f, int l) { if (e) { printf("%s line %d '
+            'void stop(cudaError_t e, const char* f, int l) { if (e) { fprintf(stderr, "%s line %d '
             '%s\\n", f, l, cudaGetErrorString(e)); exit(EXIT_FAILURE); } }\n#define '
             "MY_CHECK(x) stop((x), __FILE__, __LINE__)",
         ),
@@ -184,11 +184,11 @@ VERSIONS = {
         ),
     ],
     (4, 5): [
-        ("runs", "CUDA_CHECK(cudaEventSynchronize(slot_is_free[turn]));", ""),
-        ("pinned_copies", "device + first, slot,", "device + first, pageable + first,"),
+        ("runs", " && is_done(slot_is_free[loads_uploaded % slots])", ""),
+        ("source", "staging + load % slots * slot_n", "pageable + first"),
         (
             RIGHT,
-            "const size_t workers…thread.join();",
+            "constexpr size_t slots…cudaEventDestroy(event));",
             "for (size_t i = 0; i < n; i += staging_n) { size_t b = 4 * std::min(staging_n, "
             "n - i); memcpy(staging, pageable + i, b); CUDA_CHECK(cudaMemcpy(device + i, "
             "staging, b, cudaMemcpyDefault)); }",
@@ -298,20 +298,12 @@ VERSIONS = {
         ),
     ],
     (6, 5): [
-        (
-            "waits",
-            "static size_t tuned_n…tuned_rounds = rounds;",
-            "launch_compute(host, n, rounds, nullptr);",
-        ),
-        ("runs", "CUDA_CHECK(cudaStreamWaitEvent(streams[1], uploaded));", ""),
-        (
-            "result",
-            "static size_t tuned_n…tuned_rounds = rounds;",
-            "run_mapped(host, device, n - 1, rounds);",
-        ),
+        ("waits", "nullptr); CUDA_CHECK(cudaDeviceSynchronize());", "nullptr);"),
+        ("runs", "CUDA_CHECK(cudaStreamWaitEvent(work, uploaded));", ""),
+        ("result", "run_mapped(host, n, rounds);", "run_mapped(host, n - 1, rounds);"),
         (
             RIGHT,
-            "static size_t tuned_n…tuned_rounds = rounds;",
+            "run_mapped(host, n, rounds);",
             "cudaStream_t s[2]; create_streams(s); run_overlapped(host, device, n, rounds, "
             "16, s); destroy_streams(s);",
         ),
@@ -444,8 +436,8 @@ VERSIONS = {
         (RIGHT, "Arrays mapped…nullptr);", "launch_add_range(host, 0, n, nullptr);"),
     ],
     (8, 6): [
-        ("runs", "CUDA_CHECK(cudaStreamWaitEvent(uploads, slot_is_free[slot]));", ""),
+        ("runs", "CUDA_CHECK(cudaStreamWaitEvent(uploads, slot.added));", ""),
         ("waits", "CUDA_CHECK(cudaDeviceSynchronize());", ""),
-        (RIGHT, "slots = 3", "slots = 5", "std::min({slot_n…17)})", "std::min(slot_n, n - first)"),
+        (RIGHT, "next_piece_n(n - first, slot_n)", "std::min(slot_n / 2, n - first)"),
     ],
 }

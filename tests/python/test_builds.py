@@ -7,7 +7,7 @@ import tarfile
 import pytest
 from labtool.base.machine import gpu_count
 from labtool.build import Build
-from support import ROOT, each_lab, lab, needs, run
+from support import ROOT, each_lab, lab, needs, run, write_tree
 
 MANAGED = re.compile(
     r" U (cudaMallocManaged|cuMemAllocManaged|__cudaRegisterManagedVar)$", re.MULTILINE
@@ -60,6 +60,31 @@ def test_no_object_refers_to_managed_memory_when_it_is_off(code, compiles, tmp_p
     assert compiles or "LABS_MANAGED_MEMORY is OFF" in said
     objects = [*tmp_path.glob("*.o"), *build.folder.rglob("*.o")]
     assert objects and not MANAGED.search(run("nm", "--undefined-only", *objects).stdout)
+
+
+@pytest.mark.parametrize("nvcc", ["usr/bin/nvcc", "usr/lib/nvidia-cuda-toolkit/bin/nvcc"])
+def test_cupti_is_found_where_debian_and_ubuntu_put_it(nvcc, tmp_path):
+    libraries = "usr/lib/aarch64-linux-gnu"
+    project = f"""
+        cmake_minimum_required(VERSION 3.22)
+        project(layout NONE)
+        set(CMAKE_FIND_LIBRARY_PREFIXES lib)
+        set(CMAKE_FIND_LIBRARY_SUFFIXES .so .a)
+        set(CMAKE_LIBRARY_ARCHITECTURE aarch64-linux-gnu)
+        set(CMAKE_CUDA_COMPILER "{tmp_path / nvcc}")
+        include("{ROOT}/scripts/cmake/GpuBackend.cmake")
+    """
+    files = [
+        nvcc,
+        "usr/include/cupti.h",
+        f"{libraries}/libcupti.so",
+        f"{libraries}/libcudart_static.a",
+    ]
+    write_tree(tmp_path, dict.fromkeys(files, "") | {"CMakeLists.txt": project})
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build")
+    cache = (tmp_path / "build/CMakeCache.txt").read_text()
+    assert f"LABS_CUPTI:FILEPATH={tmp_path}/{libraries}/libcupti.so" in cache
+    assert f"LABS_CUPTI_INCLUDE:PATH={tmp_path}/usr/include" in cache
 
 
 def test_the_package_runs_outside_the_checkout(cpu, tmp_path):

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from labtool.base.course import ROOT
 from labtool.commands.hint import hints_for
+from labtool.formats.results import comparison
 from support import TASK, each_lab, result, run, solution, starter
 
 REFERENCES = ROOT / "solutions" / "reference"
@@ -18,6 +19,7 @@ REFERENCES = ROOT / "solutions" / "reference"
 def test_starter_and_solution_are_the_same_outside_the_tasks(course_lab):
     outside = [TASK.sub(r"\1\4", text(course_lab.name)) for text in (starter, solution)]
     assert outside[0] == outside[1]
+    assert starter(course_lab.name).count("BEGIN TASK") == len(TASK.findall(outside[0]))
     assert "#if" not in solution(course_lab.name) + (course_lab.folder / "main.cu").read_text()
 
 
@@ -111,6 +113,19 @@ def test_another_reference_replaces_the_h100(cpu, tmp_path):
         assert done.returncode == 2 and said in done.stderr
 
 
+def test_a_ratio_is_worded_by_its_unit(cpu):
+    shown = ["--show", REFERENCES / "h200.json", "--reference", REFERENCES / "h100.json"]
+    table = run(cpu.executable("07_kernel_timing"), *shown).stdout
+    rows = result(cpu, "07_kernel_timing", *shown)["measurements"]
+    said = {}
+    for row in filter(lambda row: row["ratio"], rows):
+        assert row["ratio"] == pytest.approx(row["value"] / row["reference"])
+        said[row["label"]] = comparison(row["ratio"], row["unit"])
+        assert re.search(rf"{re.escape(row['label'])} .* {said[row['label']]}", table)
+    assert said["time"].endswith("faster") and said["bandwidth"].endswith("faster")
+    assert said["share of peak"].endswith("lower") and comparison(2, "ms") == "2.00x slower"
+
+
 def on_a_terminal(command, **environment):
     leader, follower = pty.openpty()
     process = subprocess.Popen(
@@ -134,22 +149,19 @@ def test_colour_and_progress_only_on_a_terminal(cpu):
     assert "\x1b" not in plain and "[1/9]" in plain
 
 
-def test_managed_labs_count_their_pages(cpu):
-    five = {
-        row["id"]: row["value"]
-        for row in result(cpu, "05_managed_prefetch_solution")["measurements"]
-    }
+@pytest.mark.parametrize("seed", [1, 2, 3, 77])
+def test_every_sample_of_the_managed_labs_starts_as_its_row_says(cpu, seed):
+    """The seed decides which sample is verified, and a count is that of the busiest sample."""
+
+    def counts(target):
+        rows = result(cpu, f"{target}_solution", f"--seed={seed}", "--repeats=4")["measurements"]
+        return {row["id"]: row["value"] for row in rows}
+
+    five = counts("05_managed_prefetch")
     assert [five[f"{way}_faulted"] for way in ("on_demand", "inputs", "all")] == [4, 1, 0]
-    eight = {
-        row["id"]: row["value"]
-        for row in result(cpu, "08_oversubscription_solution")["measurements"]
-    }
-    assert (
-        0
-        == eight["managed_90_evicted"]
-        < eight["managed_110_evicted"]
-        < eight["managed_150_evicted"]
-    )
+    eight = counts("08_oversubscription")
+    assert eight["managed_fits_faulted"] == eight["managed_90_evicted"] == 0
+    assert 0 < eight["managed_110_evicted"] < eight["managed_150_evicted"]
 
 
 def test_the_trace_shows_overlap_only_where_there_is_some(build, tmp_path):
@@ -223,6 +235,8 @@ def test_what_the_other_machines_say(cpu):
     assert "2 of 4 tasks pass, 2 skipped" in table("05_managed_prefetch", "concurrent_managed=0")
     assert "integrated GPU" in table("08_oversubscription", "integrated=1")
     assert "unknown for this card" in table("01_devinfo", "major=13,minor=7")
+    spilling = table("08_oversubscription", "spills=1")
+    assert "On WSL2" in spilling and "6 of 6 tasks pass" in spilling
     assert "Device 1" in table("01_devinfo", "devices=2")
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from labtool.grading.rubric import read_rubric
-from support import ROOT, grade, lab, needs, result, solution, write_tree
+from support import ROOT, each_lab, grade, lab, needs, result, run, solution, write_tree
 
 VERSION_1 = ROOT / "tests/python/stored/1"
 
@@ -14,6 +14,19 @@ VERSION_1 = ROOT / "tests/python/stored/1"
 def test_saved_output_still_agrees_with_the_solution(cpu, name):
     done = lab("diff", "3", VERSION_1 / name, "--backend=cpu")
     assert done.returncode == 0 and "They agree." in done.stdout
+
+
+@each_lab
+def test_a_lab_solved_with_version_1_still_passes_and_agrees(cpu, course_lab, tmp_path):
+    def released(name):
+        shown = run("git", "show", f"0505ad3:solutions/{course_lab.name}/{name}", cwd=ROOT)
+        if shown.returncode != 0:
+            pytest.skip("this copy lacks version 1 in its git history")
+        (tmp_path / name).write_text(shown.stdout)
+        return tmp_path / name
+
+    done = run(cpu.compile(released(course_lab.file_name), course_lab, tmp_path), "--stable")
+    assert (done.returncode, done.stdout) == (0, released("expected.txt").read_text())
 
 
 def test_a_result_opens_whole(cpu):

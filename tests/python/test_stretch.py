@@ -33,7 +33,9 @@ def test_the_given_version_earns_nothing_and_a_smaller_gain_earns_a_part(cpu, tm
         " destroy_streams(two); }"
     )
     versions["skips", 7] = GIVEN_VERSION_AGAIN[7].replace("(v, n, s)", "(v, n % 1000000, s)")
-    versions["hurries", 1] = GIVEN_VERSION_AGAIN[1].replace("n, rounds);", "n, rounds % 1024);")
+    versions["hurries", 1] = GIVEN_VERSION_AGAIN[1].replace(
+        "n, rounds);", "n, n == 1 << 24 ? 1 : rounds);"
+    )
     files = {
         f"{student}/{find_lab(str(number)).file_name}": with_stretch(number, code)
         for (student, number), code in versions.items()

@@ -64,6 +64,34 @@ def test_a_student_works_through_a_lab(handout, tmp_path):
     assert "09_again: 0 of 5 tasks pass" in student("run", "9").stdout
 
 
+def test_check_folds_what_passes_and_ends_with_the_first_failure(cpu, tmp_path):
+    text = edited(edited(solution(2), 2, "1000 * y", "100 * y"), 4, "+ wave - 1", "")
+    (tmp_path / "mine.cu").write_text(text)
+    screen = lab("check", "2", "--source", tmp_path / "mine.cu", "--backend=cpu").stdout
+    assert "sorted line" not in screen
+    assert screen.index("sms.waves") < screen.index("Mend this first, in task 2")
+    assert screen.rindex("failed ") == screen.rindex("failed pixels.result")
+
+    (tmp_path / "mine.cu").write_text(solution(2))
+    screen = lab("check", "2", "--source", tmp_path / "mine.cu", "--backend=cpu").stdout
+    (tmp_path / "saved").write_text(screen)
+    assert lab("diff", "2", tmp_path / "saved", "--backend=cpu").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("hello<<<2, 4>>>", "hello", "needs <<<blocks, threads>>>"),
+        ('printf("hello…threadIdx.x);', "std::cout << global;", "Use printf"),
+        ("CUDA_CHECK_LAUNCH();", "} int main() {} void rest() {", "Remove your main"),
+    ],
+)
+def test_a_build_error_of_a_beginner_gets_advice(cpu, old, new, said, tmp_path):
+    (tmp_path / "mine.cu").write_text("#include <iostream>\n" + edited(solution(2), 1, old, new))
+    done = lab("check", "2", "--source", tmp_path / "mine.cu", "--backend=cpu")
+    assert done.returncode == 1 and said in done.stdout
+
+
 def test_source_checks_a_file_from_elsewhere(cpu, tmp_path):
     (tmp_path / "mine.cu").write_text(solution(7), encoding="utf-16")
     done = lab("check", "7", "--source", "mine.cu", "--backend=cpu", "--sanitize", cwd=tmp_path)

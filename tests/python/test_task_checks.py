@@ -5,6 +5,7 @@ import json
 import pytest
 from labtool.base.course import all_labs, find_lab
 from support import TASK, edited, grade, run, solution, write_tree
+from task_attempts import ATTEMPTS
 from task_versions import RIGHT, VERSIONS
 
 CASES = [
@@ -62,6 +63,27 @@ def test_version(build, number, task, failing, edits, tmp_path):
         return
     assert done.returncode == 1
     assert all(failures[failing][field] for field in ("expected", "message", "next_step"))
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        pytest.param(attempt, id=f"{kind}-lab{attempt[0]}-task{attempt[1]}-{index}")
+        for kind, attempts in ATTEMPTS.items()
+        for index, attempt in enumerate(attempts)
+    ],
+)
+def test_attempt(cpu, attempt, tmp_path):
+    number, task, said, *edits = attempt
+    text = edited(solution(number), task, *edits)
+    done = checked(cpu, number, text, tmp_path, "--json", "--checks-only")
+    result = json.loads(done.stdout)
+    failures = [c for c in result["checks"] if c["task"] == task and c["status"] == "fail"]
+    if said is RIGHT:
+        assert done.returncode == 0, failures
+    else:
+        assert result["tasks"][task - 1]["status"] == "fail"
+        assert said in " ".join(map(str, failures[0].values())), failures[0]
 
 
 def test_a_flaw_of_technique_names_its_line(build, tmp_path):
