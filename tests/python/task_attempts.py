@@ -120,7 +120,7 @@ LEFT_OPEN_BY_THE_TASK = [
 ]
 
 ADVICE_THAT_FITS = [
-    (1, 3, "without a return", "return 2.0 * sms", "const double peak = 2.0 * sms"),
+    (1, 3, "a return is missing", "return 2.0 * sms", "const double peak = 2.0 * sms"),
     (2, 2, "rounded down", "blocks_for(width, block.x)", "width / 16"),
     (2, 3, "never end", "warps[i] =", "while (threadIdx.x < 9999) warps[i] ="),
     (

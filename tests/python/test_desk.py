@@ -59,8 +59,8 @@ def test_one_thread_tells_its_lines_and_stores(cpu):
     lines = find_lab("2").source(True).read_text().splitlines()
     line = next(i for i, text in enumerate(lines, 1) if "warps[i] =" in text)
     assert done.returncode == 0
-    assert re.search(rf"{line}\b.*warps\[i\] =.*\n.*stores 2 .*warps\[150\]", story), story
-    assert re.search(r"stores 6 .*lanes\[150\]", story)
+    assert re.search(rf"{line}\b.*warps\[i\] =.*\n +stores 2 to element 150 of warps", story)
+    assert "stores 6 to element 150 of lanes" in story
 
 
 def test_a_thread_of_any_program_can_be_followed(cpu, tmp_path):
@@ -70,7 +70,7 @@ def test_a_thread_of_any_program_can_be_followed(cpu, tmp_path):
         "  cudaMemcpy(d, h, 16, cudaMemcpyDefault); twice<<<1, 4>>>(d); return cudaFree(d); }\n"
     )
     story = lab("exec", tmp_path / "a.cu", "--thread=2").stderr
-    assert re.search(r"loads 3\.5 .*v\[2\]\n.*stores 7 .*v\[2\]", story), story
+    assert re.search(r"loads 3\.5 from element 2 of v\n +stores 7 to element 2 of v", story), story
     assert "loads" not in lab("exec", tmp_path / "a.cu", "--thread=9").stderr
 
 
