@@ -43,7 +43,7 @@ THE_HOST_DOES_THE_WORK = [
 
 THE_FIRST_CALL_ONLY = [
     (1, 4, "result", "const size_t threads", ONCE + "const size_t threads"),
-    (2, 1, "lines", "hello<<<", ONCE + "hello<<<"),
+    (2, 1, "no kernel ran", "hello<<<", ONCE + "hello<<<"),
     (5, 3, "prefetch_a", "const size_t bytes", ONCE + "const size_t bytes"),
     (6, 2, "two_streams", "CUDA_CHECK(cudaStreamCreate(", ONCE + "CUDA_CHECK(cudaStreamCreate("),
     (8, 5, "result", "Arrays mapped{};", ONCE + "Arrays mapped{};"),

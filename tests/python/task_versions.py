@@ -184,7 +184,7 @@ VERSIONS = {
         ),
     ],
     (4, 5): [
-        ("runs", " && is_done(slot_is_free[loads_uploaded % slots])", ""),
+        ("waits", " && is_done(slot_is_free[loads_uploaded % slots])", ""),
         ("source", "staging + load % slots * slot_n", "pageable + first"),
         (
             RIGHT,

@@ -62,7 +62,7 @@ def test_includes_go_one_way():
             )
             assert layer_of(target) in reach(COMMON, layer_of(path)), f"{path} includes {name}"
             uses.add(layer_of(target))
-    assert uses == set(COMMON) - {"driver.h"}
+    assert uses == set(COMMON) - {"driver.h", "editor"}
 
 
 def test_labs_include_only_the_headers_at_the_top():

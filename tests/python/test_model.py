@@ -124,7 +124,7 @@ def test_every_recorded_time_has_the_published_modelled_figure(cpu, course_lab):
 
 def test_a_spoilt_overlap_shows_in_the_figures_and_names_its_line(cpu, tmp_path):
     text = edited(solution(6), 3, "find_chunk(", "cudaDeviceSynchronize(); find_chunk(")
-    text = edited(text, 5, "static size_t tuned_n", "TODO(); static size_t tuned_n")
+    text = edited(text, 5, "if (rounds == 0)", "TODO(); if (rounds == 0)")
     line = text[: text.index("cudaDeviceSynchronize(); find")].count("\n") + 1
     (tmp_path / "stream_overlap.cu").write_text(text)
     built = cpu.compile(tmp_path / "stream_overlap.cu", find_lab("6"), tmp_path)

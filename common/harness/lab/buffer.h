@@ -28,6 +28,7 @@ class Buffer {
     if (memory == Memory::device) status = cudaMalloc(&pointer, size);
     if (memory == Memory::managed) status = cudaMallocManaged(&pointer, size);
     if (status != cudaErrorMemoryAllocation) CUDA_CHECK(status);
+    if (status != cudaSuccess) (void)cudaGetLastError();  // it is not the student's error
     if (status != cudaSuccess || pointer == nullptr) throw OutOfMemory{memory, size};
     data_ = static_cast<T*>(pointer);
   }
