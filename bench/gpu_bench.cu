@@ -13,7 +13,6 @@
 #define HAS_CUB_TRANSFORM
 #endif
 
-#include "base/stop.h"
 #include "copy_around_cache.h"
 #include "driver.h"
 #include "host_threads.h"
@@ -243,19 +242,5 @@ void bench_out_of_core(Scores& scores) {
 }  // namespace
 
 int main() {
-  try {
-    const Machine machine = open_device(0, launch_probe_kernel);
-    Scores scores;
-    for (const auto bench : {bench_add, bench_fma, bench_staged, bench_overlap, bench_out_of_core})
-      bench(scores);
-    scores.print(machine.name);
-    return 0;
-  } catch (const Stop& stop) {
-    fprintf(stderr, "bench: %s\n", stop.message.c_str());
-    return stop.exit_code;
-  } catch (const OutOfMemory& lack) {
-    fprintf(stderr, "bench: no room for %zu bytes of %s memory\n", lack.bytes,
-            name_of(lack.memory));
-    return exit_cannot_run;
-  }
+  return run_benchmarks({bench_add, bench_fma, bench_staged, bench_overlap, bench_out_of_core});
 }

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "base/json_fields.h"
-#include "harness/lab/timing.h"
+#include "base/stop.h"
+#include "driver.h"
 
 namespace course {
 
@@ -46,6 +47,23 @@ inline void require_right(const std::string& rival, const std::string& mismatch)
   if (mismatch.empty()) return;
   std::fprintf(stderr, "bench: %s is wrong: %s\n", rival.c_str(), mismatch.c_str());
   std::exit(1);
+}
+
+inline int run_benchmarks(std::initializer_list<void (*)(Scores&)> benchmarks) {
+  try {
+    const Machine machine = open_device(0, launch_probe_kernel);
+    Scores scores;
+    for (const auto benchmark : benchmarks) benchmark(scores);
+    scores.print(machine.name);
+    return 0;
+  } catch (const Stop& stop) {
+    std::fprintf(stderr, "bench: %s\n", stop.message.c_str());
+    return stop.exit_code;
+  } catch (const OutOfMemory& lack) {
+    std::fprintf(stderr, "bench: no room for %zu bytes of %s memory\n", lack.bytes,
+                 name_of(lack.memory));
+    return exit_cannot_run;
+  }
 }
 
 }  // namespace course

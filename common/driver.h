@@ -8,6 +8,7 @@
 #include "harness/lab/lab_spec.h"
 #include "harness/lab/managed_arrays.h"
 #include "harness/lab/peaks.h"
+#include "harness/lab/problem.h"
 #include "harness/lab/scene.h"
 #include "harness/lab/task.h"
 #include "harness/lab/timing.h"

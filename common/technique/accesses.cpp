@@ -1,4 +1,6 @@
 // Checks on how a kernel's warps use memory.
+#include <limits>
+
 #include "base/text.h"
 #include "technique/technique.h"
 
@@ -34,7 +36,56 @@ Verdict judge_traffic(const Counts& counts, std::initializer_list<Traffic LineCo
               next_step + "; scripts/lab profile draws it"};
 }
 
+// `sign` is 1 where less is better, and -1 where more is.
+AccessTechnique bounded(const std::string& id, double sign, double bound, const CountMetric& metric,
+                        const std::string& next_step) {
+  return {id, [=](const Counts& counts) -> Verdict {
+            const double figure = metric.of(total_of(counts));
+            if (sign * figure <= sign * bound) return {};
+            double worst = -std::numeric_limits<double>::infinity();
+            std::string place;
+            for (const LaunchCounts& launch : counts) {
+              for (const LineCounts& line : launch.lines) {
+                if (line.file.empty() || !(sign * metric.of(line) > worst)) continue;
+                worst = sign * metric.of(line);
+                place = text("; the worst line is ", file_name(line.file), ":", line.line);
+              }
+            }
+            return Flaw{text(sign > 0 ? "at most " : "at least ", bound, " ", metric.unit),
+                        text("there are ", rounded(figure), place), next_step};
+          }};
+}
+
 }  // namespace
+
+LineCounts total_of(const Counts& counts) {
+  LineCounts total;
+  for (const LaunchCounts& launch : counts) {
+    for (const LineCounts& line : launch.lines) {
+      for (const auto kind :
+           {&LineCounts::instructions, &LineCounts::active_lanes, &LineCounts::lone_instructions,
+            &LineCounts::global_atomics, &LineCounts::atomic_turns})
+        total.*kind += line.*kind;
+      for (const auto kind :
+           {&LineCounts::loads, &LineCounts::stores, &LineCounts::shared, &LineCounts::atomics}) {
+        (total.*kind).requests += (line.*kind).requests;
+        (total.*kind).used += (line.*kind).used;
+        (total.*kind).ideal += (line.*kind).ideal;
+      }
+    }
+  }
+  return total;
+}
+
+AccessTechnique count_at_most(const std::string& id, double bound, const CountMetric& metric,
+                              const std::string& next_step) {
+  return bounded(id, 1, bound, metric, next_step);
+}
+
+AccessTechnique count_at_least(const std::string& id, double bound, const CountMetric& metric,
+                               const std::string& next_step) {
+  return bounded(id, -1, bound, metric, next_step);
+}
 
 AccessTechnique coalesces(double most_ratio) {
   return {"coalesced", [=](const Counts& counts) {

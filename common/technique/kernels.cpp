@@ -16,7 +16,7 @@ Bytes bytes_at(const void* start, std::size_t size) {
   return {begin, begin + size};
 }
 
-std::size_t total_of(const std::vector<Bytes>& ranges) {
+std::size_t bytes_in(const std::vector<Bytes>& ranges) {
   std::size_t total = 0;
   for (const Bytes range : ranges) total += range.end - range.begin;
   return total;
@@ -89,10 +89,48 @@ Technique kernels_compute(const void* output, std::size_t bytes,
                 return flaw("the kernel does not read all of its inputs");
             }
             constexpr std::size_t room_for_debugging = 256;
-            const std::size_t fetched = total_of(without(touched->read, result));
+            const std::size_t fetched = bytes_in(without(touched->read, result));
             if (inputs.empty() && fetched > std::max(bytes / 2, room_for_debugging))
               return flaw("the kernel copies values that were computed elsewhere");
             return {};
+          }};
+}
+
+Technique kernels_produce(DeviceRegion output, bool is_added_to,
+                          const std::vector<DeviceRegion>& inputs) {
+  return {
+      "done_by_kernel", [=](const Trace& trace) -> Verdict {
+        const std::optional<Touched> touched = touched_by_kernels(trace, true);
+        if (!touched) return {};
+        const auto flaw = [&](const std::string& observed) {
+          return Flaw{"a result that kernels compute", observed, leave_it_to_the_kernel,
+                      touched->launch};
+        };
+        for (const Operation& copy : calls_of(trace, Op::copy)) {
+          if (copy.is_upload() && copy.address - bytes_at(output.data, 0).begin < output.bytes)
+            return flaw("the host uploads it");
+        }
+        const std::size_t own = covered_part(bytes_at(output.data, output.bytes), touched->written);
+        if (own < output.bytes && !is_added_to)
+          return flaw(text("only ", own, " of its ", output.bytes, " bytes come from a kernel"));
+        for (const DeviceRegion input : inputs) {
+          if (covered_part(bytes_at(input.data, input.bytes), touched->read) < input.bytes)
+            return flaw("the kernels do not read all of the input");
+        }
+        return {};
+      }};
+}
+
+Technique uses_threads(std::size_t least, std::size_t most, const std::string& next_step) {
+  return {"threads", [=](const Trace& trace) -> Verdict {
+            const Trace kernels = calls_of(trace, Op::kernel);
+            std::size_t threads = 0;
+            for (const Operation& launch : kernels) threads += launch.blocks * launch.threads;
+            if (threads >= least && threads <= most) return {};
+            return Flaw{threads < least ? text("at least ", least, " threads for this size")
+                                        : text("at most ", most, " threads for this size"),
+                        text("there are ", threads), next_step,
+                        kernels.empty() ? CallSite{} : kernels[0].site};
           }};
 }
 
@@ -100,7 +138,7 @@ Technique kernels_move(std::size_t bytes_read, std::size_t bytes_written) {
   return {"done_by_kernel", [=](const Trace& trace) -> Verdict {
             const std::optional<Touched> touched = touched_by_kernels(trace, false);
             if (!touched) return {};
-            const std::size_t read = total_of(touched->read), written = total_of(touched->written);
+            const std::size_t read = bytes_in(touched->read), written = bytes_in(touched->written);
             if (read >= bytes_read && written >= bytes_written) return {};
             return Flaw{text("kernels that read ", bytes_read, " bytes and write ", bytes_written),
                         text("they read ", read, " and write ", written), leave_it_to_the_kernel,

@@ -31,6 +31,17 @@ struct AccessTechnique {
   std::function<Verdict(const Counts&)> judge;
 };
 
+// A figure from the counts of a line, or from those of all lines added up.
+struct CountMetric {
+  std::string unit;  // such as "sectors a request"
+  std::function<double(const LineCounts&)> of;
+};
+
+struct DeviceRegion {
+  const void* data;
+  std::size_t bytes;
+};
+
 // The successful calls of one kind.
 Trace calls_of(const Trace& trace, Op op);
 
@@ -57,10 +68,16 @@ Technique waits_only_at_the_end();
 Technique lets_streams_overlap();
 Technique destroys_what_it_creates();
 
+// Of all launches together.
+Technique uses_threads(std::size_t least, std::size_t most, const std::string& next_step);
+
 // Who does the work. Only the CPU backend's trace tells, so on a GPU these find nothing.
 // Kernels read all of each input and write all of the output, which are `bytes` long each.
 Technique kernels_compute(const void* output, std::size_t bytes,
                           const std::vector<const void*>& inputs = {});
+// The same for inputs of any size. Of an output that is added to, they need write only a part.
+Technique kernels_produce(DeviceRegion output, bool is_added_to,
+                          const std::vector<DeviceRegion>& inputs);
 Technique kernels_move(std::size_t bytes_read, std::size_t bytes_written);  // anywhere
 
 // The threads that stored each element of `array`, from a close trace. Nothing on a GPU.
@@ -87,5 +104,12 @@ Technique prefetches_only_to(int device);
 // Inside kernels. The ratio is of sectors or wavefronts to the ideal.
 AccessTechnique coalesces(double most_ratio = 1.25);
 AccessTechnique avoids_bank_conflicts(double most_ratio = 1);
+
+// Any other bound on the counts. A failure names the line that is furthest off.
+AccessTechnique count_at_most(const std::string& id, double bound, const CountMetric& metric,
+                              const std::string& next_step);
+AccessTechnique count_at_least(const std::string& id, double bound, const CountMetric& metric,
+                               const std::string& next_step);
+LineCounts total_of(const Counts& counts);
 
 }  // namespace course

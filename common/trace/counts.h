@@ -52,6 +52,11 @@ struct LineCounts {
   Traffic shared;
   Traffic atomics;  // `used` counts lanes, and `ideal` their different addresses
 
+  // For checks, and not in a profile.
+  std::uint64_t lone_instructions = 0;  // with one active lane
+  std::uint64_t global_atomics = 0;     // lanes
+  std::uint64_t atomic_turns = 0;       // over all atomic requests: the lanes for each address
+
   template <class Self, class Visit>
   static void fields(Self& self, Visit visit) {
     LABS_FIELD(file);

@@ -3,6 +3,7 @@
 
 #include "driver.h"
 
+// BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
 int count_devices();
 cudaDeviceProp read_properties(int device);
 double to_gib(size_t bytes);
@@ -12,6 +13,7 @@ double peak_tflops(int sms, int cores_per_sm, int sm_khz);
 double peak_gb_per_s(int bus_bits, int memory_khz);
 void launch_fma_plain(const float* in, float* out, size_t n, int rounds);
 void launch_fma_tuned(const float* in, float* out, size_t n, int rounds);
+// END PROTOTYPES
 
 namespace {
 using namespace course;
@@ -158,53 +160,55 @@ void check_tuned_fma(Task& task) {
 
 void describe_device(Bench& bench, int device) {
   const std::string suffix = device == bench.device() ? "" : text("@", device);
-  const auto row = [&](const char* id, const char* label, const char* unit, int task) {
-    return Row(bench.row(id + suffix, label, unit).at_size(0).needs({task}));
+  const auto row = [&](const char* id, const char* label, const char* unit, const char* task) {
+    return Row(bench.row(id + suffix, label, unit).at_size(0).needs(task));
   };
-  const cudaDeviceProp p = bench.works(1) ? read_properties(device) : cudaDeviceProp{};
+  const cudaDeviceProp p = bench.works("properties") ? read_properties(device) : cudaDeviceProp{};
   const auto property = [&](const char* id, const char* label, const char* unit, double value) {
-    row(id, label, unit, 1).count([&] { return value; });
+    row(id, label, unit, "properties").count([&] { return value; });
   };
   int sm_khz = 0, memory_khz = 0;
-  if (bench.works(2)) read_clocks(device, &sm_khz, &memory_khz);
+  if (bench.works("clocks")) read_clocks(device, &sm_khz, &memory_khz);
 
-  bench.heading(text("Device ", device, bench.works(1) ? text(": ", p.name) : ""));
-  row("capability", "compute capability", "", 1).name([&] { return text(p.major, ".", p.minor); });
+  bench.heading(text("Device ", device, bench.works("properties") ? text(": ", p.name) : ""));
+  row("capability", "compute capability", "", "properties").name([&] {
+    return text(p.major, ".", p.minor);
+  });
   property("sms", "SMs", "", p.multiProcessorCount);
   property("warp", "threads a warp", "", p.warpSize);
   property("block_threads", "threads a block", "", p.maxThreadsPerBlock);
   property("sm_threads", "threads an SM", "", p.maxThreadsPerMultiProcessor);
   property("shared", "shared memory a block", "KiB",
            static_cast<double>(p.sharedMemPerBlock) / 1024);
-  row("memory", "memory", "GiB", 1).count([&] { return to_gib(p.totalGlobalMem); });
+  row("memory", "memory", "GiB", "properties").count([&] { return to_gib(p.totalGlobalMem); });
   property("l2", "L2 cache", "MiB", p.l2CacheSize / 1048576.0);
   property("copy_engines", "copy engines", "", p.asyncEngineCount);
-  row("managed", "managed memory", "", 1).name([&] {
+  row("managed", "managed memory", "", "properties").name([&] {
     return p.concurrentManagedAccess != 0 ? "concurrent" : p.managedMemory != 0 ? "basic" : "none";
   });
-  row("sm_clock", "SM clock", "MHz", 2).count([&] { return sm_khz / 1e3; });
-  row("memory_clock", "memory clock", "MHz", 2).count([&] { return memory_khz / 1e3; });
+  row("sm_clock", "SM clock", "MHz", "clocks").count([&] { return sm_khz / 1e3; });
+  row("memory_clock", "memory clock", "MHz", "clocks").count([&] { return memory_khz / 1e3; });
 
   const int cores = fp32_cores_per_sm(p.major, p.minor);
-  const bool can_compute = bench.works(3);
-  row("peak_fp32", "peak FP32", "TFLOPS", 3)
-      .needs({1, 2})
+  const bool can_compute = bench.works("peaks");
+  row("peak_fp32", "peak FP32", "TFLOPS", "peaks")
+      .needs("properties", "clocks")
       .skip_if(cores == 0 ? "cores an SM: unknown for this card" : "")
       .derive(can_compute ? peak_tflops(p.multiProcessorCount, cores, sm_khz) : 0);
-  row("peak_bandwidth", "peak bandwidth", "GB/s", 3)
-      .needs({1, 2})
+  row("peak_bandwidth", "peak bandwidth", "GB/s", "peaks")
+      .needs("properties", "clocks")
       .derive(can_compute ? peak_gb_per_s(p.memoryBusWidth, memory_khz) : 0);
 }
 
 void describe_devices(Bench& bench) {
   for (int device = 0; device < true_device_count(); ++device) describe_device(bench, device);
   int driver = 0, runtime = 0;
-  if (bench.works(2)) read_versions(&driver, &runtime);
+  if (bench.works("clocks")) read_versions(&driver, &runtime);
   bench.heading("Software");
-  bench.row("driver", "driver supports CUDA").at_size(0).needs({2}).name([&] {
+  bench.row("driver", "driver supports CUDA").at_size(0).needs("clocks").name([&] {
     return version_text(driver);
   });
-  bench.row("runtime", "runtime in this program").at_size(0).needs({2}).name([&] {
+  bench.row("runtime", "runtime in this program").at_size(0).needs("clocks").name([&] {
     return version_text(runtime);
   });
 }
@@ -219,8 +223,11 @@ void measure_fma(Bench& bench) {
   const Figure peak = peak_tflops_of(bench.device());
   bench.heading("Measured FMA rate");
   const Figure plain = rate(bench.row("fma_plain", "plain loop", "TFLOPS"), launch_fma_plain);
-  const Figure tuned = rate(bench.row("fma_tuned", "tuned", "TFLOPS").needs({4}), launch_fma_tuned);
-  bench.row("fma_share", "tuned, share of peak", "%").needs({4}).derive(percent(tuned, peak));
+  const Figure tuned =
+      rate(bench.row("fma_tuned", "tuned", "TFLOPS").needs("tuned_fma"), launch_fma_tuned);
+  bench.row("fma_share", "tuned, share of peak", "%")
+      .needs("tuned_fma")
+      .derive(percent(tuned, peak));
 
   const Figure balance = ratio(peak, peak_gb_per_s_of(bench.device()), 1000 * sizeof(float));
   const Figure share = percent(plain, peak);
@@ -234,7 +241,7 @@ void measure_fma(Bench& bench) {
 void race_fma(Bench& bench) {
   const FmaProblem problem(bench.size(), 2048, bench.seed());
   bench.race(
-      4, [&] { return kernel_ms([&] { problem.run(launch_fma_plain); }); },
+      "tuned_fma", [&] { return kernel_ms([&] { problem.run(launch_fma_plain); }); },
       [&] { return kernel_ms([&] { problem.run(launch_fma_tuned); }); }, problem.data().verifier());
 }
 
@@ -247,8 +254,6 @@ int main(int argc, char** argv) {
   lab.gpu_size = 1 << 24;
   lab.cpu_size = 1 << 14;
   lab.repeats = 5;
-  lab.device_bytes_per_element = 12;
-  lab.host_bytes_per_element = 12;
   lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"properties", "count the devices and read their properties", check_properties},
                {"clocks", "read the clocks and versions", check_clocks},

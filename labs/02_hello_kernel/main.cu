@@ -6,6 +6,7 @@
 
 #include "driver.h"
 
+// BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
 void say_hello();
 void say_hello_and_leave();
 void launch_label_pixels(int* labels, int width, int height);
@@ -15,6 +16,7 @@ int count_waves(int blocks, int sms, int blocks_per_sm);
 void launch_add_256(Arrays device, size_t n);
 void launch_add(Arrays device, size_t n, int threads);
 int blocks_per_sm(int threads);
+// END PROTOTYPES
 
 namespace {
 using namespace course;
@@ -332,7 +334,7 @@ void show_lost_output(Bench& bench) {
   const auto row = [&](const char* id, const char* label) {
     return Row(bench.row(id, label, "lines")
                    .at_size(0)
-                   .needs({1})
+                   .needs("hello")
                    .skip_if(why_no_scenes(bench.options())));
   };
   bench.heading("A program that says hello and exits");
@@ -349,7 +351,7 @@ void measure_placement(Bench& bench) {
   const int blocks = 4096;
   const Buffer<int> sm_of_block(Memory::device, blocks);
   sm_of_block.poison();
-  if (bench.works(4)) launch_find_sms(sm_of_block.data(), blocks);
+  if (bench.works("sms")) launch_find_sms(sm_of_block.data(), blocks);
   const std::map<int, int> counts = blocks_on_each_sm(sm_of_block);
   int fewest = blocks, most = 0;
   for (const auto& [sm, count] : counts) {
@@ -357,7 +359,7 @@ void measure_placement(Bench& bench) {
     most = std::max(most, count);
   }
   const auto row = [&](const char* id, const char* label) {
-    return Row(bench.row(id, label).at_size(0).needs({4}));
+    return Row(bench.row(id, label).at_size(0).needs("sms"));
   };
   bench.heading("Where 4096 blocks of 256 threads ran");
   row("sms_used", "SMs used").count([&] { return static_cast<double>(counts.size()); });
@@ -375,7 +377,7 @@ void measure_block_sizes(Bench& bench) {
   bench.heading("Occupancy: the share of an SM's warp slots in use");
   for (const int threads : block_sizes) {
     const int warps = (threads + 31) / 32;
-    point("occupancy", threads, "%").at_size(0).needs({5}).count([&] {
+    point("occupancy", threads, "%").at_size(0).needs("block_sizes").count([&] {
       return 100.0 * blocks_per_sm(threads) * warps / most_warps;
     });
   }
@@ -385,9 +387,9 @@ void measure_block_sizes(Bench& bench) {
   std::map<int, Figure> speeds;
   bench.heading("Vector add of " + size_text(problem.size()) + " floats");
   for (const int threads : block_sizes) {
-    const bool given = threads == 256 && !bench.works(5);
+    const bool given = threads == 256 && !bench.works("block_sizes");
     Row row = point("add", threads, "GB/s").verify(problem.verifier());
-    if (!given) row.needs({5});
+    if (!given) row.needs("block_sizes");
     speeds[threads] = row.gb_per_s(bytes, [&] {
       return kernel_ms([&] {
         given ? launch_add_256(problem.arrays(), problem.size())
@@ -412,8 +414,6 @@ int main(int argc, char** argv) {
   lab.title = "hello kernel";
   lab.gpu_size = 1 << 25;
   lab.cpu_size = 1 << 17;
-  lab.device_bytes_per_element = 12;
-  lab.host_bytes_per_element = 8;
   lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"hello", "say hello from eight threads", check_hello},
                {"pixels", "label an image with a 2-D grid", check_pixels},

@@ -4,6 +4,7 @@
 
 #include "driver.h"
 
+// BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
 int line_of_select_device();
 void select_device(int device);
 void check_one_of(bool first, cudaError_t (*one)(), cudaError_t (*other)());
@@ -14,6 +15,7 @@ void write_and_ask(int* target, cudaError_t* at_launch, cudaError_t* at_sync);
 bool cuda_still_works();
 void launch_number_with_bug(int* values, int n);
 void launch_number(int* values, int n);
+// END PROTOTYPES
 
 namespace {
 using namespace course;
@@ -348,27 +350,33 @@ std::string brief(const std::string& error_name) {
 }
 
 void show_errors(Bench& bench) {
-  const auto row = [&](const char* id, const char* label, int task) {
-    return Row(bench.row(id, label).at_size(0).needs({task}));
+  const auto row = [&](const char* id, const char* label, const char* task) {
+    return Row(bench.row(id, label).at_size(0).needs(task));
   };
   bench.heading("Errors that come at once, and can be recovered from");
-  row("too_large", "cudaMalloc of 1 PiB", 2).name([] {
+  row("too_large", "cudaMalloc of 1 PiB", "recover").name([] {
     void* pointer = nullptr;
     return brief(name(try_allocate(&pointer, one_pebibyte)));
   });
   cudaError_t answers[3] = {};
-  if (bench.works(3)) launch_and_ask(1025, answers);
-  row("peek", "1025 threads: Peek", 3).name([&] { return brief(name(answers[0])); });
-  row("get", "then Get", 3).name([&] { return brief(name(answers[1])); });
-  row("get_again", "then Get again", 3).name([&] { return brief(name(answers[2])); });
+  if (bench.works("launch")) launch_and_ask(1025, answers);
+  row("peek", "1025 threads: Peek", "launch").name([&] { return brief(name(answers[0])); });
+  row("get", "then Get", "launch").name([&] { return brief(name(answers[1])); });
+  row("get_again", "then Get again", "launch").name([&] { return brief(name(answers[2])); });
 
   const std::string no_scenes = why_no_scenes(bench.options());
   const SceneOutcome fault =
-      bench.works(4) ? run_scene("null-write", bench.options()) : SceneOutcome{};
+      bench.works("sticky") ? run_scene("null-write", bench.options()) : SceneOutcome{};
   bench.heading("A kernel writes through a null pointer");
-  row("null_launch", "at the launch", 4).name([&] { return brief(fault.value("at the launch")); });
-  row("null_sync", "at the next sync", 4).name([&] { return brief(fault.value("at the sync")); });
-  row("null_after", "does CUDA still work?", 4).name([&] { return fault.value("still works"); });
+  row("null_launch", "at the launch", "sticky").name([&] {
+    return brief(fault.value("at the launch"));
+  });
+  row("null_sync", "at the next sync", "sticky").name([&] {
+    return brief(fault.value("at the sync"));
+  });
+  row("null_after", "does CUDA still work?", "sticky").name([&] {
+    return fault.value("still works");
+  });
 
   bench.heading("A kernel writes one element past its array");
   bench.row("overrun", "at the next sync").at_size(0).skip_if(no_scenes).name([&] {

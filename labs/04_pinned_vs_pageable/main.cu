@@ -4,6 +4,7 @@
 
 #include "driver.h"
 
+// BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
 float* allocate_pageable(size_t n);
 void free_pageable(float* values);
 float* allocate_pinned(size_t n);
@@ -15,6 +16,7 @@ void upload_registered(float* device, float* pageable, size_t n);
 int copies_to_pay_off(double pinning_ms, double pageable_copy_ms, double pinned_copy_ms);
 void upload_staged(float* device, const float* pageable, size_t n, float* staging,
                    size_t staging_n);
+// END PROTOTYPES
 
 namespace {
 using namespace course;
@@ -235,20 +237,21 @@ void check_staged(Task& task) {
 class Copies {
  public:
   explicit Copies(Bench& bench) : bench_(bench), n_(bench.size()), problem_(n_, bench.seed()) {
-    if (bench.works(1)) pinned_.reset(allocate_pinned(n_));
+    if (bench.works("pinned")) pinned_.reset(allocate_pinned(n_));
   }
 
   Figure rate(Row row, bool pinned, cudaMemcpyKind direction, size_t n) const {
     float* host = pinned ? pinned_.get() : problem_.pageable.get();
     float* to = direction == up ? problem_.device.data() : host;
     const float* from = direction == up ? host : problem_.device.data();
-    if (pinned) row.needs({1, 2, 3});
+    if (pinned) row.needs("pinned", "timed_copy", "figures");
     const auto sample = [&]() -> double {
-      if (bench_.works(2)) return time_copy_ms(to, from, n, direction);
+      if (bench_.works("timed_copy")) return time_copy_ms(to, from, n, direction);
       return event_ms([&] { CUDA_CHECK(cudaMemcpy(to, from, n * sizeof(float), direction)); });
     };
     row.verify(problem_.verifier(host, direction, n));
-    if (!bench_.works(3)) return row.gb_per_s(static_cast<double>(n) * sizeof(float), sample);
+    if (!bench_.works("figures"))
+      return row.gb_per_s(static_cast<double>(n) * sizeof(float), sample);
     return row.time(sample, [&](double ms) { return copy_gb_per_s(n, ms); });
   }
 
@@ -260,7 +263,9 @@ class Copies {
       const Figure slow =
           rate(bench_.row(id + "_pageable", "pageable", "GB/s"), false, direction, n_);
       const Figure fast = rate(bench_.row(id + "_pinned", "pinned", "GB/s"), true, direction, n_);
-      bench_.row(id + "_speedup", "speed-up", "x").needs({1, 2, 3}).derive(ratio(fast, slow));
+      bench_.row(id + "_speedup", "speed-up", "x")
+          .needs("pinned", "timed_copy", "figures")
+          .derive(ratio(fast, slow));
       if (direction == up) {
         pageable_rate_ = slow;
         pinned_rate_ = fast;
@@ -287,19 +292,22 @@ class Copies {
     const Verifier verifier = problem_.verifier(pageable, up, n_);
     bench_.heading("What pinning costs");
     const Figure pinning_ms =
-        bench_.row("pinning", "allocate and free pinned", "ms").needs({1}).at_most(3).time([&] {
-          return host_ms([&] { free_pinned(allocate_pinned(n_)); });
-        });
+        bench_.row("pinning", "allocate and free pinned", "ms")
+            .needs("pinned")
+            .at_most(3)
+            .time([&] { return host_ms([&] { free_pinned(allocate_pinned(n_)); }); });
     Figure copies;
-    if (bench_.works(4) && pinning_ms && pageable_rate_ && pinned_rate_) {
+    if (bench_.works("register") && pinning_ms && pageable_rate_ && pinned_rate_) {
       copies = copies_to_pay_off(*pinning_ms, bytes / 1e6 / *pageable_rate_,
                                  bytes / 1e6 / *pinned_rate_);
     }
-    bench_.row("pay_off", "uploads until that has paid off").needs({1, 2, 3, 4}).derive(copies);
+    bench_.row("pay_off", "uploads until that has paid off")
+        .needs("pinned", "timed_copy", "figures", "register")
+        .derive(copies);
 
     bench_.heading("Upload of data that is pageable already");
     bench_.row("registered", "register, copy, unregister", "GB/s")
-        .needs({4})
+        .needs("register")
         .verify(verifier)
         .gb_per_s(bytes, [&] {
           return wall_ms([&] { upload_registered(problem_.device.data(), pageable, n_); });
@@ -307,7 +315,7 @@ class Copies {
     const Buffer<float> staging(Memory::pinned, std::max<size_t>(n_ / 4, 1 << 17));
     const Figure staged =
         bench_.row("staged", "staged by several threads", "GB/s")
-            .needs({5})
+            .needs("staged")
             .beyond_the_model()
             .verify(verifier)
             .gb_per_s(bytes, [&] {
@@ -316,7 +324,7 @@ class Copies {
               });
             });
     bench_.row("staged_speedup", "staged against plain pageable", "x")
-        .needs({5})
+        .needs("staged")
         .derive(ratio(staged, pageable_rate_));
     explain(copies);
   }
@@ -346,7 +354,8 @@ class Copies {
 void measure_copies(Bench& bench) {
   // The most that the student's calls pin at once. Theirs would exit under a cap; this one shrinks
   // the run instead.
-  if (bench.works(1) || bench.works(4)) require_room(Memory::pinned, 2 * bench.size());
+  if (bench.works("pinned") || bench.works("register"))
+    require_room(Memory::pinned, 2 * bench.size());
   Copies copies(bench);
   copies.compare_directions();
   copies.sweep_sizes();
@@ -362,7 +371,7 @@ void race_staged(Bench& bench) {
   const Verifier verifier = problem.verifier(pageable, up, n);
   verifier.poison();
   bench.race(
-      5,
+      "staged",
       [&] {
         return wall_ms([&] { CUDA_CHECK(cudaMemcpy(device, pageable, n * sizeof(float), up)); });
       },
@@ -380,8 +389,6 @@ int main(int argc, char** argv) {
   lab.title = "pinned vs pageable";
   lab.gpu_size = 1 << 26;
   lab.cpu_size = 1 << 18;
-  lab.device_bytes_per_element = 4;
-  lab.host_bytes_per_element = 20;
   lab.kernel_seconds_in_checks = 2;
   lab.tasks = {
       {"pinned", "allocate and free pinned memory", check_pinned},

@@ -1,12 +1,14 @@
 // The driver of lab 5. Your work goes in managed_prefetch.cu.
 #include "driver.h"
 
+// BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
 void add_with_copies(Arrays host, Arrays device, size_t n);
 Arrays allocate_managed(size_t n);
 void free_managed(Arrays v);
 void add_on_demand(Arrays v, size_t n);
 void add_prefetching_inputs(Arrays v, size_t n, int device);
 void add_prefetching_all(Arrays v, size_t n, int device);
+// END PROTOTYPES
 
 namespace {
 using namespace course;
@@ -112,28 +114,27 @@ Figure time_explicit(Bench& bench, size_t n, const std::string& suffix) {
 }
 
 struct Way {
-  const char* id;
+  const char* id;  // of its task too
   const char* label;
-  int task;
   void (*add)(Arrays v, size_t n, int device);
 };
 
 constexpr Way ways[] = {
-    {"on_demand", "managed, on demand", 2, [](Arrays v, size_t n, int) { add_on_demand(v, n); }},
-    {"inputs", "inputs and result prefetched", 3, add_prefetching_inputs},
-    {"all", "output prefetched too", 4, add_prefetching_all}};
+    {"on_demand", "managed, on demand", [](Arrays v, size_t n, int) { add_on_demand(v, n); }},
+    {"inputs", "inputs and result prefetched", add_prefetching_inputs},
+    {"all", "output prefetched too", add_prefetching_all}};
 
 void measure_size(Bench& bench, size_t n, const std::string& suffix) {
   const Figure explicit_ms = time_explicit(bench, n, suffix);
 
   std::optional<AddProblem> problem;
-  if (bench.works(2) || bench.works(3) || bench.works(4))
+  if (bench.works("on_demand") || bench.works("inputs") || bench.works("all"))
     problem.emplace(Memory::managed, n, bench.seed());
   std::vector<Figure> times;
   std::vector<double> faulted;
   for (const Way& way : ways) {
     std::optional<platform::PageCounts> counts;
-    Row row = bench.row(way.id + suffix, way.label, "ms").at_size(n).needs({way.task});
+    Row row = bench.row(way.id + suffix, way.label, "ms").at_size(n).needs(way.id);
     if (problem) row.verify(problem->verifier());
     times.push_back(row.every_sample().time([&] {
       bring_to_host(problem->arrays(), n);
@@ -191,8 +192,6 @@ int main(int argc, char** argv) {
   lab.gpu_size = 1 << 25;
   lab.cpu_size = 1 << 18;
   lab.repeats = 5;
-  lab.device_bytes_per_element = 48;  // the larger run has four times the elements
-  lab.host_bytes_per_element = 80;
   lab.notice = managed_code_notice;
   lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"allocate", "allocate managed arrays", check_allocation},

@@ -4,6 +4,7 @@
 
 #include "driver.h"
 
+// BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
 void launch_compute(Arrays v, size_t n, int rounds, cudaStream_t stream);
 void run_serial(Arrays host, Arrays device, size_t n, int rounds);
 void find_chunk(size_t n, int chunks, int index, size_t* first, size_t* count);
@@ -13,6 +14,7 @@ void run_overlapped(Arrays host, Arrays device, size_t n, int rounds, int chunks
                     cudaStream_t streams[2]);
 double predict_ms(size_t n, double up, double down, double both, double kernel_ms);
 void run_tuned(Arrays host, Arrays device, size_t n, int rounds);
+// END PROTOTYPES
 
 namespace {
 using namespace course;
@@ -218,7 +220,7 @@ void draw_timelines(Bench& bench) {
   bench.require(job.set_rounds(rounds));
   const std::string weight = rounds == 0 ? "" : text(", ", rounds, " rounds");
   bench.draw_timeline("serial" + weight, [&] { job.serial(); });
-  if (bench.works(3)) bench.draw_overlap("overlapped" + weight, [&] { job.overlapped(); });
+  if (bench.works("overlap")) bench.draw_overlap("overlapped" + weight, [&] { job.overlapped(); });
 }
 
 struct Link {
@@ -255,20 +257,23 @@ Link measure_link(Bench& bench, const Job& job) {
 void measure_plain_add(Bench& bench, const Job& job, const Link& link) {
   bench.heading("Add of " + size_text(bench.size()) + " floats, with transfers");
   const Figure serial = job.time(bench.row("serial", "serial", "ms"), [&] { job.serial(); });
-  const Figure overlapped = job.time(
-      bench.row("overlapped", "8 chunks on 2 streams", "ms").needs({3}), [&] { job.overlapped(); });
-  job.time(bench.row("default_stream", "control: on the default stream", "ms").needs({3}),
+  const Figure overlapped =
+      job.time(bench.row("overlapped", "8 chunks on 2 streams", "ms").needs("overlap"),
+               [&] { job.overlapped(); });
+  job.time(bench.row("default_stream", "control: on the default stream", "ms").needs("overlap"),
            [&] { job.overlapped(true); });
   {
     const Job pageable(Memory::pageable, bench.size(), bench.seed());
     pageable.time(bench.row("pageable_serial", "control: pageable, serial", "ms").at_most(5),
                   [&] { pageable.serial(); });
-    pageable.time(bench.row("pageable", "control: pageable, 2 streams", "ms").at_most(5).needs({3}),
-                  [&] { pageable.overlapped(); });
+    pageable.time(
+        bench.row("pageable", "control: pageable, 2 streams", "ms").at_most(5).needs("overlap"),
+        [&] { pageable.overlapped(); });
   }
-  const Figure tuned = job.time(bench.row("tuned", "tuned", "ms").needs({5}), [&] { job.tuned(); });
+  const Figure tuned =
+      job.time(bench.row("tuned", "tuned", "ms").needs("tuned"), [&] { job.tuned(); });
   bench.row("tuned_share", "tuned, share of the floor's speed", "%")
-      .needs({5})
+      .needs("tuned")
       .derive(percent(link.inputs_ms, tuned));
   if (!serial || !link.both || !link.up || !link.down) return;
   std::string meaning =
@@ -296,14 +301,14 @@ void measure_heavy_kernels(Bench& bench, Job& job, const Link& link) {
       return event_ms([&] { launch_compute(job.device.arrays(), n, rounds, nullptr); });
     });
     const Figure serial = job.time(row("serial", "serial", rounds), [&] { job.serial(); });
-    const Figure overlapped =
-        job.time(row("overlapped", "2 streams", rounds).needs({3}), [&] { job.overlapped(); });
-    const bool known = bench.works(4) && kernel && link.up && link.down && link.both;
+    const Figure overlapped = job.time(row("overlapped", "2 streams", rounds).needs("overlap"),
+                                       [&] { job.overlapped(); });
+    const bool known = bench.works("predict") && kernel && link.up && link.down && link.both;
     row("predicted", "predicted", rounds)
-        .needs({4})
+        .needs("predict")
         .derive(known ? Figure(predict_ms(n, *link.up, *link.down, *link.both, *kernel))
                       : Figure());
-    job.time(row("tuned", "tuned", rounds).needs({5}), [&] { job.tuned(); });
+    job.time(row("tuned", "tuned", rounds).needs("tuned"), [&] { job.tuned(); });
     if (ratio(serial, overlapped) > best_gain) {
       best_gain = ratio(serial, overlapped);
       best_rounds = rounds;
@@ -326,7 +331,7 @@ void measure_overlap(Bench& bench) {
 void race_tuned(Bench& bench) {
   const Job job(Memory::pinned, bench.size(), bench.seed());
   bench.race(
-      5, [&] { return wall_ms([&] { job.serial(); }); },
+      "tuned", [&] { return wall_ms([&] { job.serial(); }); },
       [&] { return wall_ms([&] { job.tuned(); }); },
       {[&] { job.poison(); }, [&] { return job.problem.mismatch(); }});
 }
@@ -339,8 +344,6 @@ int main(int argc, char** argv) {
   lab.title = "stream overlap";
   lab.gpu_size = 1 << 25;
   lab.cpu_size = 1 << 15;
-  lab.device_bytes_per_element = 24;
-  lab.host_bytes_per_element = 36;
   lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"chunks", "cut the work into chunks", check_chunks},
                {"streams", "create and destroy two streams", check_streams},

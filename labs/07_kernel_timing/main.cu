@@ -3,6 +3,7 @@
 
 #include "driver.h"
 
+// BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
 using Launch = void (*)(Arrays v, size_t n, cudaStream_t stream);
 void launch_add(Arrays v, size_t n, cudaStream_t stream);
 float time_once_ms(Launch launch, Arrays v, size_t n, cudaStream_t stream);
@@ -11,6 +12,7 @@ double add_gb_per_s(size_t n, double ms);
 cudaEvent_t create_marker();
 long poll_until_done(cudaEvent_t marker);
 void launch_add_tuned(Arrays v, size_t n, cudaStream_t stream);
+// END PROTOTYPES
 
 namespace {
 using namespace course;
@@ -187,12 +189,14 @@ void measure_waiting(Bench& bench, const AddProblem& problem) {
             [&] { return add_and_wait(event, [&] { CUDA_CHECK(cudaEventSynchronize(event)); }); });
     CUDA_CHECK(cudaEventDestroy(event));
   }
-  cudaEvent_t marker = bench.works(4) ? create_marker() : nullptr;
+  cudaEvent_t marker = bench.works("polling") ? create_marker() : nullptr;
   long polls = 0;
-  bench.row("query", "Query in a loop", "ms").needs({4}).time([&] {
+  bench.row("query", "Query in a loop", "ms").needs("polling").time([&] {
     return add_and_wait(marker, [&] { polls = poll_until_done(marker); });
   });
-  bench.row("polls", "  times it was not ready").needs({4}).derive(static_cast<double>(polls));
+  bench.row("polls", "  times it was not ready")
+      .needs("polling")
+      .derive(static_cast<double>(polls));
   if (marker != nullptr) CUDA_CHECK(cudaEventDestroy(marker));
 }
 
@@ -207,19 +211,24 @@ void measure_add(Bench& bench) {
   const Figure ms = bench.row("add_ms", "time", "ms").verify(problem.verifier()).time([&] {
     return kernel_ms([&] { launch_add(v, n, nullptr); });
   });
-  bench.row("own_ms", "time by your time_median_ms", "ms").needs({1, 2}).once().time([&] {
-    return time_median_ms(launch_add, v, n, nullptr, platform::has_times() ? bench.repeats() : 1);
-  });
-  const Figure plain = bench.row("add", "bandwidth", "GB/s")
-                           .needs({3})
-                           .derive(ms && bench.works(3) ? Figure(add_gb_per_s(n, *ms)) : Figure());
-  bench.row("add_share", "share of peak", "%").needs({3}).derive(percent(plain, peak));
+  bench.row("own_ms", "time by your time_median_ms", "ms")
+      .needs("time_once", "median")
+      .once()
+      .time([&] {
+        return time_median_ms(launch_add, v, n, nullptr,
+                              platform::has_times() ? bench.repeats() : 1);
+      });
+  const Figure plain =
+      bench.row("add", "bandwidth", "GB/s")
+          .needs("bandwidth")
+          .derive(ms && bench.works("bandwidth") ? Figure(add_gb_per_s(n, *ms)) : Figure());
+  bench.row("add_share", "share of peak", "%").needs("bandwidth").derive(percent(plain, peak));
   const Figure tuned =
       bench.row("tuned", "tuned bandwidth", "GB/s")
-          .needs({5})
+          .needs("tuned")
           .verify(problem.verifier())
           .gb_per_s(3 * bytes, [&] { return kernel_ms([&] { launch_add_tuned(v, n, nullptr); }); });
-  bench.row("tuned_share", "tuned share of peak", "%").needs({5}).derive(percent(tuned, peak));
+  bench.row("tuned_share", "tuned share of peak", "%").needs("tuned").derive(percent(tuned, peak));
 
   // Each input is uploaded from the same pinned buffer, into c, so that a and b stay as they are.
   const Buffer<float> pinned(Memory::pinned, n);
@@ -267,7 +276,7 @@ void race_tuned(Bench& bench) {
     return kernel_ms([&] { launch(problem.arrays(), problem.size(), nullptr); });
   };
   bench.race(
-      5, [&] { return time(launch_add); }, [&] { return time(launch_add_tuned); },
+      "tuned", [&] { return time(launch_add); }, [&] { return time(launch_add_tuned); },
       problem.verifier());
 }
 
@@ -280,8 +289,6 @@ int main(int argc, char** argv) {
   lab.gpu_size = 1 << 27;
   lab.cpu_size = 1 << 18;
   lab.repeats = 20;
-  lab.device_bytes_per_element = 12;
-  lab.host_bytes_per_element = 12;
   lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"time_once", "time one launch with events", check_time_once},
                {"median", "warm up and take the median", check_median},

@@ -6,6 +6,7 @@
 
 #include "driver.h"
 
+// BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
 void add_piece_by_piece(Arrays host, size_t n, float* workspace, size_t workspace_n);
 size_t elements_for(double ratio);
 bool fits_on_device(size_t bytes);
@@ -16,6 +17,7 @@ void free_managed(Arrays v);
 void add_streamed(Arrays host, size_t n, float* workspace, size_t workspace_n);
 void add_mapped(Arrays host, size_t n);
 void add_pipelined(Arrays host, size_t n, float* workspace, size_t workspace_n);
+// END PROTOTYPES
 
 namespace {
 using namespace course;
@@ -307,11 +309,12 @@ void measure_out_of_core(Bench& bench) {
   const Figure pieces = time(bench.row("pieces", "piece by piece", "ms"), [&] {
     add_piece_by_piece(host, n, workspace.data(), workspace.size());
   });
-  const Figure streamed = time(bench.row("streamed", "streamed on 2 streams", "ms").needs({4}),
-                               [&] { add_streamed(host, n, workspace.data(), workspace.size()); });
-  const Figure mapped = time(bench.row("mapped", "mapped, no device memory", "ms").needs({5}),
+  const Figure streamed =
+      time(bench.row("streamed", "streamed on 2 streams", "ms").needs("streamed"),
+           [&] { add_streamed(host, n, workspace.data(), workspace.size()); });
+  const Figure mapped = time(bench.row("mapped", "mapped, no device memory", "ms").needs("mapped"),
                              [&] { add_mapped(host, n); });
-  const Figure pipelined = time(bench.row("pipelined", "pipelined", "ms").needs({6}), [&] {
+  const Figure pipelined = time(bench.row("pipelined", "pipelined", "ms").needs("pipelined"), [&] {
     add_pipelined(host, n, workspace.data(), workspace.size());
   });
   double best = INFINITY;
@@ -333,7 +336,7 @@ void race_pipelined(Bench& bench) {
     return wall_ms([&] { add(problem.arrays(), n, workspace.data(), workspace.size()); });
   };
   bench.race(
-      6, [&] { return time(add_piece_by_piece); }, [&] { return time(add_pipelined); },
+      "pipelined", [&] { return time(add_piece_by_piece); }, [&] { return time(add_pipelined); },
       problem.verifier());
 }
 
@@ -346,19 +349,23 @@ void measure_wall(Bench& bench) {
   });
   // The memory is never touched, since on WSL2 that would page through the host's RAM.
   bench.row("past_the_card", "cudaMalloc of 1.1x the whole card").at_size(0).name([&] {
-    try {
-      const Buffer<char> too_large(Memory::device, total_bytes + total_bytes / 10);
-    } catch (const OutOfMemory&) {
+    void* too_large = nullptr;
+    if (cudaMalloc(&too_large, total_bytes + total_bytes / 10) != cudaSuccess) {
       (void)cudaGetLastError();
       return "fails";
     }
+    CUDA_CHECK(cudaFree(too_large));
     bench.explain(
         "cudaMalloc gave more than the card has. On WSL2 and Windows the driver keeps the rest in "
         "the host's memory, so the wall shows as slow kernels and not as an error.");
     return "works";
   });
-  Row fitting = bench.row("managed_fits", "managed add at a size that fits", "GB/s").needs({3});
-  if (!bench.works(3)) return static_cast<void>(fitting.derive({}));
+  Row fitting =
+      bench.row("managed_fits", "managed add at a size that fits", "GB/s").needs("managed");
+  if (!bench.works("managed")) return static_cast<void>(fitting.derive({}));
+  // Managed memory is given even where it does not fit.
+  for (const Memory memory : {Memory::device, Memory::pageable})
+    require_room(memory, 3 * bench.size());
   ManagedJob job(bench.size(), bench.seed());
   job.gb_per_s(fitting);
   if (job.busiest_sample)
@@ -377,7 +384,7 @@ void measure_oversubscription(Bench& bench) {
   if (refused.empty() && platform::is_gpu() && !bench.options().oversubscribe)
     refused = "only with --oversubscribe";
   if (refused.empty()) refused = why_no_oversubscription(bench.device(), 0);
-  const bool ready = refused.empty() && bench.works(1) && bench.works(3);
+  const bool ready = refused.empty() && bench.works("wall") && bench.works("managed");
   const Buffer<char> ballast(Memory::device, ready ? ballast_bytes(bench) : 0);
   const size_t free_bytes = free_device_bytes();
 
@@ -393,7 +400,7 @@ void measure_oversubscription(Bench& bench) {
     row.at_size(n)
         .on_chart("managed", "data over free memory", share / 100.0)
         .skip_if(reason)
-        .needs({1, 3});
+        .needs("wall", "managed");
     if (!ready || !reason.empty()) {
       rates.push_back(row.derive({}));
       continue;
@@ -425,8 +432,6 @@ int main(int argc, char** argv) {
   lab.gpu_size = 1 << 27;
   lab.cpu_size = 1 << 19;
   lab.repeats = 5;
-  lab.device_bytes_per_element = 14;
-  lab.host_bytes_per_element = 20;
   lab.can_oversubscribe = true;
   lab.notice = managed_code_notice;
   lab.kernel_seconds_in_checks = 2;

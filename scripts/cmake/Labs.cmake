@@ -8,7 +8,8 @@ target_compile_options(labs_harness PRIVATE -O1 -g0 ${labs_warnings})
 # Parsing the standard library once for many files halves the first build.
 set_target_properties(labs_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 # These loop over every element, or have flags or data of their own.
-set_source_files_properties(common/harness/lab/verify.cpp common/harness/lab/add_problem.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(common/harness/lab/verify.cpp common/harness/lab/add_problem.cpp common/harness/lab/problem.cpp
+                            PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(common/harness/result/reference.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 function(labs_executable name source driver)

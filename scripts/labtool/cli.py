@@ -35,7 +35,10 @@ class Commands:
         parser = self._parsers.add_parser(name, help=summary, description=summary)
         if labs:
             parser.add_argument(
-                "labs", nargs="*", metavar="LAB", help="number or name; default: all"
+                "labs",
+                nargs="*",
+                metavar="LAB",
+                help="number or name; default: all but untouched optional ones",
             )
         if builds:
             parser.add_argument(
@@ -153,7 +156,23 @@ def add_instructor_commands(commands: Commands) -> None:
     handout.add_argument(
         "--gradescope", action="store_true", help="write DIR/autograder.zip instead"
     )
-    handout.add_argument("--labs", nargs="+", metavar="LAB", help="default: all, or those in DIR")
+    handout.add_argument(
+        "--labs",
+        nargs="+",
+        metavar="LAB",
+        help="default: all, those in DIR, or for Gradescope the required",
+    )
+
+    new = commands.add("new", "add a small lab of your own, to build on", builds=False)
+    new.add_argument("name", metavar="NAME", help="such as stencil, or 20_stencil")
+
+    derive = commands.add(
+        "derive",
+        "write a lab's starter, prototypes and expected text from its solution",
+        builds=False,
+    )
+    derive.add_argument("lab", metavar="LAB")
+    derive.add_argument("--check", action="store_true", help="only say what is out of date")
 
     record = commands.add("record", "record the solutions' figures on this GPU as a reference")
     record.add_argument("--out", type=Path, metavar="FILE", help="default: solutions/reference/")

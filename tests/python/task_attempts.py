@@ -3,7 +3,7 @@
 An attempt is (lab, task, words of the verdict or RIGHT, old text, new text, ...).
 """
 
-from task_versions import RIGHT
+RIGHT = None
 
 ONCE = "static bool done; if (done) return; done = true; "
 ADD_ON_HOST = "for (size_t i = 0; i < n; ++i) v.c[i] = v.a[i] + v.b[i];"

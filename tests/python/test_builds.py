@@ -5,6 +5,7 @@ import shlex
 import tarfile
 
 import pytest
+from labtool.base.course import all_labs
 from labtool.base.machine import gpu_count
 from labtool.build import Build
 from support import ROOT, each_lab, lab, needs, run, write_tree
@@ -97,7 +98,7 @@ def test_the_package_runs_outside_the_checkout(cpu, tmp_path):
     )
     (archive,) = tmp_path.glob("*.tar.gz")
     with tarfile.open(archive) as package:
-        assert sum("/bin/" in name for name in package.getnames()) == 16
+        assert sum("/bin/" in name for name in package.getnames()) == 2 * len(all_labs())
     assert run("tar", "xf", archive, "--strip-components=1", cwd=tmp_path).returncode == 0
     done = run(
         "bin/03_error_checking_solution",

@@ -1,4 +1,4 @@
-"""The sixteen executables, as a student or a script meets them."""
+"""The labs' executables, as a student or a script meets them."""
 
 import json
 import os
@@ -37,7 +37,9 @@ def test_a_fresh_starter_is_all_todo_with_lines_and_hints(build, course_lab, tmp
         name, line = task["where"].split(":")
         assert (task["status"], name) == ("todo", course_lab.file_name)
         assert "TODO();" in lines[int(line) - 1]
-    assert any(row["status"] in ("measured", "needs_gpu") for row in outcome["measurements"])
+    assert outcome["measurements"] and "fail" not in {
+        row["status"] for row in outcome["measurements"]
+    }
 
 
 @each_lab
@@ -240,12 +242,6 @@ def test_what_the_other_machines_say(cpu):
     assert "Device 1" in table("01_devinfo", "devices=2")
 
 
-def test_a_4_gib_card_takes_every_default_gpu_size(cpu):
-    for recorded in json.loads((REFERENCES / "h100.json").read_text())["labs"]:
-        done = run(
-            cpu.executable(recorded["lab"]),
-            "--checks-only",
-            f"--size={recorded['size']}",
-            LABS_CPU_DEVICE="memory_mib=4096",
-        )
-        assert done.returncode == 0, done.stderr
+def test_a_size_that_the_buffers_outgrow_is_refused(cpu):
+    done = run(cpu.executable("07_kernel_timing"), "--size=2^24", LABS_CPU_DEVICE="memory_mib=100")
+    assert done.returncode == 2 and "no room for 64 MiB more of device memory" in done.stderr

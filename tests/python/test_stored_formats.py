@@ -4,8 +4,9 @@ import json
 import shutil
 
 import pytest
+from labtool.base.course import find_lab
 from labtool.grading.rubric import read_rubric
-from support import ROOT, each_lab, grade, lab, needs, result, run, solution, write_tree
+from support import ROOT, grade, lab, needs, result, run, solution, write_tree
 
 VERSION_1 = ROOT / "tests/python/stored/1"
 
@@ -16,17 +17,28 @@ def test_saved_output_still_agrees_with_the_solution(cpu, name):
     assert done.returncode == 0 and "They agree." in done.stdout
 
 
-@each_lab
-def test_a_lab_solved_with_version_1_still_passes_and_agrees(cpu, course_lab, tmp_path):
-    def released(name):
-        shown = run("git", "show", f"0505ad3:solutions/{course_lab.name}/{name}", cwd=ROOT)
-        if shown.returncode != 0:
-            pytest.skip("this copy lacks version 1 in its git history")
-        (tmp_path / name).write_text(shown.stdout)
-        return tmp_path / name
+def released(path, folder):
+    shown = run("git", "show", f"0505ad3:{path.relative_to(ROOT)}", cwd=ROOT)
+    if shown.returncode != 0:
+        pytest.skip("this copy lacks version 1 in its git history")
+    (folder / path.name).write_text(shown.stdout)
+    return folder / path.name
 
-    done = run(cpu.compile(released(course_lab.file_name), course_lab, tmp_path), "--stable")
-    assert (done.returncode, done.stdout) == (0, released("expected.txt").read_text())
+
+@pytest.mark.parametrize("number", "12345678")
+def test_a_lab_solved_with_version_1_still_passes_and_agrees(cpu, number, tmp_path):
+    old = find_lab(number)
+    done = run(cpu.compile(released(old.source(True), tmp_path), old, tmp_path), "--stable")
+    expected = released(old.solution_folder / "expected.txt", tmp_path).read_text()
+    assert (done.returncode, done.stdout) == (0, expected)
+
+
+@pytest.mark.parametrize("number", "47")
+def test_a_driver_written_for_version_1_still_runs(cpu, number, tmp_path):
+    old = find_lab(number)
+    sources = [released(path, tmp_path) for path in (old.source(True), old.folder / "main.cu")]
+    done = run(cpu.compile_together(sources, ["-DLABS_HARNESS_IS_LINKED"], old, tmp_path))
+    assert done.returncode == 0 and "5 of 5 tasks pass" in done.stdout
 
 
 def test_a_result_opens_whole(cpu):

@@ -15,7 +15,7 @@ def test_the_handout_holds_no_answers(tmp_path):
     kinds = {
         path.name for path in files if "solutions" in path.parts and path.parent.name != "reference"
     }
-    assert kinds == {"expected.txt"}
+    assert kinds == {"expected.txt"} and not (tmp_path / "out/docs/example-lab").exists()
     everything = b"".join(path.read_bytes() for path in files)
     assert b"slot_is_free" in solution(4).encode() and b"slot_is_free" not in everything
     refused = lab("handout", tmp_path)

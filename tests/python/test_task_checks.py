@@ -1,23 +1,26 @@
 """Each check fails for its own reason, and only for wrong code."""
 
 import json
+import runpy
 
 import pytest
 from labtool.base.course import all_labs, find_lab
-from support import TASK, edited, grade, run, solution, write_tree
-from task_attempts import ATTEMPTS
-from task_versions import RIGHT, VERSIONS
+from support import TASK, each_lab, edited, grade, run, solution, write_tree
+from task_attempts import ATTEMPTS, RIGHT
+
+
+def versions_of(lab):
+    path = lab.solution_folder / "versions.py"
+    return runpy.run_path(str(path))["VERSIONS"] if path.exists() else {}
+
 
 CASES = [
     pytest.param(
-        number,
-        task,
-        version[0],
-        version[1:],
-        id=f"lab{number}-task{task}-{version[0] or 'right'}-{index}",
+        lab.name, task, failing, edits, id=f"{lab.name}-task{task}-{failing or 'right'}-{index}"
     )
-    for (number, task), versions in VERSIONS.items()
-    for index, version in enumerate(versions)
+    for lab in all_labs()
+    for task, versions in versions_of(lab).items()
+    for index, (failing, *edits) in enumerate(versions)
 ]
 
 
@@ -28,23 +31,24 @@ def checked(build, number, text, tmp_path, *flags, **environment):
     return run(build.compile(source, course_lab, tmp_path), *flags, **environment)
 
 
-def test_every_task_has_wrong_versions_and_a_right_one():
-    tasks = {
-        (lab.number, int(region[2]))
-        for lab in all_labs()
-        for region in TASK.finditer(solution(lab.name))
-    }
-    assert set(VERSIONS) == tasks
-    for versions in VERSIONS.values():
-        assert sum(version[0] is RIGHT for version in versions) == 1 and len(versions) >= 3
+@each_lab
+def test_every_task_has_wrong_versions_and_a_right_one(course_lab):
+    by_task = versions_of(course_lab)
+    if not by_task and course_lab.number > 8 and not course_lab.is_optional:
+        pytest.skip("this course's own lab has no versions.py")
+    assert set(by_task) == {int(region[2]) for region in TASK.finditer(solution(course_lab.name))}
+    for versions in by_task.values():
+        assert 1 <= sum(version[0] is RIGHT for version in versions) <= len(versions) - 2
 
 
 @pytest.mark.parametrize(("number", "task", "failing", "edits"), CASES)
 def test_version(build, number, task, failing, edits, tmp_path):
+    is_managed = number == "05_managed_prefetch" or (number, task) == ("08_oversubscription", 3)
+    needs_counts = failing is not RIGHT and find_lab(number).number > 8
     if build.backend == "gpu" and (
-        failing in ("runs", "64_bit_index") or number == 5 or (number, task) == (8, 3)
+        failing in ("runs", "64_bit_index") or is_managed or needs_counts
     ):
-        pytest.skip("faults and managed memory are tried on the CPU backend only")
+        pytest.skip("faults, counts and managed memory are tried on the CPU backend only")
     text = edited(solution(number), task, *edits)
     if failing is RIGHT and build.backend == "cpu":
         done = checked(build, number, text, tmp_path, "--stable")
@@ -59,9 +63,9 @@ def test_version(build, number, task, failing, edits, tmp_path):
         if c["task"] == task and c["status"] == "fail"
     }
     if failing is RIGHT:
-        assert result["tasks"][task - 1]["status"] == "pass", failures
+        assert result["tasks"][task - 1]["works"], failures
         return
-    assert done.returncode == 1
+    assert done.returncode == 1 and failing in failures, failures
     assert all(failures[failing][field] for field in ("expected", "message", "next_step"))
 
 

@@ -129,10 +129,8 @@ void CacheModel::queue_atomics(const WarpAccess& access, const Wish& wish, Page&
       lanes_at[address % bytes_a_line / 4] += address / bytes_a_line == wish.line ? 1 : 0;
     }
   }
-  // ptxas sums an integer over the warp first, where all lanes have one address.
-  const Range one{access.runs[0].begin, access.runs[0].begin + access.bytes};
-  const bool summed = !is_float && std::all_of(access.begin(), access.end(),
-                                               [&](const Run& run) { return run.bytes() == one; });
+  // ptxas sums an integer over the warp first, where it knows that all lanes have one address.
+  const bool summed = !is_float && access.operation->has_one_address;
   int turns = 0, longest = 0;
   for (const int* sector = lanes_at.data(); sector != lanes_at.data() + 32; sector += 8) {
     const int queue = std::min(*std::max_element(sector, sector + 8), summed ? 1 : warp_size);

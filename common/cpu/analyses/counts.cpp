@@ -32,6 +32,14 @@ void count_sectors(course::Traffic& traffic, const Request& request) {
                 (wanted_bytes + sector_bytes - 1) / sector_bytes, sector_bytes);
 }
 
+void count_atomics(course::LineCounts& counts, const Request& request, Space space) {
+  const std::size_t lanes = __builtin_popcount(request.lanes);
+  const std::size_t addresses = request.different(request.bytes);
+  count_request(counts.atomics, request, lanes, addresses, sector_bytes);
+  counts.atomic_turns += (lanes + addresses - 1) / addresses;
+  if (space == Space::global) counts.global_atomics += lanes;
+}
+
 }  // namespace
 
 course::LineCounts& Counter::counts_of(const std::string* line) {
@@ -43,6 +51,7 @@ void Counter::on_instruction(const Thread& first_of_warp, Lanes lanes, const Eff
   course::LineCounts& counts = counts_of(first_of_warp.line);
   ++counts.instructions;
   counts.active_lanes += __builtin_popcount(lanes);
+  counts.lone_instructions += __builtin_popcount(lanes) == 1 ? 1 : 0;
 }
 
 void Counter::on_access(const WarpAccess& access) {
@@ -54,10 +63,7 @@ void Counter::on_access(const WarpAccess& access) {
     const Request request = request_to(space, access);
     if (request.lanes == 0) continue;
     const bool is_atomic = access.kind == atomic_update;
-    const std::size_t addresses = is_atomic ? request.different(request.bytes) : 0;
-    if (is_atomic)
-      count_request(counts.atomics, request, __builtin_popcount(request.lanes), addresses,
-                    sector_bytes);
+    if (is_atomic) count_atomics(counts, request, space);
     if (space == Space::shared) {
       const Wavefronts wavefronts = wavefronts_of(request, access);
       count_request(counts.shared, request, wavefronts.used, wavefronts.ideal, banks * bank_bytes);

@@ -1,8 +1,11 @@
 #include "cudacpu/control.h"
 
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <cmath>
+#include <system_error>
 
 #include "cpu/api/runtime.h"
 
@@ -127,6 +130,24 @@ std::string start_sketch() {
   r.chip.kernel_seconds = most_sketch_seconds;
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // or each sampled block would cost 2 MiB
   return r.timing->card.name;
+}
+
+void fill_in_sketch(void* buffer, std::size_t bytes, const void* pattern,
+                    std::size_t pattern_bytes) {
+  // A process has only so many mappings, so each holds some MiB, and whole pages of any size.
+  const std::size_t copies = 4 * std::max<std::size_t>(1, (1 << 20) / pattern_bytes);
+  const std::size_t file_bytes = copies * pattern_bytes;
+  const int file = memfd_create("pattern", MFD_CLOEXEC);
+  bool works = file >= 0;
+  for (std::size_t copy = 0; works && copy < copies; ++copy)
+    works = write(file, pattern, pattern_bytes) == static_cast<ssize_t>(pattern_bytes);
+  for (std::size_t at = 0; works && at < bytes; at += file_bytes) {
+    works = mmap(static_cast<char*>(buffer) + at, std::min(file_bytes, bytes - at),
+                 PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file,
+                 0) != MAP_FAILED;
+  }
+  if (!works) throw std::system_error(errno, std::generic_category(), "filling a modelled input");
+  close(file);
 }
 
 std::string modelled_card() {

@@ -47,6 +47,7 @@ struct MemoryOperation {
   bool overwrites = false;           // an atomic whose new value owes nothing to the old
   bool is_constant = false;          // a load from __constant__ memory
   bool combines_lanes = false;       // an atomic that serves all lanes with one address at once
+  bool has_one_address = false;      // an atomic for which ptxas can tell that all lanes do
   // ptxas joins neighbouring accesses to shared memory. The first becomes `joined_bytes` wide,
   // at its address rounded down to that, and the others are `absorbed`.
   std::uint8_t joined_bytes = 0;

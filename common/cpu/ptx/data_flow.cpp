@@ -63,4 +63,25 @@ std::vector<bool> registers_that_guess(const Function& function) {
   return leading_to(function, expected);
 }
 
+bool is_uniform(const Function& function, const Term& term) {
+  const std::vector<bool> leads = leading_to(function, {term});
+  const auto matters = [&](const Term& result) {
+    return result.kind == Term::in_register && leads[result.index];
+  };
+  for (const Statement& statement : function.statements) {
+    if (!has_result(statement)) continue;
+    const std::vector<Term>& results = statement.operands[0].terms;
+    if (std::none_of(results.begin(), results.end(), matters)) continue;
+    if (statement.opcode == "atom" ||
+        (statement.opcode == "ld" && !has_modifier(statement, "param")))
+      return false;
+    for (const Operand& operand : statement.operands) {
+      for (const Term& source : operand.terms) {
+        if (source.name.substr(0, 4) == "%tid" || source.name == "%laneid") return false;
+      }
+    }
+  }
+  return true;
+}
+
 }  // namespace cudacpu::ptx

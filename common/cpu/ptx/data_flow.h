@@ -18,4 +18,7 @@ std::vector<bool> registers_that_steer(const Function& function);
 // The same for the value that a compare-and-swap expects.
 std::vector<bool> registers_that_guess(const Function& function);
 
+// Whether, as far as a compiler can tell, all lanes of a warp hold the same value in it.
+bool is_uniform(const Function& function, const Term& term);
+
 }  // namespace cudacpu::ptx

@@ -9,10 +9,6 @@
 namespace course {
 namespace {
 
-// A GPU does not notice a small overrun, so poison after c shows one. The CPU backend names the
-// line instead, for which the buffer must end where c does.
-std::size_t margin_elements() { return platform::is_gpu() ? 1024 : 0; }
-
 std::vector<float> fetch(const float* anywhere, std::size_t n) {
   std::vector<float> values(n);
   if (n > 0) CUDA_CHECK(cudaMemcpy(values.data(), anywhere, n * sizeof(float), cudaMemcpyDefault));

@@ -7,12 +7,10 @@
 #include <vector>
 
 #include "harness/lab/buffer.h"
+#include "harness/lab/problem.h"
 #include "harness/lab/verify.h"
 
 namespace course {
-
-// A prime, so that no block size, chunk count or vector width divides it.
-constexpr std::size_t awkward_size = 100003;
 
 class AddProblem {
  public:

@@ -4,10 +4,21 @@
 #include <utility>
 
 #include "base/text.h"
+#include "harness/lab/peaks.h"
 #include "harness/lab/timeline.h"
 #include "harness/lab/timing.h"
 
 namespace course {
+namespace {
+
+double launching_once(const Sample& sample) {
+  is_examined_run = true;
+  const double ms = sample();
+  is_examined_run = false;
+  return ms;
+}
+
+}  // namespace
 
 Row::Row(Worker& worker, Measurement measurement)
     : worker_(worker), row_(std::move(measurement)), repeats_(worker.repeats) {}
@@ -57,6 +68,12 @@ Row& Row::verify(const Verifier& verifier) {
   return *this;
 }
 
+Row& Row::explained_by(const CountMetric& metric) {
+  metric_ = metric;
+  row_.count_unit = metric.unit;
+  return *this;
+}
+
 Row& Row::at_most(int samples) {
   if (worker_.options.repeats == 0) repeats_ = std::min(repeats_, samples);
   return *this;
@@ -77,6 +94,14 @@ Row& Row::on_chart(const std::string& series, const std::string& x_label, double
   row_.x_label = x_label;
   row_.x = x;
   return *this;
+}
+
+double Row::examine(const Sample& sample) {
+  if (!metric_.of) return launching_once(sample);
+  double ms = 0;
+  const std::optional<Counts> counts = platform::counted([&] { ms = launching_once(sample); });
+  if (counts) row_.count = metric_.of(total_of(*counts));
+  return ms;
 }
 
 bool Row::verified() {
@@ -104,7 +129,7 @@ Figure Row::time(const Sample& sample, const std::function<double(double)>& conv
     const bool checked =
         platform::has_data() && verifier_.poison && (run == 0 || run == spot_check);
     if (checked) verifier_.poison();
-    const double ms = sample();
+    const double ms = checked || !platform::has_times() ? examine(sample) : sample();
     if (checked && !verified()) break;
     if (run > 0 || once_) samples.push_back(ms);
   }
@@ -123,6 +148,12 @@ Figure Row::gb_per_s(double bytes, const Sample& sample) {
 Figure Row::derive(Figure figure) {
   if (!blocked() && !platform::has_times()) row_.status = ResultStatus::needs_gpu;
   return skip_if(figure ? "" : "a figure that it rests on is missing").finish(figure);
+}
+
+void Row::from_benchmark() {
+  row_.status = platform::has_times() ? ResultStatus::skip : ResultStatus::needs_gpu;
+  row_.note = "scripts/lab bench measures it";
+  finish({});
 }
 
 Figure Row::count(const std::function<double()>& find) {
@@ -188,6 +219,11 @@ void Bench::draw_overlap(const std::string& title, const std::function<void()>& 
     explain("Your overlap is spoilt: " + cause + ".");
 }
 
+void Bench::draw_roofline(const CountMetric& intensity) {
+  const Figure tflops = peak_tflops_of(device()), gb_per_s = peak_gb_per_s_of(device());
+  if (tflops && gb_per_s) worker_.result.rooflines.push_back({intensity.unit, *tflops, *gb_per_s});
+}
+
 void Bench::race(int task, const Sample& given, const Sample& own, const Verifier& verifier) {
   constexpr double least_gain = 0.02;   // anything less may be noise
   constexpr double least_output = 0.9;  // a sample of blocks gives no exact count
@@ -199,7 +235,7 @@ void Bench::race(int task, const Sample& given, const Sample& own, const Verifie
     const double between = platform::modelled_bytes_stored();
     const bool checked = platform::has_data() && run == repeats();
     if (checked) verifier.poison();
-    own_ms.push_back(own());
+    own_ms.push_back(checked ? launching_once(own) : own());
     if (checked) flaw = verifier.mismatch();
     // With no data to verify, only the amount of output shows work that is left out.
     if (platform::modelled_bytes_stored() - between < least_output * (between - before))

@@ -7,6 +7,7 @@
 
 #include "harness/lab/findings.h"
 #include "harness/lab/machine.h"
+#include "harness/lab/problem.h"
 #include "harness/lab/verify.h"
 #include "harness/lab/worker.h"
 
@@ -20,16 +21,24 @@ class Row {
  public:
   Row(Worker& worker, Measurement measurement);
 
-  Row& needs(std::initializer_list<int> tasks);
-  Row& skip_if(const std::string& reason);  // does nothing when `reason` is empty
-  Row& only_on_gpu(bool too_heavy);         // keeps the CPU backend from running the work
-  Row& beyond_the_model();                  // its time is the host's own work
-  Row& only_if_fits(std::size_t n);         // for a sweep's points beyond this run's size
-  Row& at_size(std::size_t n);              // 0: the figure does not depend on the lab's size
+  // The row waits for these tasks, and belongs to the last.
+  template <class... Ids>
+  Row& needs(const std::string& task, const Ids&... more) {
+    return needs({worker_.number_of(task), worker_.number_of(more)...});
+  }
+  Row& needs(std::initializer_list<int> tasks);  // by position
+  Row& skip_if(const std::string& reason);       // does nothing when `reason` is empty
+  Row& only_on_gpu(bool too_heavy);              // keeps the CPU backend from running the work
+  Row& beyond_the_model();                       // its time is the host's own work
+  Row& only_if_fits(std::size_t n);              // for a sweep's points beyond this run's size
+  Row& at_size(std::size_t n);                   // 0: the figure does not depend on the lab's size
   Row& verify(const Verifier& verifier);
-  Row& at_most(int samples);  // for slow work, unless --repeats says otherwise
-  Row& once();                // no warm-up and one sample, for what happens only once
-  Row& every_sample();        // the CPU backend too runs them all, to count what each moves
+  Row& verify(const AnyOutput& output) { return verify(output.verifier()); }
+  Row& explained_by(
+      const CountMetric& metric);  // shows this count of the same work beside the figure
+  Row& at_most(int samples);       // for slow work, unless --repeats says otherwise
+  Row& once();                     // no warm-up and one sample, for what happens only once
+  Row& every_sample();             // the CPU backend too runs them all, to count what each moves
   Row& on_chart(const std::string& series, const std::string& x_label, double x);
 
   // These are GPU figures. The CPU backend runs and verifies the work, and can only model a figure.
@@ -37,18 +46,23 @@ class Row {
   Figure gb_per_s(double bytes, const Sample& sample);
   Figure derive(Figure figure);
 
+  // A library's figure, which `record` takes from the benchmark's figure of the same id.
+  void from_benchmark();
+
   // These hold on either backend. `find` is called only if the row's tasks work.
   Figure count(const std::function<double()>& find);
   void name(const std::function<std::string()>& find);
 
  private:
   bool blocked() const { return row_.status != ResultStatus::undecided; }
+  double examine(const Sample& sample);
   bool verified();
   Figure finish(Figure figure);
 
   Worker& worker_;
   Measurement row_;
   Verifier verifier_;
+  CountMetric metric_;
   int repeats_;
   bool once_ = false;
   bool every_sample_ = false;
@@ -63,6 +77,7 @@ class Bench {
   int repeats() const { return worker_.repeats; }
   std::uint64_t seed() const { return worker_.options.seed; }
   const Options& options() const { return worker_.options; }
+  bool works(const std::string& task) const { return works(worker_.number_of(task)); }
   bool works(int task) const { return worker_.result.tasks.at(task - 1).works; }
 
   void heading(const std::string& title) { section_ = title; }
@@ -83,7 +98,14 @@ class Bench {
   // The same, for work that is meant to overlap. It names the line that keeps it from that.
   void draw_overlap(const std::string& title, const std::function<void()>& work);
 
+  // Plots the rows in TFLOPS that `intensity` explains, under this card's two ceilings.
+  void draw_roofline(const CountMetric& intensity);
+
   // Times a stretch task and the given version in turns. `verifier` is for the task's result.
+  void race(const std::string& task, const Sample& given, const Sample& own,
+            const Verifier& verifier) {
+    race(worker_.number_of(task), given, own, verifier);
+  }
   void race(int task, const Sample& given, const Sample& own, const Verifier& verifier);
 
  private:

@@ -15,12 +15,16 @@ struct OutOfMemory {
   std::size_t bytes;
 };
 
+// Throws OutOfMemory where an allocation would succeed, and then page or get the process killed.
+void require_spare(Memory memory, std::size_t bytes);
+
 template <class T = float>
 class Buffer {
  public:
   // Throws OutOfMemory, so that the run can start again at a smaller size.
   Buffer(Memory memory, std::size_t count) : memory_(memory), count_(count) {
     const std::size_t size = count == 0 ? 1 : bytes();
+    require_spare(memory, size);
     void* pointer = nullptr;
     cudaError_t status = cudaSuccess;
     if (memory == Memory::pageable) pointer = std::malloc(size);

@@ -35,8 +35,12 @@ struct LabSpec {
   std::size_t gpu_size = 1;
   std::size_t cpu_size = 1;
   int repeats = 10;
-  std::size_t device_bytes_per_element = 0;  // the most that any section holds at once
+
+  // The size halves until the sections' buffers fit, so these are only for memory that is no
+  // Buffer.
+  std::size_t device_bytes_per_element = 0;
   std::size_t host_bytes_per_element = 0;
+
   bool can_oversubscribe = false;
   std::string notice;  // shown at the top of every table
 
@@ -50,6 +54,9 @@ struct LabSpec {
 
   // If set, the CPU backend takes a task's kernel for endless after this long.
   int kernel_seconds_in_checks = 0;
+
+  // Some rows are `explained_by` a count. On a GPU, scripts/lab then asks the CPU backend for it.
+  bool shows_counts = false;
 
   // The ids of tasks in which a CUDA call is meant to fail.
   std::set<std::string> tasks_that_meet_errors;

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/stop.h"
+#include "harness/lab/buffer.h"
 #include "harness/lab/peaks.h"
 #include "harness/platform/diagnosis.h"
 #include "harness/platform/platform.h"
@@ -89,6 +90,14 @@ std::size_t free_device_bytes() {
   std::size_t total_bytes = 0;
   CUDA_CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
   return free_bytes;
+}
+
+void require_spare(Memory memory, std::size_t bytes) {
+  constexpr std::size_t worth_asking = 32 << 20;
+  if (bytes < worth_asking || !platform::has_data()) return;
+  const std::size_t room =
+      memory == Memory::device ? free_device_bytes() : available_host_bytes() / 10 * 8;
+  if (bytes > room) throw OutOfMemory{memory, bytes};
 }
 
 std::string why_no_managed_memory(int device) {

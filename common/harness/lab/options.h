@@ -13,7 +13,7 @@ struct Options {
   int repeats = 0;       // 0: the lab's default
   std::uint64_t seed = 1;
   std::size_t leave_mib = 0;
-  std::string reference, trace, scene, show;
+  std::string reference, trace, scene, show, counts;
   bool help = false;
   bool json = false;
   bool stable = false;

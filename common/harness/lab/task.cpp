@@ -158,6 +158,15 @@ void Task::forget_output_of(const std::function<void()>& work) {
   outcome_.printed.resize(kept);
 }
 
+void Task::expect_right(const AnyOutput& output, const std::vector<DeviceRegion>& inputs,
+                        const std::function<void()>& work) {
+  output.reset();
+  watch([&] { count(work); });
+  if (expect_match("result", output.mismatch()))
+    require_technique({kernels_produce(output, static_cast<bool>(output.starts_as), inputs)});
+  stop_if_failed();
+}
+
 bool Task::expect_solved(const AddProblem& problem) {
   if (!expect_match("result", problem.mismatch())) return false;
   if (problem.tolerance == 0)

@@ -41,6 +41,11 @@ class Task {
     return expect(id, got == want, {text(want), text("got ", got), next_step});
   }
 
+  // Resets the output, and runs the student's code, watched and counted. Every element must be
+  // right, and come from kernels that read all of `inputs`. Otherwise the task ends here.
+  void expect_right(const AnyOutput& output, const std::vector<DeviceRegion>& inputs,
+                    const std::function<void()>& work);
+
   // Compares every element, and notes the checksum as a fact.
   bool expect_solved(const AddProblem& problem);
 

@@ -21,20 +21,6 @@ bool is_poison(T value) {
   return bits == ~std::uint32_t{0};
 }
 
-std::string pattern(std::size_t first, std::size_t wrong, std::size_t unwritten, std::size_t n) {
-  if (unwritten == n) return "nothing was written";
-  const bool to_the_end = wrong == n - first;
-  if (to_the_end && n >= 8 && (first == n / 4 || first == (n + 3) / 4)) {
-    return "only the first quarter is right: is a size given in elements where bytes are meant?";
-  }
-  if (to_the_end && unwritten == wrong) {
-    return text("the tail of ", wrong,
-                " is untouched: is a count rounded down, or a remainder lost?");
-  }
-  return text(wrong, " of ", n, " are wrong",
-              unwritten == 0 ? "" : text(", ", unwritten, " of them never written"));
-}
-
 template <class T, class Agree>
 std::string compare_elements(const T* got, const T* want, std::size_t n, Agree agree) {
   std::size_t wrong = 0;
@@ -50,10 +36,25 @@ std::string compare_elements(const T* got, const T* want, std::size_t n, Agree a
   const auto digits = std::setprecision(text(got[first]) == text(want[first]) ? 9 : 6);
   return text("element ", first, " of ", n, " is ",
               is_poison(got[first]) ? "unwritten" : text(digits, got[first]), ", not ", digits,
-              want[first], "; ", pattern(first, wrong, unwritten, n));
+              want[first], "; ", pattern_of_misses(first, wrong, unwritten, n));
 }
 
 }  // namespace
+
+std::string pattern_of_misses(std::size_t first, std::size_t wrong, std::size_t unwritten,
+                              std::size_t n) {
+  if (unwritten == n) return "nothing was written";
+  const bool to_the_end = wrong == n - first;
+  if (to_the_end && n >= 8 && (first == n / 4 || first == (n + 3) / 4)) {
+    return "only the first quarter is right: is a size given in elements where bytes are meant?";
+  }
+  if (to_the_end && unwritten == wrong) {
+    return text("the tail of ", wrong,
+                " is untouched: is a count rounded down, or a remainder lost?");
+  }
+  return text(wrong, " of ", n, " are wrong",
+              unwritten == 0 ? "" : text(", ", unwritten, " of them never written"));
+}
 
 void fill_random(float* values, std::size_t n, std::uint64_t seed) {
   if (!platform::has_data()) return;
@@ -89,6 +90,7 @@ std::vector<float> large_vector(std::size_t n) {
   constexpr std::uintptr_t page = 4096;
   std::vector<float> values;
   if (!platform::has_data()) return values;
+  require_spare(Memory::pageable, n * sizeof(float));
   values.reserve(n);
   const std::uintptr_t begin = reinterpret_cast<std::uintptr_t>(values.data()) / page * page;
   madvise(reinterpret_cast<void*>(begin), n * sizeof(float), MADV_HUGEPAGE);

@@ -18,6 +18,8 @@ struct Worker {
   std::function<void(const std::string&)> show_progress;
   std::function<std::string()> take_output;  // what was printed since the last call
 
+  int number_of(const std::string& task_id) const;  // throws Stop if there is no such task
+
   std::string why_no_tracing() const;
 
   // Runs `work`, and returns its trace where tracing is possible.

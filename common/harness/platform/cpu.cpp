@@ -69,6 +69,11 @@ std::string model_full_size() {
   return cudacpu::start_sketch();
 }
 
+void fill_without_data(void* buffer, std::size_t bytes, const void* pattern,
+                       std::size_t pattern_bytes) {
+  cudacpu::fill_in_sketch(buffer, bytes, pattern, pattern_bytes);
+}
+
 std::string modelled_card() { return cudacpu::modelled_card(); }
 bool has_data() { return !is_sketch; }
 double modelled_bytes_stored() { return is_sketch ? cudacpu::modelled_bytes_stored() : 0; }

@@ -56,6 +56,8 @@ std::string model_full_size() { return ""; }
 std::string modelled_card() { return ""; }
 bool has_data() { return true; }
 double modelled_bytes_stored() { return 0; }
+void fill_without_data(void* /*buffer*/, std::size_t /*bytes*/, const void* /*pattern*/,
+                       std::size_t /*pattern_bytes*/) {}
 double host_clock_ms() { return real_clock_ms(); }
 
 std::optional<Staging> watch_staging(const std::function<void()>& work) {

@@ -64,6 +64,10 @@ std::string modelled_card();
 bool has_data();
 inline bool has_times() { return is_gpu() || !has_data(); }
 
+// Gives a modelled input values all the same, for kernels whose addresses depend on them.
+void fill_without_data(void* buffer, std::size_t bytes, const void* pattern,
+                       std::size_t pattern_bytes);
+
 // Modelled after model_full_size(), and real otherwise.
 double host_clock_ms();
 

@@ -12,6 +12,7 @@ bool colour_wanted();
 
 std::string render_table(const Result& result, bool colour);
 std::string render_timelines(const Result& result);
+std::string render_rooflines(const Result& result);
 
 // Only what a right program always prints. `scripts/lab diff` reads this and the table back.
 std::string render_stable(const Result& result);

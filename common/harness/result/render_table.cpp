@@ -85,7 +85,7 @@ class Table {
     for (const TaskResult& task : result_.tasks) task_lines(task);
     failures(0);
     figures();
-    out_ += render_timelines(result_) + "\n";
+    out_ += render_timelines(result_) + render_rooflines(result_) + "\n";
     for (const std::string& meaning : result_.meanings) out_ += wrapped("  ", meaning);
     first_failure();
     summary();
@@ -202,6 +202,7 @@ class Table {
 
   std::string note_of(const Measurement& row) const {
     if (!row.note.empty()) return paint(row.note, "dim");
+    if (row.count) return rounded(*row.count) + " " + row.count_unit;
     if (!row.series.empty()) return bar(row);
     if (row.samples < 2) return "";
     return paint(

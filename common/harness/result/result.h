@@ -90,6 +90,8 @@ struct Measurement {
   std::string note;
   std::string series, x_label;  // set on the points of a sweep
   Figure x;
+  Figure count;  // explains the figure; always from the CPU backend
+  std::string count_unit;
   Figure reference, ratio;
   std::string reference_text;
   std::size_t reference_size = 0;
@@ -101,6 +103,7 @@ struct Measurement {
     LABS_FIELD(task), LABS_FIELD(note), LABS_FIELD(series), LABS_FIELD(x_label), LABS_FIELD(x);
     LABS_FIELD(reference), LABS_FIELD(reference_text), LABS_FIELD(reference_size),
         LABS_FIELD(ratio), LABS_FIELD(modelled);
+    LABS_FIELD(count), LABS_FIELD(count_unit);
   }
 };
 
@@ -128,6 +131,14 @@ struct Timeline {
   }
 };
 
+// A card's two ceilings. Its points are the rows whose count has this unit.
+struct Roofline {
+  std::string count_unit;
+  double tflops = 0, gb_per_s = 0;
+
+  LABS_FIELDS(count_unit, tflops, gb_per_s)
+};
+
 // A stretch task against the given version that it is meant to beat.
 struct Race {
   int task = 0;
@@ -152,6 +163,7 @@ struct Result {
   std::vector<Measurement> measurements;
   std::vector<Timeline> timelines;
   std::vector<Race> races;
+  std::vector<Roofline> rooflines;
   std::vector<std::string> notices;   // about this run, such as a size that was shrunk
   std::vector<std::string> meanings;  // what the figures say
 
@@ -165,7 +177,7 @@ struct Result {
     LABS_FIELD(schema), LABS_FIELD(lab), LABS_FIELD(title), LABS_FIELD(backend), LABS_FIELD(device);
     LABS_FIELD(size), LABS_FIELD(seed), LABS_FIELD(reference_name), LABS_FIELD(tasks);
     LABS_FIELD(checks), LABS_FIELD(measurements), LABS_FIELD(timelines), LABS_FIELD(notices);
-    LABS_FIELD(meanings), LABS_FIELD(modelled_card), LABS_FIELD(races);
+    LABS_FIELD(meanings), LABS_FIELD(modelled_card), LABS_FIELD(races), LABS_FIELD(rooflines);
   }
 };
 

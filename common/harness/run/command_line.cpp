@@ -35,10 +35,11 @@ Options parse_options(const LabSpec& lab, const std::vector<std::string>& argume
                                            {"--checks-only", &options.checks_only},
                                            {"--under-sanitizer", &options.under_sanitizer}};
   if (lab.can_oversubscribe) switches["--oversubscribe"] = &options.oversubscribe;
-  const std::map<std::string, std::string*> words = {{"--reference", &options.reference},
-                                                     {"--trace", &options.trace},
-                                                     {"--scene", &options.scene},
-                                                     {"--show", &options.show}};
+  std::map<std::string, std::string*> words = {{"--reference", &options.reference},
+                                               {"--trace", &options.trace},
+                                               {"--scene", &options.scene},
+                                               {"--show", &options.show}};
+  if (lab.shows_counts) words["--counts"] = &options.counts;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::size_t equals = arguments[i].find('=');
     const std::string flag = arguments[i].substr(0, equals);
@@ -101,6 +102,9 @@ std::string help_text(const LabSpec& lab) {
     for (const auto& scene : lab.scenes) help += " " + scene.first;
     help += "\n";
   }
+  if (lab.shows_counts)
+    help +=
+        "  --counts FILE      on a GPU: take the counts from this --json run of the CPU backend\n";
   if (lab.can_oversubscribe) {
     help +=
         "  --oversubscribe    use more managed memory than is free; this can hang a shared GPU\n"

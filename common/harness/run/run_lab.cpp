@@ -46,6 +46,16 @@ void warn_of_oversubscription() {
   sleep(5);
 }
 
+// A count depends on the code alone, so the CPU backend's holds on any GPU.
+void take_counts(const Result& counted, Result& result) {
+  for (Measurement& row : result.measurements) {
+    for (const Measurement& other : counted.measurements) {
+      if (other.id == row.id && row.value) row.count = other.count;
+    }
+  }
+  result.notices.emplace_back("The counts beside the figures come from the CPU backend.");
+}
+
 int run_with(const LabSpec& lab, Probe probe, const Options& options) {
   if (options.help) {
     std::cout << help_text(lab);
@@ -57,11 +67,13 @@ int run_with(const LabSpec& lab, Probe probe, const Options& options) {
     return 0;
   }
   const Reference reference = load_reference(options.reference);
+  const Result counted = options.counts.empty() ? Result{} : load_result(options.counts, lab.name);
   require_replaceable_trace(options.trace);
   if (options.oversubscribe && platform::is_gpu()) warn_of_oversubscription();
   Result result =
       options.show.empty() ? supervise(lab, probe, options) : load_result(options.show, lab.name);
   if (options.show.empty() && !lab.notice.empty()) result.notices.push_back(lab.notice);
+  if (!options.counts.empty()) take_counts(counted, result);
   compare_with(reference, result);
   write_trace_file(options.trace, render_perfetto(result), std::ios::trunc);
   if (options.json) {

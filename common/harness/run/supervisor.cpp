@@ -33,6 +33,10 @@ int patience_seconds(bool measuring) {
   return seconds > 0 ? seconds : measuring ? 900 : 60;
 }
 
+std::size_t usual_size(const LabSpec& lab) {
+  return platform::is_gpu() ? lab.gpu_size : lab.cpu_size;
+}
+
 void choose_size(const LabSpec& lab, const Options& options, Result& result) {
   const std::size_t device_room = free_device_bytes() / 10 * 9;
   const std::size_t host_room = available_host_bytes() / 10 * 8;
@@ -40,13 +44,13 @@ void choose_size(const LabSpec& lab, const Options& options, Result& result) {
       std::min(device_room / std::max<std::size_t>(lab.device_bytes_per_element, 1),
                host_room / std::max<std::size_t>(lab.host_bytes_per_element, 1));
   if (options.size > most) {
-    throw Stop{
-        exit_bad_usage,
-        text("--size ", size_text(options.size), " does not fit: with ",
-             memory_text(static_cast<double>(device_room)), " to spare on the device and ",
-             memory_text(static_cast<double>(host_room)), " on the host, the most is ", most)};
+    throw Stop{exit_bad_usage,
+               text("--size ", size_text(options.size), " does not fit: with ",
+                    memory_text(static_cast<double>(device_room)), " to spare on the device and ",
+                    memory_text(static_cast<double>(host_room)),
+                    " on the host, it must be at most ", most)};
   }
-  const std::size_t usual = platform::is_gpu() ? lab.gpu_size : lab.cpu_size;
+  const std::size_t usual = usual_size(lab);
   result.size = options.size != 0 ? options.size : usual;
   while (result.size > std::max<std::size_t>(most, 1)) result.size /= 2;
   if (options.size == 0 && result.size != usual) {
@@ -182,7 +186,7 @@ class Supervisor {
     result_.checks.push_back(check);
   }
 
-  // No call reports how much memory may be pinned, so a cap shows only when it is hit.
+  // A section's needs show only as it allocates, and no call reports a cap on pinned memory.
   void start_again_smaller(const std::string& lack) {
     if (options_.size != 0) throw Stop{exit_bad_usage, "--size does not fit: " + lack};
     if (result_.size <= 1024) throw Stop{exit_cannot_run, "cannot run: " + lack};
@@ -190,7 +194,9 @@ class Supervisor {
     result_.measurements.clear();
     result_.timelines.clear();
     result_.meanings.clear();
-    result_.notices = {text("The size shrank to ", size_text(result_.size), ": ", lack, ".")};
+    result_.rooflines.clear();
+    result_.notices = {text("The size shrank from ", size_text(usual_size(lab_)), " to ",
+                            size_text(result_.size), ": ", lack, ".")};
     next_ = lab_.tasks.size();
   }
 

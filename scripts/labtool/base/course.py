@@ -35,6 +35,15 @@ class Lab(NamedTuple):
     def solution_folder(self) -> Path:
         return ROOT / "solutions" / self.name
 
+    @property
+    def is_optional(self) -> bool:
+        return (self.folder / "optional.txt").exists()
+
+    @property
+    def word(self) -> str:
+        """What names it in a command: its number, unless the course has its own lab of that one."""
+        return str(self.number) if find_lab(str(self.number)) == self else self.name
+
     def source(self, solution: bool = False) -> Path:
         path = (self.solution_folder if solution else self.folder) / self.file_name
         if solution and not path.exists():
@@ -47,10 +56,14 @@ def all_labs() -> list[Lab]:
     return [Lab(driver.parent.name) for driver in drivers]
 
 
+def required_labs() -> list[Lab]:
+    return [lab for lab in all_labs() if not lab.is_optional]
+
+
 def find_lab(word: str) -> Lab:
     name = re.sub(r"[-\s]", "_", Path(word).name.lower()).removesuffix(".cu")
     labs = all_labs()
-    for lab in labs:
+    for lab in sorted(labs, key=lambda lab: lab.is_optional):
         if name in (lab.name, lab.short_name) or (name.isdecimal() and int(name) == lab.number):
             return lab
     raise LabError(f"there is no lab '{word}'; choose from {', '.join(lab.name for lab in labs)}")

@@ -8,9 +8,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..base import machine
 from ..base.course import Lab
 from ..base.errors import BAD_USAGE, CANNOT_RUN, FAILED, LabError
-from ..base.files import Json, scratch_folder
+from ..base.files import Json, scratch_folder, write_json
+from ..base.terminal import note
 from .cmake import Build
 
 
@@ -49,3 +51,27 @@ def result_of(
     build.prepare([lab])
     with scratch_folder() as scratch:
         return run_for_result(build.compile(source, lab, scratch), flags, environment)
+
+
+def flags_for_counts(
+    build: Build, lab: Lab, program: Path, source: Path, scratch: Path
+) -> list[str]:
+    """Only the CPU backend counts, so a table from a GPU borrows its counts."""
+    if build.backend == "cpu" or "--counts" not in machine.output_of([program, "--help"]):
+        return []
+    try:
+        counted = result_of(Build("cpu"), lab, source, [])
+    except LabError as error:
+        note(f"The table has no counts, as the CPU backend could not run this: {error}")
+        return []
+    write_json(scratch / "counts.json", counted)
+    return [f"--counts={scratch / 'counts.json'}"]
+
+
+def result_with_counts(build: Build, lab: Lab, source: Path, flags: Sequence[str]) -> Json:
+    build.prepare([lab])
+    with scratch_folder() as scratch:
+        program = build.compile(source, lab, scratch)
+        return run_for_result(
+            program, [*flags_for_counts(build, lab, program, source, scratch), *flags]
+        )

@@ -31,13 +31,21 @@ def add_pytorch(scores: Json) -> None:
         scores["skipped"]["add_vs_torch"] = "this Python has no PyTorch that reaches the GPU"
 
 
-def race(build: Build) -> Json:
-    build.make(["bench"])
-    done = subprocess.run([build.executable("bench")], capture_output=True, text=True)
+def scores_of(build: Build, target: str) -> Json:
+    build.make([target])
+    done = subprocess.run([build.executable(target)], capture_output=True, text=True)
     if done.returncode != 0:
         raise LabError(done.stderr.strip(), done.returncode)
     scores: Json = json.loads(done.stdout)
+    return scores
+
+
+def race(build: Build) -> Json:
+    scores = scores_of(build, "bench")
     if build.backend == "gpu":
+        of_kernels = scores_of(build, "bench_kernels")
+        for member in ("ratios", "figures", "skipped"):
+            scores[member] |= of_kernels[member]
         add_pytorch(scores)
     else:
         scores["skipped"]["add_vs_cub and the other GPU ratios"] = "they need a GPU"

@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import machine
-from ..base.course import Lab, find_lab, find_labs, shown
+from ..base.course import Lab, all_labs, find_lab, shown
 from ..base.errors import CANNOT_RUN, FAILED, LabError
 from ..base.files import Json, scratch_folder
 from ..base.terminal import count, note, paint
 from ..build import Build
 from ..build.running import run_for_result
 from ..formats.results import open_tasks
+from .choice import chosen_labs
 
 MARKS = {"pass": "#", "fail": "x", "todo": ".", "skip": "-"}
 
@@ -43,7 +44,10 @@ class Checked(NamedTuple):
 
 def sources_to_check(arguments: Namespace) -> dict[Lab, Path]:
     if arguments.source is None:
-        return {lab: lab.source(arguments.solution) for lab in find_labs(arguments.labs)}
+        return {
+            lab: lab.source(arguments.solution)
+            for lab in chosen_labs(arguments.labs, arguments.solution)
+        }
     if not arguments.source.is_file():
         raise LabError(f"{arguments.source} is not a file")
     if len(arguments.labs) > 1:
@@ -74,15 +78,37 @@ def has_findings(checked: Checked) -> bool:
     )
 
 
+def with_skips_filled(result: Json, on_cpu: Json) -> Json:
+    """A GPU has no counts, and may have no managed memory."""
+    passed = {task["number"]: task for task in on_cpu["tasks"] if task["status"] == "pass"}
+    filled = [
+        t["number"] for t in result["tasks"] if t["status"] == "skip" and t["number"] in passed
+    ]
+    if not filled:
+        return result
+    return result | {
+        "tasks": [passed[t["number"]] if t["number"] in filled else t for t in result["tasks"]],
+        "checks": [check for check in result["checks"] if check["task"] not in filled]
+        + [check for check in on_cpu["checks"] if check["task"] in filled],
+        "notices": [
+            *result["notices"],
+            f"Only the CPU backend could check all of task {', '.join(map(str, filled))}.",
+        ],
+    }
+
+
 def check_on_each(builds: list[Build], lab: Lab, source: Path, scratch: Path) -> Checked:
     """The CPU backend comes first. It sees more, and a kernel that it refuses may hang a GPU."""
-    *earlier, last = builds
-    for build in earlier:
-        checked = check_lab(build, lab, source, scratch / build.backend)
-        if has_findings(checked):
-            remark = "The CPU backend found this, as a grader will, so it was not run on the GPU."
-            return checked._replace(remark=remark)
-    return check_lab(last, lab, source, scratch / last.backend)
+    first = check_lab(builds[0], lab, source, scratch / builds[0].backend)
+    if len(builds) == 1:
+        return first
+    if has_findings(first):
+        remark = "The CPU backend found this, as a grader will, so it was not run on the GPU."
+        return first._replace(remark=remark)
+    last = check_lab(builds[1], lab, source, scratch / builds[1].backend)
+    if first.result is None or last.result is None:
+        return last
+    return last._replace(result=with_skips_filled(last.result, first.result))
 
 
 def print_details(checked: Checked) -> None:
@@ -123,7 +149,7 @@ def next_step(all_checked: list[Checked], current: Checked | None) -> str:
             f"Next: task {task['number']} of lab {current.lab.number}, {task['title']}, in "
             f"{place}.\n"
             f"Read {shown(current.lab.folder / 'README.md')}. Stuck? scripts/lab hint "
-            f"{current.lab.number}"
+            f"{current.lab.word}"
         )
     statuses = [
         task["status"] for checked in all_checked for task in (checked.result or {})["tasks"]
@@ -138,7 +164,11 @@ def next_step(all_checked: list[Checked], current: Checked | None) -> str:
         words.append(
             f"{count(statuses.count('todo'), 'stretch task')} still open, if you want more."
         )
-    return " ".join([*words, "scripts/lab run measures; scripts/lab report writes it up."])
+    words.append("scripts/lab run measures; scripts/lab report writes it up.")
+    checked_labs = [checked.lab for checked in all_checked]
+    waiting = [lab for lab in all_labs() if lab.is_optional and lab not in checked_labs]
+    more = f"\nThere are optional labs too: scripts/lab check {waiting[0].word}" if waiting else ""
+    return " ".join(words) + (more if len(all_checked) > 1 else "")
 
 
 def sanitizer_is_content(build: Build, all_checked: list[Checked]) -> bool:

@@ -16,23 +16,21 @@ from ..base.files import read_text, scratch_folder
 from ..base.terminal import note
 from ..build import Build
 from ..build.programs import exit_code_of, following
-
-# The first line of a function's definition, which starts at the margin.
-DEFINITION = re.compile(r"^(?![\s#/}])([^(=;\n]*?)\b(\w+)\s*\([^;{]*\{", re.MULTILINE)
+from ..formats.source_text import function_heads
 
 
 def host_functions_of(task: int, text: str) -> list[str]:
     """Those that hold a part of the task, or that stand inside one."""
-    definitions = list(DEFINITION.finditer(text))
+    definitions = function_heads(text)
     chosen = []
     for part in re.finditer(
         rf"^( *)// BEGIN TASK {task}\b.*?// END TASK {task}\b", text, re.M | re.S
     ):
-        before = [each for each in definitions if each.start() < part.start()]
-        inside = [each for each in definitions if part.start() < each.start() < part.end()]
+        before = [each for each in definitions if each.start < part.start()]
+        inside = [each for each in definitions if part.start() < each.start < part.end()]
         is_inside_a_function = bool(part[1])
         chosen += before[-1:] if is_inside_a_function else inside
-    return [each[2] for each in chosen if not re.search("__global__|__device__", each[1])]
+    return [each.name for each in chosen if each.is_on_host]
 
 
 def run_in_gdb(command: list[str | Path], functions: list[str], file: str, flags: list[str]) -> int:

@@ -125,6 +125,9 @@ def headline() -> str:
 
 def block_text(name: str) -> str:
     if name.startswith("lab "):
+        recorded = [result["lab"] for result in read_json_or_empty(RECORDING)["labs"]]
+        if find_lab(name[4:]).name not in recorded:
+            return "This lab has not run on a GPU, and has no H100 figure."
         return f"```text\n{figures_only(printed_table(name[4:]))}\n```"
     if name == "sample":
         return f"```text\n{readme_table()}\n```"

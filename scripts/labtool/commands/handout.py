@@ -8,7 +8,7 @@ import zipfile
 from argparse import Namespace
 from pathlib import Path
 
-from ..base.course import ROOT, Lab, all_labs, find_labs, shown
+from ..base.course import ROOT, Lab, all_labs, find_labs, required_labs, shown
 from ..base.errors import FAILED, LabError
 from ..base.files import read_text, write_atomically
 from ..build import Build
@@ -75,7 +75,7 @@ def expected_text(lab: Lab) -> bytes:
     )
     if done.returncode != 0:
         raise LabError(
-            f"the solution of {lab.name} fails; see scripts/lab check {lab.number} --solution",
+            f"the solution of {lab.name} fails; see scripts/lab check {lab.word} --solution",
             FAILED,
         )
     return done.stdout
@@ -91,7 +91,7 @@ def student_files(labs: list[Lab]) -> dict[str, bytes]:
     own = [
         f"labs/{lab.name}/{name}"
         for lab in labs
-        for name in ("README.md", "hints.md", "main.cu", lab.file_name)
+        for name in ("README.md", "hints.md", "main.cu", "optional.txt", lab.file_name)
     ]
     paths = files_matching([*SHARED, *FOR_STUDENTS, *own])
     files = {str(path.relative_to(ROOT)): path.read_bytes() for path in paths}
@@ -142,7 +142,7 @@ def main(arguments: Namespace) -> int:
     if not arguments.gradescope:
         write_student_copy(arguments.folder, arguments.labs)
         return 0
-    labs = find_labs(arguments.labs)
+    labs = find_labs(arguments.labs) if arguments.labs else required_labs()
     for lab in labs:
         lab.source(solution=True)
     write_autograder(

@@ -6,12 +6,13 @@ import re
 import textwrap
 from argparse import Namespace
 
-from ..base.course import Lab, find_labs
+from ..base.course import Lab
 from ..base.files import Json, read_json_or_empty, write_json
 from ..base.terminal import paint
 from ..build import Build, build_root
 from ..build.running import result_of
 from ..formats.results import open_tasks
+from .choice import chosen_labs
 
 
 def hints_for(lab: Lab, number: int) -> list[str]:
@@ -36,7 +37,7 @@ def first_open_task(build: Build, labs: list[Lab]) -> tuple[Lab, Json] | None:
 
 
 def main(arguments: Namespace) -> int:
-    found = first_open_task(Build(arguments.backend), find_labs(arguments.labs))
+    found = first_open_task(Build(arguments.backend), chosen_labs(arguments.labs))
     if found is None:
         print("No task is open, so there is nothing to hint at.")
         return 0
@@ -54,5 +55,5 @@ def main(arguments: Namespace) -> int:
     if level < len(hints):
         print(f"Hint {level} of {len(hints)}. Ask again for the next.")
     else:
-        print(f"There are no more hints. scripts/lab check {lab.number} says what is still wrong.")
+        print(f"There are no more hints. scripts/lab check {lab.word} says what is still wrong.")
     return 0

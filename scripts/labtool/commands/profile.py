@@ -36,7 +36,7 @@ def profile_lab(word: str, arguments: Namespace) -> tuple[int, Json]:
     unfinished = [task for task in result["tasks"] if task["status"] in ("todo", "fail")]
     if unfinished:
         numbers = ", ".join(str(task["number"]) for task in unfinished)
-        note(f"Open or failing tasks: {numbers}. See scripts/lab check {lab.number}")
+        note(f"Open or failing tasks: {numbers}. See scripts/lab check {lab.word}")
     return (FAILED if any(check["status"] == "fail" for check in result["checks"]) else 0), profile
 
 

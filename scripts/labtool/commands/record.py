@@ -11,10 +11,11 @@ from pathlib import Path
 from ..base import machine
 from ..base.course import ROOT, all_labs, shown
 from ..base.errors import CANNOT_RUN, FAILED, LabError
-from ..base.files import Json, read_json_or_empty, write_atomically
+from ..base.files import Json, read_json_or_empty, scratch_folder, write_atomically
 from ..base.terminal import note
 from ..build import Build
-from ..build.running import run_for_result
+from ..build.running import flags_for_counts, run_for_result
+from .bench import scores_of
 
 REFERENCE_SCHEMA = 1
 COMPARISON_FIELDS = ("reference", "reference_text", "reference_size", "ratio")
@@ -62,6 +63,13 @@ def make_reference(results: list[Json], commit: str) -> Json:
     }
 
 
+def add_library_figures(results: list[Json], figures: Json) -> None:
+    """The labs link no library, so such a row takes the benchmark's figure of the same name."""
+    for row in (row for result in results for row in result["measurements"]):
+        if row["status"] == "skip" and row["id"] in figures:
+            row.update(status="measured", value=figures[row["id"]], note="from scripts/lab bench")
+
+
 def one_record_a_line(reference: Json) -> str:
     """Short enough to read, and a new recording differs row by row."""
     return (
@@ -107,13 +115,18 @@ def main(arguments: Namespace) -> int:
                 *([f"--leave-mib={arguments.leave_mib}"] if arguments.leave_mib else []),
             ]
         note(f"Recording {lab.name}")
-        results.append(run_for_result(program, flags))
+        with scratch_folder() as scratch:
+            flags += flags_for_counts(build, lab, program, lab.source(solution=True), scratch)
+            results.append(run_for_result(program, flags))
         for check in results[-1]["checks"]:
             if check["status"] == "fail":
                 raise LabError(
                     f"nothing was recorded: {lab.name} fails {check['id']}: {check['message']}",
                     FAILED,
                 )
+    if any(lab.is_optional for lab in labs):
+        note("Recording the libraries")
+        add_library_figures(results, scores_of(build, "bench_kernels")["figures"])
     write_atomically(
         path, one_record_a_line(make_reference(results, arguments.commit or current_commit()))
     )

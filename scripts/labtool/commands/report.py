@@ -7,16 +7,17 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..base import machine
-from ..base.course import ROOT, Lab, find_labs
+from ..base.course import ROOT, Lab, all_labs
 from ..base.errors import FAILED, LabError
 from ..base.files import Json, read_json_or_empty, write_atomically
 from ..base.terminal import note
 from ..build import Build
 from ..build.profiling import result_and_profile
-from ..build.running import result_of
+from ..build.running import result_of, result_with_counts
 from ..formats.markup import require_replaceable
 from ..report.page import report_page
 from ..report.written_answers import Answers, read_answers
+from .choice import chosen_labs
 
 
 def result_or_reason(build: Build, lab: Lab, arguments: Namespace) -> Json | str:
@@ -27,7 +28,9 @@ def result_or_reason(build: Build, lab: Lab, arguments: Namespace) -> Json | str
         source, flags = lab.source(), ["--show", str(arguments.recording), *arguments.rest]
     try:
         if build.backend == "gpu":
-            return result_of(build, lab, source, flags)
+            return (result_of if arguments.recording else result_with_counts)(
+                build, lab, source, flags
+            )
         result, profile = result_and_profile(build, lab, source, flags)
         return result | {"profile": profile}
     except LabError as error:
@@ -52,12 +55,15 @@ def answers_for(labs: list[Lab], arguments: Namespace) -> dict[str, Answers]:
 def main(arguments: Namespace) -> int:
     out = arguments.out
     require_replaceable(out)
-    labs = find_labs(arguments.labs)
+    origin = read_json_or_empty(arguments.recording) if arguments.recording else {}
+    labs = chosen_labs(arguments.labs, arguments.solution)
+    if arguments.recording and not arguments.labs:
+        recorded = [result.get("lab") for result in origin.get("labs", [])]
+        labs = [lab for lab in all_labs() if not lab.is_optional or lab.name in recorded]
     answers = answers_for(labs, arguments)
     build = Build(arguments.backend)
     build.prepare(labs)
     results = {lab.name: result_or_reason(build, lab, arguments) for lab in labs}
-    origin = read_json_or_empty(arguments.recording) if arguments.recording else {}
     whose = "The solutions" if arguments.solution or "labs" in origin else "The files in labs/"
     host = origin.get("host", "unknown") if origin else machine.describe_host()
     date = origin.get("date", datetime.date.today().isoformat())

@@ -6,14 +6,16 @@ import subprocess
 from argparse import Namespace
 from contextlib import suppress
 
-from ..base.course import find_labs
 from ..base.errors import BAD_USAGE, CANNOT_RUN, FAILED, CompileError
+from ..base.files import scratch_folder
 from ..base.terminal import note
 from ..build import Build
+from ..build.running import flags_for_counts
+from .choice import chosen_labs
 
 
 def main(arguments: Namespace) -> int:
-    labs = find_labs(arguments.labs)
+    labs = chosen_labs(arguments.labs, arguments.solution)
     for lab in labs:
         lab.source(arguments.solution)
     targets = [lab.name + ("_solution" if arguments.solution else "") for lab in labs]
@@ -25,7 +27,7 @@ def main(arguments: Namespace) -> int:
         all_built = True
 
     exit_code = 0
-    for target in targets:
+    for lab, target in zip(labs, targets):
         try:
             if not all_built:
                 build.make([target])
@@ -33,7 +35,10 @@ def main(arguments: Namespace) -> int:
             note(f"lab: {error}")
             exit_code = FAILED
             continue
-        status = subprocess.run([build.executable(target), *arguments.rest]).returncode
+        program, source = build.executable(target), lab.source(arguments.solution)
+        with scratch_folder() as scratch:
+            counts = flags_for_counts(build, lab, program, source, scratch)
+            status = subprocess.run([program, *counts, *arguments.rest]).returncode
         if status in (BAD_USAGE, CANNOT_RUN):
             return status
         exit_code = FAILED if status != 0 else exit_code

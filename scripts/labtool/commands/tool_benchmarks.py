@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import machine
-from ..base.course import ROOT, all_labs, find_lab
+from ..base.course import ROOT, all_labs, find_lab, required_labs
 from ..base.errors import FAILED, LabError
 from ..base.files import Json, scratch_folder
 from ..build import Build
@@ -37,7 +37,7 @@ def cost_of(command: Sequence[str | Path]) -> Cost:
 
 
 def scaling(build: Build, scores: Json) -> None:
-    targets = [f"{lab.name}_solution" for lab in all_labs()]
+    targets = [f"{lab.name}_solution" for lab in required_labs()]
     build.make(targets)
     usual, tenfold = [], []
     for program in map(build.executable, targets):

@@ -44,18 +44,20 @@ def svg(height: int, description: str, parts: Sequence[Html]) -> Html:
     return tag("svg", *parts, viewBox=f"0 0 {WIDTH} {height}", role="img", aria_label=description)
 
 
+def axis_labels(x_label: str, y_label: str) -> list[Html]:
+    return [
+        label(x_label, (LEFT + RIGHT) / 2, Plot.BOTTOM + 38),
+        tag("g", label(y_label, 0, 0), transform=f"translate(14 {Plot.BOTTOM / 2}) rotate(-90)"),
+    ]
+
+
 class Plot:
     BOTTOM = 200
 
     def __init__(self, ticks: list[float], x_label: str, y_label: str) -> None:
         self._top = ticks[-1]
         self._description = f"{y_label} by {x_label}"
-        self.parts = [
-            label(x_label, (LEFT + RIGHT) / 2, self.BOTTOM + 38),
-            tag(
-                "g", label(y_label, 0, 0), transform=f"translate(14 {self.BOTTOM / 2}) rotate(-90)"
-            ),
-        ]
+        self.parts = axis_labels(x_label, y_label)
         for tick in ticks:
             y = self.y(tick)
             self.parts += [
@@ -113,6 +115,45 @@ def line_chart(lines: Sequence[Line], x_label: str, y_label: str) -> Html:
             tag("circle", cx=x, cy=y, r=3, fill=ink) for x, y in places if not line.dashed
         ]
     return plot.finish()
+
+
+def roofline_chart(roof: Json, points: Sequence[tuple[str, float, float]], y_label: str) -> Html:
+    """Points are a name, FLOP a byte and TFLOPS. Both axes are logarithmic."""
+    top = 10 ** math.ceil(math.log10(roof["tflops"]))
+    bottom = Plot.BOTTOM
+
+    def place(intensity: float, tflops: float) -> tuple[float, float]:
+        across = min(max((math.log2(intensity) + 5) / 12, 0), 1)
+        down = min(max(math.log10(top / tflops) / 3, 0), 1)
+        return round(LEFT + (RIGHT - LEFT) * across, 1), round(TOP + (bottom - TOP) * down, 1)
+
+    parts = axis_labels(roof["count_unit"], y_label)
+    for tick in (top / 10**power for power in range(4)):
+        y = place(1, tick)[1]
+        parts += [
+            tag("line", x1=LEFT, x2=RIGHT, y1=y, y2=y, class_="grid"),
+            label(f"{tick:g}", LEFT - 8, y + 4, "end"),
+        ]
+    for power in range(-4, 7, 2):
+        words = f"1/{2**-power}" if power < 0 else str(2**power)
+        parts.append(label(words, place(2**power, top)[0], bottom + 18))
+    slope = roof["gb_per_s"] / 1e3
+    start = max(2**-5, top / 1e3 / slope)
+    corners = [
+        (start, start * slope),
+        (roof["tflops"] / slope, roof["tflops"]),
+        (2**7, roof["tflops"]),
+    ]
+    path = " ".join("{},{}".format(*place(*corner)) for corner in corners)
+    parts.append(tag("polyline", points=path, fill="none", stroke=colour(1), stroke_width=2))
+    for name, intensity, tflops in points:
+        x, y = place(intensity, tflops)
+        is_above = tflops > intensity * slope
+        parts += [
+            tag("circle", cx=x, cy=y, r=4, fill=colour(0)),
+            label(name, min(x, RIGHT - 3 * len(name)), y - 9 if is_above else y + 17),
+        ]
+    return svg(bottom + 46, f"roofline: {y_label} by {roof['count_unit']}", parts)
 
 
 def histogram(percentages: Sequence[float], x_label: str, y_label: str) -> Html:

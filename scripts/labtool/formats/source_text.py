@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from ..base.files import digest_of, encode_text
 
@@ -14,6 +15,7 @@ LITERAL = (
 )
 TOKEN = re.compile(rf"{COMMENT}|\\\n|#line [^\n]*|(?P<token>{LITERAL}|\w+|\S)", re.DOTALL)
 TASK_MARK = re.compile(r"// *(BEGIN|END) TASK (\d+)")
+HEAD = re.compile(r"^(?![\s#/}])([^(=;\n]*?)\b(\w+)\s*\([^;{]*?(?=\s*\{)", re.MULTILINE)
 
 
 def tokens(text: str) -> list[str]:
@@ -41,6 +43,21 @@ def defined_functions(text: str) -> set[str]:
             name = ""
         previous = token
     return names
+
+
+class Head(NamedTuple):
+    name: str
+    text: str  # up to its body
+    start: int
+    is_on_host: bool
+
+
+def function_heads(text: str) -> list[Head]:
+    """Of the definitions that start at the margin, as in a formatted file."""
+    return [
+        Head(found[2], found[0], found.start(), not re.search("__global__|__device__", found[1]))
+        for found in HEAD.finditer(text)
+    ]
 
 
 def task_regions(text: str) -> list[tuple[str, str]]:

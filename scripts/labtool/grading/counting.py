@@ -50,10 +50,15 @@ def choose_labs(intake: Intake, asked_for: list[Lab]) -> Assignment:
     if asked_for:
         reasons = [f"{lab.name} counts: --labs names it, and {tallies[lab]}." for lab in asked_for]
         return Assignment(asked_for, [], reasons)
-    counted = [lab for lab in present if 2 * takers[lab] > active]
-    if not counted and len(present) == 1:
-        reason = f"{present[0].name} counts: it is the only lab here, and {tallies[present[0]]}."
-        return Assignment(present, [], [reason])
+    popular = [lab for lab in present if 2 * takers[lab] > active]
+    # Those who left an optional lab alone must not lose by it.
+    counted = [lab for lab in popular if not lab.is_optional] or popular
+    required = [lab for lab in present if not lab.is_optional]
+    if not counted and len(required or present) == 1:
+        only = (required or present)[0]
+        what = "required lab" if len(present) > 1 else "lab"
+        reason = f"{only.name} counts: it is the only {what} here, and {tallies[only]}."
+        return Assignment([only], [lab for lab in present if lab != only], [reason])
     if not counted:
         raise LabError(
             "no lab was handed in by more than half, so say which count with --labs:"
@@ -62,6 +67,8 @@ def choose_labs(intake: Intake, asked_for: list[Lab]) -> Assignment:
     others = [lab for lab in present if lab not in counted]
     reasons = [f"{lab.name} counts: {tallies[lab]}, which is more than half." for lab in counted]
     reasons += [
-        f"{lab.name} gets feedback only: {tallies[lab]}. To count it, use --labs." for lab in others
+        f"{lab.name} gets feedback only: {'it is optional, and ' if lab.is_optional else ''}"
+        f"{tallies[lab]}. To count it, use --labs."
+        for lab in others
     ]
     return Assignment(counted, others, reasons)

@@ -96,4 +96,4 @@ def lab_in_name(file_name: str, labs: Sequence[Lab]) -> Lab | None:
         for lab in labs
         if "_" + "_".join(re.findall(r"[a-z]+|\d+", lab.short_name.lower())) + "_" in words
     ]
-    return max(matching, key=lambda lab: len(lab.name), default=None)
+    return max(matching, key=lambda lab: (not lab.is_optional, len(lab.name)), default=None)

@@ -34,12 +34,15 @@ def name_key(name: str) -> str:
 def lab_numbers_in(title: str) -> set[int]:
     """Those of "Lab 6" or "stream overlap". A name outweighs a number, which may be a course's."""
     words = f" {' '.join(words_of(title))} "
-    by_name = {
-        lab.number
+    named = [
+        lab
         for lab in all_labs()
         if re.search(" ?(?:[a-z]{0,3} )?".join(words_of(lab.short_name)), words)
-    }
-    return by_name or {int(number) for number in re.findall(r"(?<= )lab (\d{1,4})(?= )", words)}
+    ]
+    by_number = {int(number) for number in re.findall(r"(?<= )lab (\d{1,4})(?= )", words)}
+    # "Lab 6, with a late reduction" is no optional lab.
+    required = {lab.number for lab in named if not lab.is_optional}
+    return required or by_number or {lab.number for lab in named}
 
 
 class Table:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ..base.files import Json
-from ..formats.charts import Line, colour, line_chart, timeline_chart
+from ..formats.charts import Line, colour, line_chart, roofline_chart, timeline_chart
 from ..formats.markup import Html, page, table, tag
 from ..formats.results import comparison, figure_text, row_text
 from .profile_page import profile_sections
@@ -73,6 +73,8 @@ def figures_table(result: Json) -> list[Html]:
                 if row["samples"] > 1
                 else ""
             )
+            if row.get("count") is not None:
+                detail = f"{figure_text(row['count'])} {row['count_unit']}"
             ratio = comparison(row["ratio"], row["unit"])
             name = Html(tag("span", row["label"]) + " " + tag("small", detail, class_="quiet"))
             rows.append([name, row_text(row), reference_text(row), ratio])
@@ -121,6 +123,23 @@ def sweep_chart(section: str, rows: list[Json], reference_name: str) -> Html | N
     )
 
 
+def roofline_figure(result: Json, roof: Json) -> Html | None:
+    rows = [row for row in result["measurements"] if row["count_unit"] == roof["count_unit"]]
+    points = [
+        (row["label"], row["count"], row["value"] or row["modelled"])
+        for row in rows
+        if row["count"] and (row["value"] or row["modelled"])
+    ]
+    if not points:
+        return None
+    return tag(
+        "figure",
+        tag("figcaption", f"Roofline: {rows[0]['section']}"),
+        roofline_chart(roof, points, "TFLOPS" if result["backend"] == "gpu" else "modelled TFLOPS"),
+        tag("div", "The line is the memory's peak, and then the FP32 peak.", class_="legend"),
+    )
+
+
 def pictures(result: Json) -> Html:
     longest = max(
         (span["end"] for timeline in result["timelines"] for span in timeline["spans"]), default=0
@@ -139,7 +158,8 @@ def pictures(result: Json) -> Html:
         sweep_chart(section, list(rows), result["reference_name"])
         for section, rows in groupby(points, lambda row: row["section"])
     )
-    return tag("div", *figures, *filter(None, charts), class_="charts")
+    rooflines = (roofline_figure(result, roof) for roof in result.get("rooflines", []))
+    return tag("div", *figures, *filter(None, [*charts, *rooflines]), class_="charts")
 
 
 def answers_section(answers: Answers) -> list[Html]:

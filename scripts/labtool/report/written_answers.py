@@ -58,7 +58,7 @@ def read_answers(path: Path, labs: list[Lab]) -> dict[str, Answers]:
     texts = text_by_lab(path, labs)
     answers = {}
     for lab in labs:
-        if lab.number in texts:
+        if lab.number in texts and (lab.word != lab.name or len(labs) == 1):
             questions = questions_of(lab)
             items = numbered_items(texts[lab.number], len(questions))
             answers[lab.name] = [("", items[0])] if items[0] else []

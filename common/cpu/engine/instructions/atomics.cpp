@@ -5,6 +5,7 @@
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/float_formats.h"
 #include "cpu/engine/instructions/operations.h"
+#include "cpu/ptx/data_flow.h"
 
 namespace cudacpu {
 namespace {
@@ -133,6 +134,8 @@ bool decode_atomic(Emitter& e) {
     instruction.polls = ordering.listens;
     instruction.memory.ordering = ordering;
     instruction.memory.overwrites = overwrites;
+    instruction.memory.has_one_address =
+        space != Space::shared && ptx::is_uniform(*e.routine().function, e.term(first, 0));
     instruction.memory.combines_lanes =
         adds && !ordering.listens && amount.kind == Term::integer && amount.value == 1;
   }

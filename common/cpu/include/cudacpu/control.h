@@ -67,6 +67,11 @@ void imitate_card();
 // is checked. Returns the card's name.
 std::string start_sketch();
 
+// Makes a whole new buffer of a sketch read as `pattern` over and over, at no cost in memory. The
+// pattern is a multiple of 16 KiB long.
+void fill_in_sketch(void* buffer, std::size_t bytes, const void* pattern,
+                    std::size_t pattern_bytes);
+
 // Empty unless events and traces are in modelled time.
 std::string modelled_card();
 

@@ -1,0 +1,62 @@
+// Lab 11: count how often each byte occurs. Here the data decides where a thread writes.
+//
+//   scripts/lab check 11      checks your tasks
+//   scripts/lab run 11        also measures, beside an H100
+//   scripts/lab profile 11    shows what each line costs
+//
+// Every task adds its counts to the 256 `bins`, which start at 0. n is at least 1.
+#include <algorithm>
+
+#include "lab.h"
+
+constexpr unsigned bin_count = 256;
+
+// Task 1: a thread for each byte, which adds 1 to its bin with an atomic.
+__global__ void count_global(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 1
+  // Your code here.
+  // END TASK 1
+}
+
+void launch_count_global(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 1
+  TODO();
+  // END TASK 1
+}
+
+// Given: bins of a block's own cost something to clear and to hand in, so it should count a lot.
+constexpr size_t bytes_a_block = 1 << 16;
+
+// Task 2: let each block count its part of the bytes in bins of its own, in shared memory, and add
+// those to `bins` at the end. Use at most 1 global atomic for 3 bytes, and coalesced loads.
+__global__ void count_shared(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 2
+  // Your code here.
+  // END TASK 2
+}
+
+void launch_count_shared(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 2
+  TODO();
+  // END TASK 2
+}
+
+// Task 3: in skewed data, such as a black picture, all lanes of a warp want the same bin. Spread
+// them over several copies of the bins: when all bytes are equal, at most 4 lanes may share one.
+__global__ void count_spread(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 3
+  // Your code here.
+  // END TASK 3
+}
+
+void launch_count_spread(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 3
+  TODO();
+  // END TASK 3
+}
+
+// Task 4 (stretch): a load of one byte a lane leaves memory idle. Keep what task 3 gained, and load
+// at least 4 bytes a lane. Then make it as fast as you can. `bytes` starts at a multiple of 16.
+// BEGIN TASK 4
+void launch_count_tuned(const unsigned char* bytes, size_t n, unsigned* bins) { TODO(); }
+// END TASK 4

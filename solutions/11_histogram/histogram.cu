@@ -1,0 +1,135 @@
+// Lab 11: count how often each byte occurs. Here the data decides where a thread writes.
+//
+//   scripts/lab check 11      checks your tasks
+//   scripts/lab run 11        also measures, beside an H100
+//   scripts/lab profile 11    shows what each line costs
+//
+// Every task adds its counts to the 256 `bins`, which start at 0. n is at least 1.
+#include <algorithm>
+
+#include "lab.h"
+
+constexpr unsigned bin_count = 256;
+
+// Task 1: a thread for each byte, which adds 1 to its bin with an atomic.
+__global__ void count_global(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 1
+  const size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < n) atomicAdd(&bins[bytes[i]], 1);
+  // END TASK 1
+}
+
+void launch_count_global(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 1
+  count_global<<<blocks_for(n, 256), 256>>>(bytes, n, bins);
+  CUDA_CHECK_LAUNCH();
+  // END TASK 1
+}
+
+// Given: bins of a block's own cost something to clear and to hand in, so it should count a lot.
+constexpr size_t bytes_a_block = 1 << 16;
+
+// Task 2: let each block count its part of the bytes in bins of its own, in shared memory, and add
+// those to `bins` at the end. Use at most 1 global atomic for 3 bytes, and coalesced loads.
+__global__ void count_shared(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 2
+  __shared__ unsigned own_bins[bin_count];
+  const unsigned bin = threadIdx.x;  // the block has a thread for each
+  own_bins[bin] = 0;
+  __syncthreads();
+
+  const size_t first = blockIdx.x * bytes_a_block;
+  const size_t end = min(first + bytes_a_block, n);
+  for (size_t i = first + threadIdx.x; i < end; i += blockDim.x) atomicAdd(&own_bins[bytes[i]], 1);
+  __syncthreads();
+
+  atomicAdd(&bins[bin], own_bins[bin]);
+  // END TASK 2
+}
+
+void launch_count_shared(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 2
+  count_shared<<<blocks_for(n, bytes_a_block), bin_count>>>(bytes, n, bins);
+  CUDA_CHECK_LAUNCH();
+  // END TASK 2
+}
+
+// Task 3: in skewed data, such as a black picture, all lanes of a warp want the same bin. Spread
+// them over several copies of the bins: when all bytes are equal, at most 4 lanes may share one.
+__global__ void count_spread(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 3
+  // A copy for each lane. Copy k lies in bank k, so lanes never meet, whatever the data.
+  __shared__ unsigned own_bins[bin_count][32];
+  const unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  for (unsigned bin = warp; bin < bin_count; bin += blockDim.x / 32) own_bins[bin][lane] = 0;
+  __syncthreads();
+
+  const size_t first = blockIdx.x * bytes_a_block;
+  const size_t end = min(first + bytes_a_block, n);
+  for (size_t i = first + threadIdx.x; i < end; i += blockDim.x)
+    atomicAdd(&own_bins[bytes[i]][lane], 1);
+  __syncthreads();
+
+  // A thread adds up one bin. Each starts at its own lane's copy, which keeps the banks apart.
+  const unsigned bin = threadIdx.x;
+  unsigned count = 0;
+  for (unsigned k = 0; k < 32; ++k) count += own_bins[bin][(lane + k) % 32];
+  atomicAdd(&bins[bin], count);
+  // END TASK 3
+}
+
+void launch_count_spread(const unsigned char* bytes, size_t n, unsigned* bins) {
+  // BEGIN TASK 3
+  count_spread<<<blocks_for(n, bytes_a_block), bin_count>>>(bytes, n, bins);
+  CUDA_CHECK_LAUNCH();
+  // END TASK 3
+}
+
+// Task 4 (stretch): a load of one byte a lane leaves memory idle. Keep what task 3 gained, and load
+// at least 4 bytes a lane. Then make it as fast as you can. `bytes` starts at a multiple of 16.
+// BEGIN TASK 4
+constexpr unsigned tuned_threads = 1024;
+
+using BinsByLane = unsigned[bin_count][32];
+
+__device__ void count_word(BinsByLane& own_bins, unsigned lane, unsigned word) {
+  for (int shift = 0; shift < 32; shift += 8) atomicAdd(&own_bins[(word >> shift) & 0xff][lane], 1);
+}
+
+__global__ void count_tuned(const unsigned char* bytes, size_t n, unsigned* bins) {
+  __shared__ BinsByLane own_bins;
+  const unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  for (unsigned bin = warp; bin < bin_count; bin += tuned_threads / 32) own_bins[bin][lane] = 0;
+  __syncthreads();
+
+  // The whole grid strides through the data, 16 bytes a thread at a time.
+  const size_t thread = size_t{blockIdx.x} * tuned_threads + threadIdx.x;
+  const size_t threads = size_t{gridDim.x} * tuned_threads;
+  const auto* sixteens = reinterpret_cast<const uint4*>(bytes);
+  for (size_t i = thread; i < n / 16; i += threads) {
+    const uint4 words = sixteens[i];
+    count_word(own_bins, lane, words.x);
+    count_word(own_bins, lane, words.y);
+    count_word(own_bins, lane, words.z);
+    count_word(own_bins, lane, words.w);
+  }
+  if (thread < n % 16) atomicAdd(&own_bins[bytes[n - 1 - thread]][lane], 1);  // the tail
+  __syncthreads();
+
+  const unsigned bin = threadIdx.x;
+  if (bin >= bin_count) return;
+  unsigned count = 0;
+  for (unsigned k = 0; k < 32; ++k) count += own_bins[bin][(lane + k) % 32];
+  atomicAdd(&bins[bin], count);
+}
+
+// Just enough blocks to fill the GPU, so that the bins are cleared and handed in the fewest times.
+void launch_count_tuned(const unsigned char* bytes, size_t n, unsigned* bins) {
+  int device = 0, sms = 0;
+  CUDA_CHECK(cudaGetDevice(&device));
+  CUDA_CHECK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, device));
+  const unsigned blocks = std::min(2U * sms, blocks_for(n, bytes_a_block));
+  count_tuned<<<blocks, tuned_threads>>>(bytes, n, bins);
+  CUDA_CHECK_LAUNCH();
+}
+// END TASK 4

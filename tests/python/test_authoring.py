@@ -1,0 +1,74 @@
+"""An instructor adds a lab, and changes it."""
+
+import shutil
+import sys
+
+import pytest
+from labtool.base.course import ROOT
+from support import each_lab, lab, run
+
+
+@each_lab
+def test_starter_prototypes_and_expected_text_follow_from_the_solution(cpu, course_lab):
+    done = lab("derive", course_lab.name, "--check")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("my lab!", "cannot name a lab"),
+        ("../x", "cannot name a lab"),
+        ("main", "cannot name a lab"),
+        ("devinfo", "01_devinfo already"),
+        ("3_mine", "03_error_checking already"),
+        ("09_coalescing", "exists already"),
+    ],
+)
+def test_a_bad_name_is_refused_and_nothing_is_written(name, said):
+    before = sorted(ROOT.glob("labs/*"))
+    done = lab("new", name)
+    assert done.returncode == 2 and said in done.stderr and before == sorted(ROOT.glob("labs/*"))
+
+
+def test_a_new_lab_passes_its_tests_and_can_be_changed(tmp_path):
+    course = tmp_path / "course"
+    other_labs = shutil.ignore_patterns("build", ".*", "0[2-9]_*", "[1-9][0-9]_*")
+    shutil.copytree(ROOT, course, ignore=other_labs)
+
+    def author(*words):
+        return lab(*words, root=course, cwd=course)
+
+    assert author("new", "20_axpy").returncode == 0
+    files = ["test_labs.py", "test_task_checks.py", "test_authoring.py", "test_diff.py"]
+    tests = [sys.executable, "-m", "pytest", *(f"tests/python/{name}" for name in files)]
+    done = run(*tests, "-k", "20_axpy and not gpu", cwd=course, LABS_BUILD_DIR="")
+    assert done.returncode == 0 and " passed" in done.stdout, done.stdout
+    assert "SKIPPED" not in done.stdout
+
+    solved, starter = course / "solutions/20_axpy/axpy.cu", course / "labs/20_axpy/axpy.cu"
+    driver = starter.with_name("main.cu")
+    solved.write_text(
+        solved.read_text()
+        .replace("size_t n)", "size_t count)")
+        .replace("< n", "< count")
+        .replace("(n,", "(count,")
+        .replace(", n)", ", count)")
+    )
+    assert author("derive", "20", "--check").returncode == 1
+    assert author("derive", "20").returncode == 0
+    assert "size_t count);" in driver.read_text() and "size_t count)" in starter.read_text()
+    assert "factor * x[i];" not in starter.read_text()
+
+    starter.write_text(solved.read_text())
+    refused = author("derive", "20")
+    assert refused.returncode == 2 and starter.read_text() == solved.read_text()
+
+    driver.write_text(driver.read_text().replace('needs("scale")', 'needs("scael")'))
+    mistyped = author("run", "20", "--backend=cpu")
+    assert mistyped.returncode == 2 and "'scael', but lab.tasks has: scale" in mistyped.stderr
+
+
+def test_the_guide_shows_the_new_labs_driver():
+    driver = (ROOT / "docs/example-lab/main.cu").read_text()
+    assert driver in (ROOT / "docs/adding-a-lab.md").read_text()
