@@ -45,12 +45,14 @@ std::string plot_roofline(const Result& result, const Roofline& roof) {
     const std::string drawn = right_aligned(label, 10) + " |" + lines[line];
     out += drawn.substr(0, drawn.find_last_not_of(' ') + 1) + "\n";
   }
-  out += std::string(11, ' ') + "+" + std::string(plot_columns, '-') + "\n" + std::string(9, ' ');
+  out += std::string(11, ' ') + "+" + std::string(plot_columns, '-') + "\n";
+  std::string ticks = std::string(11, ' ') + "|";
   for (int power = least_intensity + 1; power < most_intensity; power += 2) {
     const std::string label = power < 0 ? text("1/", 1 << -power) : text(1 << power);
-    out += right_aligned(label, std::size_t{2} * columns_a_power - (power == least_intensity + 1));
+    ticks.resize(12 + (power - least_intensity) * columns_a_power - label.size() / 2, ' ');
+    ticks += label;
   }
-  return out + " " + roof.count_unit + "\n";
+  return out + ticks + " " + roof.count_unit + "\n";
 }
 
 }  // namespace

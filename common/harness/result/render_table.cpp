@@ -236,6 +236,9 @@ class Table {
     for (const Measurement& row : result_.measurements) {
       label_width_ = std::max(label_width_, row.label.size() + 2);
       value_width_ = std::max({value_width_, row.text.size(), row.reference_text.size()});
+      if (const Figure figure = own_figure(row))
+        value_width_ = std::max(
+            value_width_, text(row.modelled ? "~" : "", rounded(*figure), " ", row.unit).size());
       ratio_width_ = std::max(ratio_width_, comparison(row).size());
     }
     const std::string* section = nullptr;
