@@ -72,6 +72,8 @@ def ctest_passes(build: Build) -> bool:
 def main(arguments: Namespace) -> int:
     if not (ROOT / "tests").is_dir():
         raise LabError("this copy of the labs has no tests; scripts/lab check checks your work")
+    if machine.gpu_count() == 0:  # the GPU build is then only compiled, so one card's code will do
+        os.environ.setdefault("CUDAARCHS", "75")
     passed = [ctest_passes(Build("cpu")), ctest_passes(Build("gpu"))]
     python = python_with_pytest()
     parallel = (
