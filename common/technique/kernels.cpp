@@ -134,6 +134,18 @@ Technique uses_threads(std::size_t least, std::size_t most, const std::string& n
           }};
 }
 
+Technique uses_several_blocks() {
+  return {"blocks", [](const Trace& trace) -> Verdict {
+            const Trace kernels = calls_of(trace, Op::kernel);
+            for (const Operation& launch : kernels) {
+              if (launch.blocks > 1) return {};
+            }
+            return Flaw{"work for many blocks", "there is only one, which keeps one SM busy",
+                        "size the grid by the data, with blocks_for",
+                        kernels.empty() ? CallSite{} : kernels[0].site};
+          }};
+}
+
 Technique kernels_move(std::size_t bytes_read, std::size_t bytes_written) {
   return {"done_by_kernel", [=](const Trace& trace) -> Verdict {
             const std::optional<Touched> touched = touched_by_kernels(trace, false);

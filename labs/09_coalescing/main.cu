@@ -67,6 +67,7 @@ void check_gather(Task& task) {
   }
   const Gathering copy(4096, 1, 0, task.seed());
   task.expect_right(copy.out, {copy.in}, [&] { copy.run(); });
+  task.require_technique({uses_several_blocks()});
   task.fact("checksum of a copy", copy.out.checksum());
   task.expect_accesses({count_at_most("coalesced", 10, sectors(4096),
                                       "give neighbouring threads neighbouring values of i")});
@@ -125,6 +126,7 @@ void check_particles(Task& task) {
     task.expect_right(job.momentum, {job.vx, job.mass}, [&] { job.from_arrays(); });
     if (n == 4096) task.fact("checksum of 4096 momenta", job.momentum.checksum());
   }
+  task.require_technique({uses_several_blocks()});
   task.expect_accesses({count_at_most("coalesced", 15, sectors(4096),
                                       "give neighbouring threads neighbouring particles")});
 }
@@ -166,6 +168,7 @@ void expect_transposes(Task& task, Transpose launch) {
     task.expect_right(job.out, {job.in}, [&] { job.run(launch); });
     if (rows == 67) task.fact(text("checksum of 67 x ", odd), job.out.checksum());
   }
+  task.require_technique({uses_several_blocks()});
 }
 
 AccessTechnique coalesces_both_sides() {
@@ -190,7 +193,7 @@ void check_padded(Task& task) {
   task.expect_accesses(
       {coalesces_both_sides(),
        count_at_most("banks", 0, conflicts(counted_elements),
-                     "make each row of the tile one float longer, and the tile and the block at "
+                     "give each row of the tile an odd length, and make the tile and the block at "
                      "least 32 wide, so that a warp's 32 floats lie in 32 banks")});
 }
 

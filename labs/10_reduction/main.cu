@@ -1,4 +1,5 @@
 // The driver of lab 10. Your work goes in reduction.cu.
+#include <algorithm>
 #include <cmath>
 
 #include "driver.h"
@@ -43,6 +44,10 @@ CountMetric atomics(size_t n) {
   return for_256(n, "atomics", [](const LineCounts& c) { return c.atomics.used; });
 }
 
+CountMetric global_atomics(size_t n) {
+  return for_256(n, "global atomics", [](const LineCounts& c) { return c.global_atomics; });
+}
+
 CountMetric wavefronts(size_t n) {
   return for_256(n, "shared wavefronts", [](const LineCounts& c) { return c.shared.used; });
 }
@@ -80,26 +85,48 @@ void expect_sums(Task& task, Launch launch) {
   expect_exact_sum(task, launch, counted_size);
 }
 
-void expect_teamwork(Task& task, size_t n) {
-  const CountMetric global_atomics =
-      for_256(n, "global atomics", [](const LineCounts& c) { return c.global_atomics; });
-  const char* const one_a_block =
-      "add up a whole block first, and let one thread add that to *total";
+// More values a thread would thin out every count, so until the last task they are for each thread.
+size_t busy_threads(const Task& task) {
+  size_t threads = 0;
+  for (const Operation& launch : calls_of(task.trace().value_or(Trace{}), Op::kernel))
+    threads += launch.blocks * launch.threads;
+  return std::clamp<size_t>(threads, 1, counted_size);
+}
+
+AccessTechnique for_each_thread(const Task& task, const char* id, double bound,
+                                CountMetric (*count)(size_t), const char* next_step) {
+  const size_t threads = busy_threads(task);
+  CountMetric metric = count(threads);
+  if (threads < counted_size) metric.unit.replace(metric.unit.rfind("values"), 6, "threads");
+  return count_at_most(id, bound, metric, next_step);
+}
+
+constexpr const char* one_atomic_a_block =
+    "add up a whole block first, and let one thread add that to *total";
+
+AccessTechnique loads_coalesced(size_t n) {
   const CountMetric sectors =
       for_256(n, "sectors loaded", [](const LineCounts& c) { return c.loads.used; });
+  return count_at_most("coalesced", 40, sectors,
+                       "let neighbouring threads load neighbouring values");
+}
+
+void expect_teamwork(Task& task) {
+  task.require_technique({uses_several_blocks()});
   task.expect_accesses(
-      {count_at_most("few_atomics", 4, global_atomics, one_a_block),
-       count_at_most("few_atomics", 16, atomics(n), one_a_block),
-       count_at_most("together", 192, lone_steps(n),
-                     "let many threads add at each step, and halve their number from step to step"),
-       count_at_most("coalesced", 40, sectors,
-                     "let neighbouring threads load neighbouring values")});
+      {for_each_thread(task, "few_atomics", 4, global_atomics, one_atomic_a_block),
+       for_each_thread(task, "few_atomics", 16, atomics, one_atomic_a_block),
+       count_at_most("together", 192, lone_steps(counted_size),
+                     "let many threads add at each step, and keep __syncthreads() outside any if"),
+       loads_coalesced(counted_size)});
 }
 
 void check_serial(Task& task) {
   expect_sums(task, launch_sum_serial);
-  task.expect_accesses({count_at_most("no_atomics", 0, atomics(counted_size),
-                                      "let one thread loop over all the values")});
+  const CountMetric any{"atomics",
+                        [](const LineCounts& c) { return static_cast<double>(c.atomics.used); }};
+  task.expect_accesses(
+      {count_at_most("no_atomics", 0, any, "let one thread loop over all the values")});
 }
 
 void check_atomic(Task& task) {
@@ -110,33 +137,32 @@ void check_atomic(Task& task) {
 
 void check_tree(Task& task) {
   expect_sums(task, launch_sum_tree);
-  expect_teamwork(task, counted_size);
+  expect_teamwork(task);
 }
 
 void check_packed(Task& task) {
   expect_sums(task, launch_sum_packed);
-  expect_teamwork(task, counted_size);
-  task.expect_accesses({count_at_most("wavefronts", 96, wavefronts(counted_size),
-                                      "at each step let the first threads work, each on its own "
-                                      "element and one from the upper half")});
-}
-
-AccessTechnique spares_shared_memory(size_t n) {
-  return count_at_most("wavefronts", 16, wavefronts(n),
-                       "add up each warp with shuffles, and store only lane 0's sum");
+  expect_teamwork(task);
+  task.expect_accesses({for_each_thread(task, "wavefronts", 96, wavefronts,
+                                        "at each step let the first threads work, each on its own "
+                                        "element and one from the upper half")});
 }
 
 void check_shuffled(Task& task) {
   expect_sums(task, launch_sum_shuffled);
-  expect_teamwork(task, counted_size);
-  task.expect_accesses({spares_shared_memory(counted_size)});
+  expect_teamwork(task);
+  task.expect_accesses(
+      {for_each_thread(task, "wavefronts", 16, wavefronts,
+                       "add up each warp with shuffles, and store only lane 0's sum")});
 }
 
 void check_tuned(Task& task) {
   constexpr size_t n = 1 << 22;  // so large that a grid of a fixed size has to loop
   expect_sums(task, launch_sum_tuned);
   expect_exact_sum(task, launch_sum_tuned, n);
-  expect_teamwork(task, n);
+  task.require_technique({uses_several_blocks()});
+  task.expect_accesses(
+      {count_at_most("few_atomics", 1, global_atomics(n), one_atomic_a_block), loads_coalesced(n)});
   task.expect_technique({uses_threads(
       1024, n / 4, "give each thread at least 4 values, and keep enough blocks to fill the GPU")});
 }

@@ -4,7 +4,7 @@
 //   scripts/lab run 10        also measures, beside an H100
 //   scripts/lab profile 10    shows what each line costs
 //
-// Every task adds n floats to *total, which starts at 0. n is at least 1, and divides by nothing.
+// Every task adds n floats to *total, which starts at 0. n is anything from 1 up.
 #include "lab.h"
 
 // Given: the obvious way, which is wrong. Each += is a load, an add and a store, and threads that
@@ -46,7 +46,7 @@ void launch_sum_atomic(const float* values, size_t n, float* total) {
 }
 
 // Given: the largest block that there is, which leaves the fewest atomics.
-constexpr unsigned block_size = 1024;
+inline constexpr unsigned block_size = 1024;
 
 // Task 3: atomics on one address take turns, so use just one for each block. The block first
 // adds up its values in shared memory, as a tree: in pairs, then pairs of pairs, and so on.
@@ -63,7 +63,7 @@ void launch_sum_tree(const float* values, size_t n, float* total) {
 }
 
 // Task 4: the same tree, but keep the threads that still work side by side, and their values too.
-// Whole warps then rest, and no bank conflicts. Use at most 96 shared wavefronts for 256 values.
+// Whole warps then rest, and no bank conflicts. Use at most 96 shared wavefronts for 256 threads.
 __global__ void sum_packed(const float* values, size_t n, float* total) {
   // BEGIN TASK 4
   // Your code here.
@@ -77,7 +77,7 @@ void launch_sum_packed(const float* values, size_t n, float* total) {
 }
 
 // Task 5: the lanes of a warp can pass values with __shfl_down_sync, and need no memory for it.
-// Send only one value for each warp through shared memory: at most 16 wavefronts for 256 values.
+// Send only one value for each warp through shared memory: at most 16 wavefronts for 256 threads.
 // BEGIN TASK 5
 void launch_sum_shuffled(const float* values, size_t n, float* total) { TODO(); }
 // END TASK 5

@@ -9,7 +9,7 @@
 
 #include "lab.h"
 
-constexpr unsigned bin_count = 256;
+inline constexpr unsigned bin_count = 256;
 
 // Task 1: a thread for each byte, which adds 1 to its bin with an atomic.
 __global__ void count_global(const unsigned char* bytes, size_t n, unsigned* bins) {
@@ -25,7 +25,7 @@ void launch_count_global(const unsigned char* bytes, size_t n, unsigned* bins) {
 }
 
 // Given: bins of a block's own cost something to clear and to hand in, so it should count a lot.
-constexpr size_t bytes_a_block = 1 << 16;
+inline constexpr size_t bytes_a_block = 1 << 16;
 
 // Task 2: let each block count its part of the bytes in bins of its own, in shared memory, and add
 // those to `bins` at the end. Use at most 1 global atomic for 3 bytes, and coalesced loads.

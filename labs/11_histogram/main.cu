@@ -89,6 +89,7 @@ constexpr size_t counted_size = 1 << 20;
 void expect_own_bins(Task& task, Launch launch) {
   expect_histograms(task, launch);
   expect_bins(task, launch, random_bytes, counted_size);
+  task.require_technique({uses_several_blocks()});
   const CountMetric sectors =
       for_a_kib(counted_size, "sectors loaded", [](const LineCounts& c) { return c.loads.used; });
   task.expect_accesses(
@@ -102,9 +103,9 @@ void expect_own_bins(Task& task, Launch launch) {
 // 4 lanes to an address are 128 turns. The rest is room for handing in the bins.
 void expect_little_contention(Task& task, Launch launch) {
   expect_bins(task, launch, equal_bytes, counted_size);
-  task.expect_accesses({count_at_most(
-      "contention", 160, turns(counted_size),
-      "choose the copy by the lane, since it is the lanes of one warp that collide")});
+  task.expect_accesses({count_at_most("contention", 160, turns(counted_size),
+                                      "keep at least 8 copies, and choose one by the lane: 4 lanes "
+                                      "to a copy make 128 turns a KiB")});
 }
 
 void check_global(Task& task) {
@@ -120,10 +121,11 @@ void check_spread(Task& task) {
 }
 
 void check_tuned(Task& task) {
-  expect_own_bins(task, launch_count_tuned);
-  expect_little_contention(task, launch_count_tuned);
+  expect_bins(task, launch_count_tuned, random_bytes, counted_size);
   task.expect_accesses({count_at_most("wide_loads", 9, loads(counted_size),
                                       "load an unsigned or a uint4, and take its bytes apart")});
+  expect_own_bins(task, launch_count_tuned);
+  expect_little_contention(task, launch_count_tuned);
 }
 
 // Returns the speeds of the first and the last rung.

@@ -74,11 +74,13 @@ class Matrices {
   OutputArray<float> c;
 };
 
+constexpr int counted_k = 64;
+
 // Returns the intensity of the last product, which is the one that is counted.
 CountMetric expect_products(Task& task, Launch launch, int side) {
   const int odd = 2 * task.random(0, 20, 40) + 1;
   const int shapes[][3] = {{32, 32, 32}, {37, 53, odd}, {1, 1, 1},     {131, 5, 3},
-                           {3, 259, 33}, {132, 68, 20}, {128, 128, 5}, {side, side, 64}};
+                           {3, 259, 33}, {132, 68, 20}, {128, 128, 5}, {side, side, counted_k}};
   CountMetric intensity;
   for (const auto& [m, n, k] : shapes) {
     const Matrices job(m, n, k, task.seed() + k);
@@ -115,6 +117,13 @@ void check_tuned(Task& task) {
   task.expect_accesses({count_at_least(
       "intensity", 7, intensity,
       "let a block compute at least 32 x 32 results, and load its tiles along their rows")});
+  const CountMetric shared_requests{
+      "shared-memory requests for each FMA of a warp", [](const LineCounts& counts) {
+        return static_cast<double>(counts.shared.requests) / (side * side * counted_k / 32.0);
+      }};
+  task.expect_accesses({count_at_most("reuse", 1.15, shared_requests,
+                                      "for each step along k, read a few values of a and of b into "
+                                      "variables, and multiply every pair")});
 }
 
 void measure_products(Bench& bench) {

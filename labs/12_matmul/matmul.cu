@@ -56,9 +56,9 @@ void launch_multiply_tiled(Product p) {
   // END TASK 3
 }
 
-// Task 4 (stretch): task 3 still reads shared memory twice for each FMA. Let a thread compute at
-// least 4 results, so that a value in a register serves several. Reach at least 7 FLOP for each
-// byte loaded. Then make it as fast as you can.
+// Task 4 (stretch): task 3 still reads shared memory twice for each FMA. Let a thread compute 2 x 2
+// results or more, so that each read serves several and about one an FMA is left. Reach at least 7
+// FLOP for each byte loaded. Then make it as fast as you can.
 // BEGIN TASK 4
 void launch_multiply_tuned(Product p) { TODO(); }
 // END TASK 4

@@ -89,9 +89,9 @@ void launch_multiply_tiled(Product p) {
   // END TASK 3
 }
 
-// Task 4 (stretch): task 3 still reads shared memory twice for each FMA. Let a thread compute at
-// least 4 results, so that a value in a register serves several. Reach at least 7 FLOP for each
-// byte loaded. Then make it as fast as you can.
+// Task 4 (stretch): task 3 still reads shared memory twice for each FMA. Let a thread compute 2 x 2
+// results or more, so that each read serves several and about one an FMA is left. Reach at least 7
+// FLOP for each byte loaded. Then make it as fast as you can.
 // BEGIN TASK 4
 // A block computes 128 x 128 results, and a thread 8 x 16 of them. So for each step along k a
 // thread reads 8 + 16 values, in 6 loads, for 128 FMAs.

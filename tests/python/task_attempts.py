@@ -105,6 +105,22 @@ AGAINST_THE_TASKS_WORDS = [
     ),
 ]
 
+THE_COUNT_WITHOUT_THE_IDEA = [
+    (
+        10,
+        5,
+        "for 256 threads",
+        "const float sum =…0);",
+        "float own = 0; for (size_t k = i; k < n; k += 8192) own += values[k]; "
+        "__shared__ float s[256]; s[threadIdx.x] = own; for (int h = 128; h > 0; h /= 2) { "
+        "__syncthreads(); if (threadIdx.x < h) s[threadIdx.x] += s[threadIdx.x + h]; } "
+        "const float sum = threadIdx.x == 0 ? s[0] : 0;",
+        "blocks_for(n, block_size), block_size",
+        "32, 256",
+    ),
+    (11, 2, "only one", "min(first + bytes_a_block, n)", "n", "blocks_for(n, bytes_a_block)", "1"),
+]
+
 LEFT_OPEN_BY_THE_TASK = [
     (2, 1, RIGHT, "hello<<<", NOTE + "hello<<<"),
     (3, 1, RIGHT, "do {", "do { " + NOTE),
@@ -154,6 +170,7 @@ ATTEMPTS = {
     "constant": A_CONSTANT,
     "chance": RIGHT_BY_CHANCE_OR_AT_A_SMALL_SIZE,
     "words": AGAINST_THE_TASKS_WORDS,
+    "count": THE_COUNT_WITHOUT_THE_IDEA,
     "open": LEFT_OPEN_BY_THE_TASK,
     "advice": ADVICE_THAT_FITS,
 }

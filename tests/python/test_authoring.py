@@ -60,13 +60,20 @@ def test_a_new_lab_passes_its_tests_and_can_be_changed(tmp_path):
     assert "size_t count);" in driver.read_text() and "size_t count)" in starter.read_text()
     assert "factor * x[i];" not in starter.read_text()
 
-    starter.write_text(solved.read_text())
-    refused = author("derive", "20")
-    assert refused.returncode == 2 and starter.read_text() == solved.read_text()
-
-    driver.write_text(driver.read_text().replace('needs("scale")', 'needs("scael")'))
-    mistyped = author("run", "20", "--backend=cpu")
-    assert mistyped.returncode == 2 and "'scael', but lab.tasks has: scale" in mistyped.stderr
+    for path, old, new, said in [
+        (driver, 'needs("scale")', 'needs("scael")', "'scael', but lab.tasks has: scale"),
+        (driver, '.needs("scale")', "", "must say .needs"),
+        (driver, '"20_axpy"', '"13_axpy"', 'lab.name = "20_axpy"'),
+        (driver, "check_scale}}", 'check_scale}, {"more", "", check_scale}}', "lists 2"),
+        (solved, "// BEGIN TASK 1\n  scale_and", "scale_and", "has no host code"),
+        (starter, "TODO();", "int mine = 1;", "would be lost"),
+    ]:
+        before = path.read_text()
+        path.write_text(before.replace(old, new))
+        refused = author("derive", "20")
+        assert refused.returncode == 2 and said in refused.stderr
+        assert path.read_text() == before.replace(old, new)
+        path.write_text(before)
 
 
 def test_the_guide_shows_the_new_labs_driver():

@@ -35,7 +35,7 @@ std::string value_text(std::uint64_t bits, std::size_t bytes, bool is_float) {
                     : course::text(reinterpreted<std::int64_t>(bits));
   }
   if (bytes != 4) return course::text(bits);
-  const std::string real = course::text(reinterpreted<float>(bits));
+  std::string real = course::text(reinterpreted<float>(bits));
   const auto whole = reinterpreted<std::int32_t>(bits);
   if (is_float) return real;
   const bool is_small = whole > -(1 << 23) && whole < 1 << 23;

@@ -66,7 +66,7 @@ std::string AnyOutput::mismatch() const {
       const unsigned char* element = &piece[i * type_.bytes];
       const double got = type_.load(element), answer = answer_at_(first + i);
       if (is_right(got, answer)) continue;
-      const bool is_unwritten = is_all_poison(element, type_.bytes);
+      const bool is_unwritten = !starts_as && is_all_poison(element, type_.bytes);
       unwritten += is_unwritten ? 1 : 0;
       if (wrong++ > 0) continue;
       first_wrong = first + i;

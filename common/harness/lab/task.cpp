@@ -162,7 +162,18 @@ void Task::expect_right(const AnyOutput& output, const std::vector<DeviceRegion>
                         const std::function<void()>& work) {
   output.reset();
   watch([&] { count(work); });
-  if (expect_match("result", output.mismatch()))
+  const std::string mismatch = output.mismatch();
+  const char* advice = "work out which thread handles that element, and what it does";
+  if (output.starts_as) {
+    advice =
+        "look for what is left out, counted twice or overwritten. The output already holds its "
+        "starting value, so a kernel must not clear it";
+  } else if (contains(mismatch, "unwritten") || contains(mismatch, "nan")) {
+    advice =
+        "no thread stores it, or one stores a value that nothing wrote. Check the grid's x and "
+        "y, the guards, and that an array which threads share is __shared__";
+  }
+  if (expect_match("result", mismatch, advice))
     require_technique({kernels_produce(output, static_cast<bool>(output.starts_as), inputs)});
   stop_if_failed();
 }

@@ -24,7 +24,7 @@ inline bool is_examined_run = false;
 // An untimed launch first keeps the GPU busy while the timed one is queued, so the time that the
 // host takes to launch stays out of the sample.
 template <class Launch>
-double kernel_ms(Launch launch) {
+double kernel_ms(Launch&& launch) {
   EventTimer timer;
   if (!is_examined_run) launch();
   timer.start();

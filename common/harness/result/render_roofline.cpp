@@ -28,10 +28,11 @@ std::string plot_roofline(const Result& result, const Roofline& roof) {
   }
   bool has_points = false;
   for (const Measurement& row : result.measurements) {
-    const Figure tflops = row.value ? row.value : row.modelled;
-    if (row.count_unit != roof.count_unit || !(row.count > 0) || !(tflops > 0)) continue;
-    const double column = (std::log2(*row.count) - least_intensity) * columns_a_power;
-    lines[std::clamp(line_of(*tflops), 0, rate_powers)]
+    const double tflops = row.value.value_or(row.modelled.value_or(0));
+    const double intensity = row.count.value_or(0);
+    if (row.count_unit != roof.count_unit || intensity <= 0 || tflops <= 0) continue;
+    const double column = (std::log2(intensity) - least_intensity) * columns_a_power;
+    lines[std::clamp(line_of(tflops), 0, rate_powers)]
          [std::lround(std::clamp(column, 0.0, plot_columns - 1.0))] = text(row.task).back();
     has_points = true;
   }

@@ -158,7 +158,10 @@ class Table {
     std::size_t shown = 0;
     for (const Check& check : result_.checks) {
       if (check.task != task || check.status != ResultStatus::fail) continue;
+      if (&check == first_failure_ && task != 0) out_ += "        (explained below)\n";
       if (shown++ < failures_shown && &check != first_failure_) failure(check);
+      // A finding names a line and a cause, and the task's other failures mostly follow from it.
+      if (contains(check.id + " ", ".runs ") && !check.where.empty()) return;
     }
   }
 

@@ -227,6 +227,10 @@ class Supervisor {
       }
     } catch (const Stop& stop) {
       send({stop.message, stop.exit_code});
+    } catch (const OpenTask& open) {
+      send({text("measuring reached the TODO() at ", file_name(open.file), ":", open.line,
+                 "; a row in main.cu that calls it must say .needs(\"its task\")"),
+            exit_bad_usage});
     } catch (const OutOfMemory& lack) {
       send({text("there was no room for ", memory_text(static_cast<double>(lack.bytes)),
                  " more of ", name_of(lack.memory), " memory"),

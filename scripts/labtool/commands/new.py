@@ -49,6 +49,7 @@ def main(arguments: Namespace) -> int:
     print(
         f"Wrote {shown(lab.folder)} and {shown(lab.solution_folder)}.\n"
         f"Edit {shown(places['example.cu'])} and {shown(places['main.cu'])}, and then run "
-        f"scripts/lab derive {lab.word}.\ndocs/adding-a-lab.md is the guide."
+        f"scripts/lab derive {lab.word}.\nThe handout, hints, answers and versions.py describe the "
+        "example, so rewrite those too. docs/adding-a-lab.md is the guide."
     )
     return 0

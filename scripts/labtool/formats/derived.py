@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 
 from ..base.errors import LabError
-from .source_text import Head, function_heads, tokens
+from .source_text import Head, function_heads, task_regions, tokens
 
 PROTOTYPES = re.compile(r"(// BEGIN PROTOTYPES.*\n)((?s:.*?))(// END PROTOTYPES)")
 TASK = re.compile(r"^( *)(// BEGIN TASK (\d+)\n)(.*?)( *// END TASK \3$)", re.MULTILINE | re.DOTALL)
 TYPE = re.compile(r"^(?:using (\w+) =[^;]*;|struct (\w+) \{(?:[^\n]*|.*?^)\};)", re.M | re.S)
+CONSTANT = re.compile(r"^(?:inline )?constexpr [\w: ]*?\b(\w+) = [^;]*;", re.MULTILINE)
 
 
 def called_by(driver: str, text: str) -> list[Head]:
@@ -22,6 +23,10 @@ def with_prototypes(driver: str, solution: str) -> str:
     heads = called_by(driver, solution)
     wanted = set(tokens(" ".join(head.text for head in heads)))
     types = [found[0] for found in TYPE.finditer(solution) if (found[1] or found[2]) in wanted]
+    used = set(tokens(PROTOTYPES.sub("", driver)))
+    types[:0] = [
+        found[0] for found in CONSTANT.finditer(TASK.sub("", solution)) if found[1] in used
+    ]
     fresh = "".join([*(f"{text}\n\n" for text in types), *(f"{head.text};\n" for head in heads)])
     return PROTOTYPES.sub(
         lambda block: (
@@ -58,4 +63,12 @@ def starter_of(solution: str, driver: str, earlier_starter: str) -> str:
         )
         return task[1] + task[2] + next(earlier, fresh or "// Your code here.\n") + task[5]
 
-    return TASK.sub(opened, solution)
+    starter = TASK.sub(opened, solution)
+    tasks = task_regions(starter)
+    with_todo = {number for number, code in tasks if "TODO();" in code}
+    for number in (number for number, _ in tasks if number not in with_todo):
+        raise LabError(
+            f"task {number} has no host code, so nothing would show that it is open: mark the body "
+            "of the function that launches its kernel too"
+        )
+    return starter
