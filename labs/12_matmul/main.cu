@@ -139,7 +139,7 @@ void measure_products(Bench& bench) {
   const Figure plain = rate("plain", "plain", launch_multiply_plain);
   const Figure coalesced = rate("coalesced", "coalesced", launch_multiply_coalesced);
   rate("tiled", "shared tiles", launch_multiply_tiled);
-  const Figure tuned = rate("tuned", "several results a thread", launch_multiply_tuned);
+  const Figure tuned = rate("tuned", "register tiles", launch_multiply_tuned);
   bench.row("cublas_matmul_tflops", "cuBLAS", "TFLOPS").from_benchmark();
   bench.draw_roofline(job.intensity());
 
