@@ -33,8 +33,11 @@ def test_a_bad_name_is_refused_and_nothing_is_written(name, said):
 
 def test_a_new_lab_passes_its_tests_and_can_be_changed(tmp_path):
     course = tmp_path / "course"
-    other_labs = shutil.ignore_patterns("build", ".*", "0[2-9]_*", "[1-9][0-9]_*")
-    shutil.copytree(ROOT, course, ignore=other_labs)
+    other_labs = shutil.ignore_patterns("0[2-9]_*", "[1-9][0-9]_*")
+    for folder in ("common", "docs", "labs", "scripts", "solutions", "tests"):
+        shutil.copytree(ROOT / folder, course / folder, ignore=other_labs)
+    for name in ("CMakeLists.txt", "pyproject.toml"):
+        shutil.copy(ROOT / name, course)
 
     def author(*words):
         return lab(*words, root=course, cwd=course)
