@@ -17,6 +17,9 @@ void launch_number_with_bug(int* values, int n);
 void launch_number(int* values, int n);
 // END PROTOTYPES
 
+// Out here, since nvcc cannot tell the unnamed namespaces apart when it builds the harness too.
+static __global__ void write_through(int* target) { *target = 1; }
+
 namespace {
 using namespace course;
 
@@ -33,8 +36,6 @@ void null_write_scene() {
   (void)cudaGetLastError();
   printf("still works: %s\n", cuda_still_works() ? "yes" : "no");
 }
-
-__global__ void write_through(int* target) { *target = 1; }
 
 // The fault is the driver's this time, so the student's code can learn of it only by asking CUDA.
 void earlier_fault_scene() {

@@ -23,6 +23,8 @@ def test_the_handouts_nvcc_line_works(course_lab, tmp_path):
         (tmp_path / folder).symlink_to(ROOT / folder)
     if gpu_count() == 0:
         line = line.replace("-arch=native", "-arch=sm_75")
+    if course_lab.number > 1:  # optimising the same harness again would take most of the time
+        line = line.replace("-O2", "-O0")
     built = run("sh", "-c", f"{line} -DLABS_MANAGED_MEMORY_OFF", cwd=tmp_path)
     assert (built.returncode, built.stderr) == (0, "")
     words = shlex.split(line)

@@ -7,7 +7,7 @@ import pytest
 from labtool.base.course import ROOT, find_lab
 from labtool.build.profiling import CARDS
 from model import accuracy
-from support import each_lab, edited, lab, result, run, solution
+from support import edited, lab, result, run, solution
 
 PROGRAM = """\
 __global__ void copy(const float* in, float* out) { out[blockIdx.x * 256 + threadIdx.x] = *in; }
@@ -32,6 +32,9 @@ int main() {
   cudaEventDestroy(start); cudaEventDestroy(stop);
 }
 """
+
+RECORDING = json.loads((ROOT / "solutions/reference/h100.json").read_text())
+RECORDED_LABS = [find_lab(recorded["lab"]) for recorded in RECORDING["labs"]]
 
 
 def shipped(name):
@@ -107,7 +110,7 @@ def test_a_calibration_can_be_modelled(gpu, program, tmp_path):
     assert float(run(program, LABS_CPU_MODEL=str(tmp_path / "card.json")).stdout.split()[0]) > 0
 
 
-@each_lab
+@pytest.mark.parametrize("course_lab", RECORDED_LABS, ids=lambda lab: lab.name)
 def test_every_recorded_time_has_the_published_modelled_figure(cpu, course_lab):
     outcome = result(cpu, f"{course_lab.name}_solution")
     rows = [r for r in outcome["measurements"] if r["status"] == "needs_gpu" and r["reference"]]

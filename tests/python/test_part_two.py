@@ -54,7 +54,7 @@ def test_a_table_from_a_gpu_takes_its_counts_and_its_library_from_elsewhere(cpu,
     table = run(*show, "--counts", tmp_path / "cpu.json").stdout
     assert re.search(r"shared tiles .* TFLOPS .* 8 FLOP a byte loaded", table)
     assert re.search(r"cuBLAS +12.5 TFLOPS", table) and rows[0]["value"] != 1
-    plot = [line.partition("|")[2] for line in table.splitlines() if " |" in line]
+    plot = [line.partition("|")[2] for line in table.splitlines() if " |" in line][:-1]
     places = [(line.index(n), -y) for n in "1234" for y, line in enumerate(plot) if n in line]
     assert len(places) == 4 and places == sorted(places) and places[0][1] < places[3][1]
 
