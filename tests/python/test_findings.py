@@ -37,7 +37,8 @@ struct Owner {
 __global__ void take(Owner) {}
 #define LAUNCH(k, ...) k<<<4, 256>>>(__VA_ARGS__)
 float global[1000];
-int main() {
+"""
+OPENING = """\
   const int n = 1000, bytes = 4000;
   const cudaMemcpyKind up = cudaMemcpyHostToDevice, down = cudaMemcpyDeviceToHost;
   float *d, *h;
@@ -52,6 +53,7 @@ int main() {
 ENDING = """
   cudaFree(d); cudaFreeHost(h); cudaStreamDestroy(a); cudaStreamDestroy(b);
   cudaEventDestroy(e); cudaEventDestroy(f);
+  return 0;
 }
 """
 
@@ -177,33 +179,46 @@ CORRECT = [
 ]
 
 
-def execute(tmp_path, text, *arguments):
+def execute(tmp_path, text):
     (tmp_path / "my program.cu").write_text(text)
-    return lab(
-        "exec",
-        "my program.cu",
-        "--backend=cpu",
-        *arguments,
-        cwd=tmp_path,
-        LABS_CPU_DEVICE="kernel_seconds=1",
-    )
+    return lab("exec", "my program.cu", "--backend=cpu", cwd=tmp_path)
+
+
+BODIES = [case[1] for case in FAULTY] + CORRECT
+FUNCTIONS = [f"int case_{i}() {{\n{OPENING}{body}{ENDING}" for i, body in enumerate(BODIES)]
+
+
+@pytest.fixture(scope="module")
+def run_body(cpu, tmp_path_factory):
+    """One program holds all the bodies, because compiling takes far longer than running."""
+    source = tmp_path_factory.mktemp("findings") / "cases.cu"
+    names = ", ".join(f"case_{i}" for i in range(len(BODIES)))
+    main = "int main(int, char** words) { return cases[atoi(words[1])](); }"
+    source.write_text(PRELUDE + "".join(FUNCTIONS) + f"int (*cases[])() = {{{names}}};\n{main}")
+    program = cpu.compile(source, None, source.parent)
+    return lambda body: run(program, BODIES.index(body), LABS_CPU_DEVICE="kernel_seconds=1")
 
 
 @pytest.mark.parametrize("case", FAULTY, ids=lambda case: case[0])
-def test_a_mistake_is_named_by_line(cpu, case, tmp_path):
+def test_a_mistake_is_named_by_line(run_body, case):
     kind, body, *marker = case
-    text = PRELUDE + body
-    line = (text[: text.index(marker[0])] if marker else text).count("\n") + 1
-    done = execute(tmp_path, text + ENDING)
+    text = PRELUDE + "".join(FUNCTIONS[: BODIES.index(body) + 1]).removesuffix(ENDING)
+    line = (text[: text.rindex(marker[0])] if marker else text).count("\n") + 1
+    done = run_body(body)
     first = next(said for said in done.stderr.splitlines() if ": error: " in said)
-    assert first.startswith(f"my program.cu:{line}: error: ") and first.endswith(f"[{kind}]")
+    assert f"cases.cu:{line}: error: " in first and first.endswith(f"[{kind}]")
     assert done.returncode == 1 and "    fix: " in done.stderr
 
 
 @pytest.mark.parametrize("body", CORRECT, ids=range(len(CORRECT)))
-def test_a_right_program_passes_clean(cpu, body, tmp_path):
-    done = execute(tmp_path, PRELUDE + body + ENDING)
+def test_a_right_program_passes_clean(run_body, body):
+    done = run_body(body)
     assert done.returncode == 0 and "error" not in done.stderr, done.stderr
+
+
+def test_exec_names_the_file_as_it_was_given(cpu, tmp_path):
+    done = execute(tmp_path, "int main() {\nfloat* d; cudaMalloc(&d, 4); }")
+    assert done.returncode == 1 and "\nmy program.cu:2: error: " in done.stderr
 
 
 @pytest.mark.parametrize(
