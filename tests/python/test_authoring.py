@@ -59,7 +59,10 @@ def test_a_new_lab_passes_its_tests_and_can_be_changed(tmp_path):
         .replace(", n)", ", count)")
     )
     assert author("derive", "20", "--check").returncode == 1
-    assert author("derive", "20").returncode == 0
+    starter.with_name("hints.md").write_text("# My own hints")
+    derived = author("derive", "20")
+    assert derived.returncode == 0 and "README.md still describes the example" in derived.stderr
+    assert "hints.md" not in derived.stderr
     assert "size_t count);" in driver.read_text() and "size_t count)" in starter.read_text()
     assert "factor * x[i];" not in starter.read_text()
 

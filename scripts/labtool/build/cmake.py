@@ -142,7 +142,8 @@ class Build:
         show_progress("building", 1, 1)
         if process.returncode != 0:
             is_lab = any(lab.name in targets for lab in all_labs())
-            raise CompileError(", ".join(targets), with_advice("".join(log), is_lab))
+            name = ", ".join(targets) if is_lab else "the course's code"
+            raise CompileError(name, with_advice("".join(log), is_lab))
 
     def prepare(self, labs: Sequence[Lab]) -> None:
         """Builds what a single file links against. When nothing changed, CMake is not started."""

@@ -8,9 +8,11 @@ from pathlib import Path
 from ..base.course import Lab, find_lab, shown
 from ..base.errors import FAILED, LabError
 from ..base.files import encode_text, read_text, write_atomically
+from ..base.terminal import note
 from ..build import Build
 from ..build.running import result_of
 from ..formats.derived import starter_of, with_prototypes
+from ..formats.example_lab import left_from_example
 from ..formats.source_text import task_regions
 from ..formats.student_copy import is_blank_starter
 from .handout import expected_text
@@ -60,7 +62,10 @@ def derive(lab: Lab, only_check: bool = False) -> list[Path]:
 
 
 def main(arguments: Namespace) -> int:
-    outdated = derive(find_lab(arguments.lab), arguments.check)
+    lab = find_lab(arguments.lab)
+    outdated = derive(lab, arguments.check)
+    for path in left_from_example(lab):
+        note(f"{shown(path)} still describes the example; rewrite it for your lab")
     for path in outdated:
         print(f"{shown(path)} {'is out of date' if arguments.check else 'was written'}")
     if not outdated:

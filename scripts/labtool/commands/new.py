@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from argparse import Namespace
 
-from ..base.course import ROOT, Lab, all_labs, required_labs, shown
+from ..base.course import Lab, all_labs, required_labs, shown
 from ..base.errors import LabError
-from ..base.files import read_text, write_atomically
+from ..base.files import write_atomically
+from ..formats.example_lab import EXAMPLE, example_files
 from .derive import derive
-
-EXAMPLE = ROOT / "docs" / "example-lab"
 
 
 def lab_to_add(word: str) -> Lab:
@@ -37,19 +36,14 @@ def main(arguments: Namespace) -> int:
     if not EXAMPLE.is_dir():
         raise LabError("this is a students' copy; add labs in the course's own")
     lab = lab_to_add(arguments.name)
-    places = {name: lab.folder / name for name in ("README.md", "hints.md", "main.cu")}
-    places |= {name: lab.solution_folder / name for name in ("answers.md", "versions.py")}
-    places["example.cu"] = lab.solution_folder / lab.file_name
-    words = {"99_example": lab.name, "99": str(lab.number), "example": lab.short_name}
-    for name, path in places.items():
-        text = re.sub("|".join(words), lambda found: words[found[0]], read_text(EXAMPLE / name))
+    for path, text in example_files(lab).items():
         path.parent.mkdir(exist_ok=True)
         write_atomically(path, text)
     derive(lab)
     print(
         f"Wrote {shown(lab.folder)} and {shown(lab.solution_folder)}.\n"
-        f"Edit {shown(places['example.cu'])} and {shown(places['main.cu'])}, and then run "
-        f"scripts/lab derive {lab.word}.\nThe handout, hints, answers and versions.py describe the "
-        "example, so rewrite those too. docs/adding-a-lab.md is the guide."
+        f"Edit {shown(lab.source(solution=True))} and {shown(lab.folder / 'main.cu')}, and then "
+        f"run scripts/lab derive {lab.word}.\nThe handout, hints, answers and versions.py describe "
+        "the example, so rewrite those too. docs/adding-a-lab.md is the guide."
     )
     return 0
