@@ -1,4 +1,4 @@
-"""Each folder uses only those that docs/adding-a-lab.md allows it."""
+"""Each folder uses only those that docs/development.md allows it."""
 
 import ast
 import importlib

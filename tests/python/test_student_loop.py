@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from labtool.base.course import all_labs
 from support import ROOT, edited, lab, run, solution, starter
 
 
@@ -102,7 +103,7 @@ def test_source_checks_a_file_from_elsewhere(cpu, tmp_path):
 
 def test_the_sanitizer_passes_the_solutions_and_finds_an_overrun(gpu, tmp_path):
     done = lab("check", "--solution", "--sanitize", "--backend=gpu")
-    assert done.returncode == 0 and done.stdout.count(": clean") == 8, done.stdout
+    assert done.returncode == 0 and done.stdout.count(": clean") == len(all_labs()), done.stdout
     (tmp_path / "hello_kernel.cu").write_text(
         edited(
             solution(2),
