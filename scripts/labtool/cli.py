@@ -196,6 +196,7 @@ def add_maintainer_commands(commands: Commands) -> None:
     figures.add_argument("--check", action="store_true", help="only say what has drifted")
 
     test = commands.add("test", "run the tests; flags after -- go to pytest", builds=False)
+    test.add_argument("--slow", action="store_true", help="also the tests that build all afresh")
     test.add_argument("--slurm", action="store_true", help="also test on a one-node Slurm")
 
 

@@ -11,6 +11,9 @@ import pytest
 from labtool.base.course import ROOT, all_labs, find_lab
 
 each_lab = pytest.mark.parametrize("course_lab", all_labs(), ids=lambda lab: lab.name)
+slow = pytest.mark.skipif(
+    not os.environ.get("LABS_TEST_SLOW"), reason="builds all afresh: scripts/lab test --slow"
+)
 TASK = re.compile(r"(// BEGIN TASK (\d+)\n)(.*?)( *// END TASK \2\n)", re.DOTALL)
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from labtool.base.course import ROOT
-from support import each_lab, lab, run
+from support import each_lab, lab, run, slow
 
 
 @each_lab
@@ -31,6 +31,7 @@ def test_a_bad_name_is_refused_and_nothing_is_written(name, said):
     assert done.returncode == 2 and said in done.stderr and before == sorted(ROOT.glob("labs/*"))
 
 
+@slow
 def test_a_new_lab_passes_its_tests_and_can_be_changed(tmp_path):
     course = tmp_path / "course"
     other_labs = shutil.ignore_patterns("0[2-9]_*", "[1-9][0-9]_*")

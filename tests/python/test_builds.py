@@ -8,7 +8,7 @@ import pytest
 from labtool.base.course import all_labs
 from labtool.base.machine import gpu_count
 from labtool.build import Build
-from support import ROOT, each_lab, lab, needs, run, write_tree
+from support import ROOT, lab, needs, run, slow, write_tree
 
 MANAGED = re.compile(
     r" U (cudaMallocManaged|cuMemAllocManaged|__cudaRegisterManagedVar)$", re.MULTILINE
@@ -16,7 +16,10 @@ MANAGED = re.compile(
 
 
 @needs("nvcc")
-@each_lab
+@pytest.mark.parametrize(
+    "course_lab",
+    [pytest.param(lab, id=lab.name, marks=[slow] if lab.number > 1 else []) for lab in all_labs()],
+)
 def test_the_handouts_nvcc_line_works(course_lab, tmp_path):
     (line,) = re.findall(r"^nvcc .*", (course_lab.folder / "README.md").read_text(), re.MULTILINE)
     for folder in ("labs", "common"):

@@ -11,7 +11,19 @@ import pytest
 from labtool.base.course import find_lab
 from labtool.grading.judge import Judge, speed_share
 from labtool.grading.runner import Attempt
-from support import ROOT, edited, grade, lab, needs, read_csv, run, solution, starter, write_tree
+from support import (
+    ROOT,
+    edited,
+    grade,
+    lab,
+    needs,
+    read_csv,
+    run,
+    slow,
+    solution,
+    starter,
+    write_tree,
+)
 
 pytestmark = [needs("bwrap"), pytest.mark.usefixtures("cpu")]
 PARTLY_RIGHT = edited(solution(6), 3, "index % 2", "0")
@@ -274,6 +286,7 @@ def test_stretch_credit_is_speed_against_the_solution():
         assert speed_share(result["tasks"][4], {"measurements": []}, result) == 0
 
 
+@slow
 def test_gradescope_in_its_documented_layout(tmp_path_factory):
     home = tmp_path_factory.mktemp("autograder")
     assert lab("handout", home, "--gradescope", "--labs", "1", "6").returncode == 0

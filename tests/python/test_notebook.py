@@ -1,9 +1,10 @@
 import shutil
 
 import pytest
-from support import ROOT, lab, solution
+from support import ROOT, lab, slow, solution
 
 
+@slow
 def test_the_notebooks_cells_take_a_student_through_a_lab(tmp_path, monkeypatch):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     assert lab("handout", tmp_path / "copy", "--labs", "1").returncode == 0

@@ -81,7 +81,8 @@ def main(arguments: Namespace) -> int:
         if machine.output_of([python, "-c", "import xdist; print(1)"])
         else []
     )
-    environment = os.environ | ({"LABS_TEST_SLURM": "1"} if arguments.slurm else {})
+    extras = {"LABS_TEST_SLOW": arguments.slow, "LABS_TEST_SLURM": arguments.slurm}
+    environment = os.environ | {name: "1" for name, wanted in extras.items() if wanted}
     passed.append(
         subprocess.run(
             [python, "-m", "pytest", *parallel, *arguments.rest], cwd=ROOT, env=environment
