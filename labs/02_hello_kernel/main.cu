@@ -1,4 +1,5 @@
 // The driver of lab 2. Your work goes in hello_kernel.cu.
+// HOST CODE ONLY: the CPU backend builds this without nvcc. Delete this line to add a kernel.
 #include <algorithm>
 #include <cctype>
 #include <map>

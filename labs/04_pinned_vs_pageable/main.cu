@@ -1,4 +1,5 @@
 // The driver of lab 4. Your work goes in pinned_vs_pageable.cu.
+// HOST CODE ONLY: the CPU backend builds this without nvcc. Delete this line to add a kernel.
 #include <cstring>
 #include <memory>
 

@@ -1,4 +1,5 @@
 // The driver of lab 5. Your work goes in managed_prefetch.cu.
+// HOST CODE ONLY: the CPU backend builds this without nvcc. Delete this line to add a kernel.
 #include "driver.h"
 
 // BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.

@@ -1,4 +1,5 @@
 // The driver of lab 7. Your work goes in kernel_timing.cu.
+// HOST CODE ONLY: the CPU backend builds this without nvcc. Delete this line to add a kernel.
 #include <cmath>
 
 #include "driver.h"

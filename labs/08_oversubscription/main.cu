@@ -1,4 +1,5 @@
 // The driver of lab 8. Your work goes in oversubscription.cu.
+// HOST CODE ONLY: the CPU backend builds this without nvcc. Delete this line to add a kernel.
 #include <algorithm>
 #include <cstring>
 #include <set>

@@ -1,4 +1,5 @@
 // The driver of lab 9. Your work goes in coalescing.cu.
+// HOST CODE ONLY: the CPU backend builds this without nvcc. Delete this line to add a kernel.
 #include <cmath>
 #include <set>
 

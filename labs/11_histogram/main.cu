@@ -1,4 +1,5 @@
 // The driver of lab 11. Your work goes in histogram.cu.
+// HOST CODE ONLY: the CPU backend builds this without nvcc. Delete this line to add a kernel.
 #include <array>
 
 #include "driver.h"

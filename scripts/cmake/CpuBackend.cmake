@@ -134,3 +134,13 @@ function(labs_cuda_sources target)
   target_link_libraries(${target} PUBLIC labs_runtime)
   add_dependencies(${target} cudacpu_compile)
 endfunction()
+
+# nvcc takes most of a driver's compile time, and one without device code does not need it.
+function(cudacpu_host_driver target source)
+  target_sources(${target} PRIVATE "${source}" $<TARGET_OBJECTS:cudacpu_probe>)
+  set_source_files_properties("${source}" PROPERTIES LANGUAGE CXX)
+  list(JOIN labs_cuda_flags " " flags)
+  target_compile_options(${target} PRIVATE "SHELL:${flags}")
+endfunction()
+add_library(cudacpu_probe OBJECT)
+labs_cuda_sources(cudacpu_probe "${PROJECT_SOURCE_DIR}/common/harness/platform/probe_kernel.cu")
