@@ -14,7 +14,7 @@ static __global__ void probe_kernel() {}
 static const void* const probe_kernel = linked_probe_kernel();
 #endif
 
-static inline cudaError_t launch_probe_kernel() {
+[[maybe_unused]] static cudaError_t launch_probe_kernel() {
   (void)cudaLaunchKernel(reinterpret_cast<const void*>(probe_kernel), 1, 1, nullptr, 0, nullptr);
   const cudaError_t at_launch = cudaGetLastError();
   return at_launch != cudaSuccess ? at_launch : cudaDeviceSynchronize();
