@@ -13,7 +13,7 @@
 #define HAS_CUB_TRANSFORM
 #endif
 
-#include "copy_around_cache.h"
+#include "copy_to_last_cache.h"
 #include "driver.h"
 #include "host_threads.h"
 #include "race.h"

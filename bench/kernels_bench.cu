@@ -1,4 +1,6 @@
 // The last rung of each lab on kernels, against NVIDIA's libraries, in one process. Prints JSON.
+#include <cuda_pipeline.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -12,6 +14,7 @@
 #include "driver.h"
 #include "race.h"
 
+// The solutions reuse names, so each gets a namespace. Their headers are included above.
 // NOLINTBEGIN(bugprone-suspicious-include)
 namespace lab9 {
 #include "../solutions/09_coalescing/coalescing.cu"

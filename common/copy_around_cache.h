@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cuda_runtime.h>
-#include <unistd.h>
 
 #include <cstddef>
 #include <cstring>
@@ -11,11 +10,6 @@
 #if defined(__SSE2__) && !defined(CUDACPU_BACKEND)
 #include <xmmintrin.h>
 #endif
-
-// Whether this many bytes can stay in the CPU's last cache, beside all else that passes through it.
-inline bool fits_in_host_cache(std::size_t bytes) {
-  return static_cast<long>(4 * bytes) <= sysconf(_SC_LEVEL3_CACHE_SIZE);
-}
 
 inline void copy_around_cache(float* to, const float* from, std::size_t count) {
   std::size_t done = 0;

@@ -54,10 +54,9 @@ class HostThreads {
   unsigned busy_ = 0;
 };
 
-// They leave a quarter of the cores to the caller and the GPU's driver, and last as long as the
-// program. More than a dozen only queue for the same memory.
+// One for each core but the caller's, up to 15. They last as long as the program.
 inline HostThreads& host_threads() {
   static auto* const threads =
-      new HostThreads(std::clamp(std::thread::hardware_concurrency() * 3 / 4, 1U, 12U));
+      new HostThreads(std::clamp(std::thread::hardware_concurrency(), 2U, 16U) - 1);
   return *threads;
 }

@@ -5,8 +5,6 @@
 //   scripts/lab profile 11    shows what each line costs
 //
 // Every task adds its counts to the 256 `bins`, which start at 0. n is at least 1.
-#include <algorithm>
-
 #include "lab.h"
 
 inline constexpr unsigned bin_count = 256;

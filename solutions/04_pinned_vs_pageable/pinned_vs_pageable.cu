@@ -88,10 +88,9 @@ int copies_to_pay_off(double pinning_ms, double pageable_copy_ms, double pinned_
 // is pinned already, holds `staging_n` floats, and may be much smaller than the data.
 // BEGIN TASK 5
 #include <atomic>
-#include <cstring>
 #include <vector>
 
-#include "copy_around_cache.h"
+#include "copy_to_last_cache.h"
 #include "host_threads.h"
 
 bool is_done(cudaEvent_t event) {
@@ -105,17 +104,13 @@ bool is_done(cudaEvent_t event) {
 // full. The data goes in loads of one slot each, and load k uses slot k % slots.
 void upload_staged(float* device, const float* pageable, size_t n, float* staging,
                    size_t staging_n) {
-  constexpr size_t slots = 8;
-  constexpr size_t pieces_a_slot = 32;
-  // At most 4 MiB a slot: smaller uploads waste the link, and it stands idle until the first is
-  // full.
+  constexpr size_t slots = 4;
+  constexpr size_t pieces_a_slot = 16;
+  // At most 2 MiB a slot. Much smaller uploads waste the link, and a much larger ring falls out of
+  // the CPU's cache, so that every byte would cross the host's memory three times and not once.
   const size_t piece_n = std::min(staging_n / (slots * pieces_a_slot), size_t{1} << 15);
   const size_t slot_n = pieces_a_slot * piece_n;
   const size_t loads = (n + slot_n - 1) / slot_n;
-
-  // A ring that stays in the cache costs the host's memory nothing. One that does not is better
-  // written around the cache, which saves fetching the bytes that are about to be replaced.
-  const bool ring_is_cached = fits_in_host_cache(slots * slot_n * sizeof(float));
 
   std::atomic<size_t> next_piece{0};
   std::vector<std::atomic<size_t>> floats_staged(loads);
@@ -126,12 +121,7 @@ void upload_staged(float* device, const float* pageable, size_t n, float* stagin
       const size_t load = first / slot_n;
       const size_t count = std::min(piece_n, n - first);
       while (load >= loads_uploaded + slots) std::this_thread::yield();  // its slot is still in use
-      float* place = staging + first % (slots * slot_n);
-      if (ring_is_cached) {
-        std::memcpy(place, pageable + first, count * sizeof(float));
-      } else {
-        copy_around_cache(place, pageable + first, count);
-      }
+      copy_to_last_cache(staging + first % (slots * slot_n), pageable + first, count);
       floats_staged[load] += count;
     }
   });

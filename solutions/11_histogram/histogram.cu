@@ -5,8 +5,6 @@
 //   scripts/lab profile 11    shows what each line costs
 //
 // Every task adds its counts to the 256 `bins`, which start at 0. n is at least 1.
-#include <algorithm>
-
 #include "lab.h"
 
 inline constexpr unsigned bin_count = 256;
@@ -72,6 +70,7 @@ __global__ void count_spread(const unsigned char* bytes, size_t n, unsigned* bin
 
   // A thread adds up one bin. Each starts at its own lane's copy, which keeps the banks apart.
   const unsigned bin = threadIdx.x;
+  if (bin >= bin_count) return;
   unsigned count = 0;
   for (unsigned k = 0; k < 32; ++k) count += own_bins[bin][(lane + k) % 32];
   atomicAdd(&bins[bin], count);
@@ -80,7 +79,8 @@ __global__ void count_spread(const unsigned char* bytes, size_t n, unsigned* bin
 
 void launch_count_spread(const unsigned char* bytes, size_t n, unsigned* bins) {
   // BEGIN TASK 3
-  count_spread<<<blocks_for(n, bytes_a_block), bin_count>>>(bytes, n, bins);
+  // The copies take 32 KiB, so few blocks fit on an SM. Larger ones keep it full of threads.
+  count_spread<<<blocks_for(n, bytes_a_block), 512>>>(bytes, n, bins);
   CUDA_CHECK_LAUNCH();
   // END TASK 3
 }
@@ -89,6 +89,8 @@ void launch_count_spread(const unsigned char* bytes, size_t n, unsigned* bins) {
 // at least 4 bytes a lane. Then make it as fast as you can. `bytes` starts at a multiple of 16.
 // BEGIN TASK 4
 constexpr unsigned tuned_threads = 1024;
+// 128 KiB. With less, clearing and handing in the bins takes too large a share of a block's time.
+constexpr size_t sixteens_a_block = 8 * size_t{tuned_threads};
 
 using BinsByLane = unsigned[bin_count][32];
 
@@ -102,18 +104,19 @@ __global__ void count_tuned(const unsigned char* bytes, size_t n, unsigned* bins
   for (unsigned bin = warp; bin < bin_count; bin += tuned_threads / 32) own_bins[bin][lane] = 0;
   __syncthreads();
 
-  // The whole grid strides through the data, 16 bytes a thread at a time.
-  const size_t thread = size_t{blockIdx.x} * tuned_threads + threadIdx.x;
-  const size_t threads = size_t{gridDim.x} * tuned_threads;
-  const auto* sixteens = reinterpret_cast<const uint4*>(bytes);
-  for (size_t i = thread; i < n / 16; i += threads) {
+  const auto* sixteens = reinterpret_cast<const uint4*>(bytes);  // 16 bytes in one load
+  const size_t first = blockIdx.x * sixteens_a_block;
+  const size_t end = min(first + sixteens_a_block, n / 16);
+  for (size_t i = first + threadIdx.x; i < end; i += tuned_threads) {
     const uint4 words = sixteens[i];
     count_word(own_bins, lane, words.x);
     count_word(own_bins, lane, words.y);
     count_word(own_bins, lane, words.z);
     count_word(own_bins, lane, words.w);
   }
-  if (thread < n % 16) atomicAdd(&own_bins[bytes[n - 1 - thread]][lane], 1);  // the tail
+  // The last few bytes are in no whole sixteen.
+  if (blockIdx.x == 0 && threadIdx.x < n % 16)
+    atomicAdd(&own_bins[bytes[n - 1 - threadIdx.x]][lane], 1);
   __syncthreads();
 
   const unsigned bin = threadIdx.x;
@@ -123,13 +126,8 @@ __global__ void count_tuned(const unsigned char* bytes, size_t n, unsigned* bins
   atomicAdd(&bins[bin], count);
 }
 
-// Just enough blocks to fill the GPU, so that the bins are cleared and handed in the fewest times.
 void launch_count_tuned(const unsigned char* bytes, size_t n, unsigned* bins) {
-  int device = 0, sms = 0;
-  CUDA_CHECK(cudaGetDevice(&device));
-  CUDA_CHECK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, device));
-  const unsigned blocks = std::min(2U * sms, blocks_for(n, bytes_a_block));
-  count_tuned<<<blocks, tuned_threads>>>(bytes, n, bins);
+  count_tuned<<<blocks_for(n, 16 * sixteens_a_block), tuned_threads>>>(bytes, n, bins);
   CUDA_CHECK_LAUNCH();
 }
 // END TASK 4

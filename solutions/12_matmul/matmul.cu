@@ -93,58 +93,73 @@ void launch_multiply_tiled(Product p) {
 // results or more, so that each read serves several and about one an FMA is left. Reach at least 7
 // FLOP for each byte loaded. Then make it as fast as you can.
 // BEGIN TASK 4
-// A block computes 128 x 128 results, and a thread 8 x 16 of them. So for each step along k a
-// thread reads 8 + 16 values, in 6 loads, for 128 FMAs.
-constexpr int side = 128, depth = 8;
-constexpr int rows_a_thread = 8, columns_a_thread = 16;
-constexpr int threads_down = side / rows_a_thread, threads_across = side / columns_a_thread;
-constexpr int tuned_threads = threads_down * threads_across;
-constexpr int fetches = side * depth / 4 / tuned_threads;  // of four floats, by a thread for a tile
+#include <cuda_pipeline.h>
 
-// `a` is kept transposed, so that four rows are one load. Its padding keeps those stores in
+// A block computes 128 x 256 results, and a thread 8 x 16 of them. So for each step along k a
+// thread reads 8 + 16 values, in 6 loads, for 128 FMAs.
+constexpr int tile_rows = 128, tile_columns = 256, depth = 8;
+constexpr int rows_a_thread = 8, columns_a_thread = 16;
+constexpr int threads_down = tile_rows / rows_a_thread;
+constexpr int threads_across = tile_columns / columns_a_thread;
+constexpr int tuned_threads = threads_down * threads_across;
+
+// `a` is kept transposed, so that four rows are one load. Its padding keeps the copies into it in
 // different banks.
 struct alignas(16) Tiles {
-  float a[depth][side + 4];
-  float b[depth][side];
+  float a[depth][tile_rows + 4];
+  float b[depth][tile_columns];
 };
 
-// A thread's share of the next tiles, on its way from global to shared memory.
-struct Fetched {
-  float4 a[fetches], b[fetches];
-};
-
-__device__ float4& four_at(float& first) { return reinterpret_cast<float4&>(first); }
-
-// Four neighbours in a row. Only a ragged product pays for looking at the edges.
+// Starts copying `count` floats from global to shared memory, and goes on without waiting. Only a
+// ragged product pays for asking how many of them lie `inside` the matrix.
 template <bool is_ragged>
-__device__ float4 load_four(const float* matrix, int rows, int columns, int row, int column) {
-  const int first = row * columns + column;
-  if (!is_ragged) return *reinterpret_cast<const float4*>(matrix + first);
-  const auto at = [&](int j) { return row < rows && column + j < columns ? matrix[first + j] : 0; };
-  return make_float4(at(0), at(1), at(2), at(3));
+__device__ void start_copy(float* to, const float* from, int count, int inside) {
+  if (is_ragged) {
+    for (int j = 0; j < count; ++j) {
+      if (j < inside) __pipeline_memcpy_async(to + j, from + j, sizeof(float));
+      if (j >= inside) to[j] = 0;
+    }
+  } else {
+    __pipeline_memcpy_async(to, from, count * sizeof(float));
+  }
+}
+
+// One float at a time, since neighbours in a row of `a` part ways in the tile.
+template <bool is_ragged>
+__device__ void start_copying_a(const Product& p, int first_k, Tiles& tiles) {
+  const int r = threadIdx.x / depth, i = threadIdx.x % depth;
+  const int row = blockIdx.y * tile_rows + r;
+  const float* from = &p.a[row * p.k + first_k + i];
+  for (int down = 0; down < tile_rows; down += tuned_threads / depth) {
+    const int inside = row + down < p.m ? p.k - (first_k + i) : 0;
+    start_copy<is_ragged>(&tiles.a[i][r + down], from + down * p.k, 1, inside);
+  }
+}
+
+// Four floats at a time, and a warp for each of the tile's rows.
+template <bool is_ragged>
+__device__ void start_copying_b(const Product& p, int first_k, Tiles& tiles) {
+  const int i = threadIdx.x / 32, c = threadIdx.x % 32 * 4;
+  const int first_column = blockIdx.x * tile_columns;
+  const float* from = p.b + (first_k + i) * p.n + first_column + c;
+  for (int across = 0; across < tile_columns; across += 32 * 4) {
+    const int inside = first_k + i < p.k ? p.n - (first_column + c + across) : 0;
+    start_copy<is_ragged>(&tiles.b[i][c + across], from + across, 4, inside);
+  }
 }
 
 template <bool is_ragged>
-__device__ Fetched fetch_tiles(const Product& p, int first_row, int first_column, int first_k) {
-  Fetched next;
-  for (int f = 0; f < fetches; ++f) {
-    const int at = 4 * (f * tuned_threads + threadIdx.x);
-    next.a[f] = load_four<is_ragged>(p.a, p.m, p.k, first_row + at / depth, first_k + at % depth);
-    next.b[f] = load_four<is_ragged>(p.b, p.k, p.n, first_k + at / side, first_column + at % side);
+__device__ void start_filling(const Product& p, int first_k, Tiles& tiles) {
+  if (first_k < p.k) {
+    start_copying_a<is_ragged>(p, first_k, tiles);
+    start_copying_b<is_ragged>(p, first_k, tiles);
   }
-  return next;
+  __pipeline_commit();  // these copies are now a batch that can be waited for
 }
 
-__device__ void store_tiles(const Fetched& next, Tiles& tiles) {
-  for (int f = 0; f < fetches; ++f) {
-    const int at = 4 * (f * tuned_threads + threadIdx.x);
-    const int row = at / depth, i = at % depth;
-    tiles.a[i + 0][row] = next.a[f].x;
-    tiles.a[i + 1][row] = next.a[f].y;
-    tiles.a[i + 2][row] = next.a[f].z;
-    tiles.a[i + 3][row] = next.a[f].w;
-    four_at(tiles.b[at / side][at % side]) = next.b[f];
-  }
+__device__ void wait_until_filled() {
+  __pipeline_wait_prior(0);  // for this thread's copies
+  __syncthreads();           // and for everyone else's
 }
 
 // Where a thread's results lie in the block's. They come in groups of four, and neighbouring
@@ -156,61 +171,75 @@ __device__ int own_column(int c) {
   return (c / 4 * threads_across + threadIdx.x % threads_across) * 4 + c % 4;
 }
 
+// What a thread needs for one step along k. These and the sums live in registers, which only a
+// constant index can name, so every loop over them has to be unrolled.
+struct alignas(16) Factors {
+  float a[rows_a_thread], b[columns_a_thread];
+};
 using Sums = float[rows_a_thread][columns_a_thread];
 
-// Every loop here has to be unrolled, since only a constant index keeps an array in registers.
-__device__ void multiply_tiles(Tiles& tiles, Sums& sums) {
+__device__ float4& four_at(float& first) { return reinterpret_cast<float4&>(first); }
+
+__device__ Factors read_factors(Tiles& tiles, int i) {
+  Factors f;
+  for (int r = 0; r < rows_a_thread; r += 4) four_at(f.a[r]) = four_at(tiles.a[i][own_row(r)]);
+  for (int c = 0; c < columns_a_thread; c += 4)
+    four_at(f.b[c]) = four_at(tiles.b[i][own_column(c)]);
+  return f;
+}
+
+// Up one column and down the next: each FMA then shares a factor with the one before, and the GPU
+// need not fetch that register again.
+__device__ void add_products(const Factors& f, Sums& sums) {
 #pragma unroll
-  for (int i = 0; i < depth; ++i) {
-    alignas(16) float a[rows_a_thread], b[columns_a_thread];
-    for (int r = 0; r < rows_a_thread; r += 4) four_at(a[r]) = four_at(tiles.a[i][own_row(r)]);
-    for (int c = 0; c < columns_a_thread; c += 4)
-      four_at(b[c]) = four_at(tiles.b[i][own_column(c)]);
-#pragma unroll
-    for (int r = 0; r < rows_a_thread; ++r) {
-      for (int c = 0; c < columns_a_thread; ++c) sums[r][c] += a[r] * b[c];
+  for (int c = 0; c < columns_a_thread; ++c) {
+    for (int step = 0; step < rows_a_thread; ++step) {
+      const int r = c % 2 == 1 ? step : rows_a_thread - 1 - step;
+      sums[r][c] += f.a[r] * f.b[c];
     }
   }
 }
 
+// Nothing here is used right after it was asked for. One set of tiles fills while the other is
+// read, and the next step's factors are read while this step's are multiplied.
 template <bool is_ragged>
-__global__ void __launch_bounds__(tuned_threads, 2) multiply_tuned(Product p) {
-  // One set of tiles is filled while the other is used, so one barrier a round is enough.
+__global__ void __launch_bounds__(tuned_threads, 1) multiply_tuned(Product p) {
   __shared__ Tiles tiles[2];
-  const int first_row = blockIdx.y * side, first_column = blockIdx.x * side;
-  Sums sums = {};
+  start_filling<is_ragged>(p, 0, tiles[0]);
+  wait_until_filled();
+  start_filling<is_ragged>(p, depth, tiles[1]);
 
-  Fetched next = fetch_tiles<is_ragged>(p, first_row, first_column, 0);
-  for (int first_k = 0; first_k < p.k; first_k += depth) {
-    Tiles& current = tiles[first_k / depth % 2];
-    store_tiles(next, current);
-    __syncthreads();
-    // These loads are not needed until the next round, so the FMAs hide their latency.
-    if (first_k + depth < p.k)
-      next = fetch_tiles<is_ragged>(p, first_row, first_column, first_k + depth);
-    multiply_tiles(current, sums);
+  Sums sums = {};
+  Factors next = read_factors(tiles[0], 0);
+  for (int round = 0; round * depth < p.k; ++round) {
+    Tiles& current = tiles[round % 2];
+#pragma unroll
+    for (int i = 1; i < depth; ++i) {
+      const Factors now = next;
+      next = read_factors(current, i);
+      add_products(now, sums);
+    }
+    wait_until_filled();  // also, everyone has now read all of `current`
+    const Factors now = next;
+    next = read_factors(tiles[(round + 1) % 2], 0);
+    start_filling<is_ragged>(p, (round + 2) * depth, current);
+    add_products(now, sums);
   }
 
 #pragma unroll
   for (int r = 0; r < rows_a_thread; ++r) {
 #pragma unroll
-    for (int c = 0; c < columns_a_thread; c += 4) {
-      const int row = first_row + own_row(r), column = first_column + own_column(c);
-      const float* four = &sums[r][c];
-      if (is_ragged) {
-        for (int j = 0; j < 4; ++j) {
-          if (row < p.m && column + j < p.n) p.c[row * p.n + column + j] = four[j];
-        }
-      } else {
-        four_at(p.c[row * p.n + column]) = make_float4(four[0], four[1], four[2], four[3]);
-      }
+    for (int c = 0; c < columns_a_thread; ++c) {
+      const int row = blockIdx.y * tile_rows + own_row(r);
+      const int column = blockIdx.x * tile_columns + own_column(c);
+      if (row < p.m && column < p.n) p.c[row * p.n + column] = sums[r][c];
     }
   }
 }
 
 void launch_multiply_tuned(Product p) {
-  const dim3 grid(blocks_for(p.n, side), blocks_for(p.m, side));
-  if (p.m % side == 0 && p.n % side == 0 && p.k % depth == 0) {
+  const dim3 grid(blocks_for(p.n, tile_columns), blocks_for(p.m, tile_rows));
+  if (p.m % tile_rows == 0 && p.n % tile_columns == 0 && p.k % depth == 0) {
     multiply_tuned<false><<<grid, tuned_threads>>>(p);
   } else {
     multiply_tuned<true><<<grid, tuned_threads>>>(p);
