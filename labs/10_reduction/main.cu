@@ -203,7 +203,8 @@ void measure_sums(Bench& bench) {
   const Figure atomic = measure_rung(bench, "atomic", "atomics, on " + size_text(some),
                                      launch_sum_atomic, some, atomics);
   const Figure tree = measure_rung(bench, "tree", "tree", launch_sum_tree, n, wavefronts);
-  measure_rung(bench, "packed", "packed tree", launch_sum_packed, n, wavefronts);
+  const Figure packed =
+      measure_rung(bench, "packed", "packed tree", launch_sum_packed, n, wavefronts);
   const Figure shuffled =
       measure_rung(bench, "shuffled", "shuffles", launch_sum_shuffled, n, wavefronts);
   const Figure tuned =
@@ -212,6 +213,10 @@ void measure_sums(Bench& bench) {
 
   if (const Figure times = ratio(tree, atomic))
     bench.explain(text("One atomic a block is ", rounded(*times), "x as fast as one a value."));
+  if (const Figure share = percent(packed, tree)) {
+    bench.explain(text("The packed tree runs at ", fixed(*share, 0),
+                       "% of the first one's speed: both wait at a barrier in every round."));
+  }
   const Figure times = ratio(tuned, shuffled);
   const Figure share = percent(tuned, peak_gb_per_s_of(bench.device()));
   if (!times || !share) return;

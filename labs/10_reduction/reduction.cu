@@ -63,7 +63,7 @@ void launch_sum_tree(const float* values, size_t n, float* total) {
 }
 
 // Task 4: the same tree, but keep the threads that still work side by side, and their values too.
-// Whole warps then rest, and no bank conflicts. Use at most 96 shared wavefronts for 256 threads.
+// Few warps then need shared memory, and no banks conflict: at most 96 wavefronts for 256 threads.
 __global__ void sum_packed(const float* values, size_t n, float* total) {
   // BEGIN TASK 4
   // Your code here.

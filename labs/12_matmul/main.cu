@@ -81,7 +81,7 @@ constexpr int counted_k = 64;
 CountMetric expect_products(Task& task, Launch launch, int side) {
   const int odd = 2 * task.random(0, 20, 40) + 1;
   const int shapes[][3] = {{32, 32, 32}, {37, 53, odd}, {1, 1, 1},     {131, 5, 3},
-                           {3, 259, 33}, {132, 68, 20}, {128, 128, 5}, {side, side, counted_k}};
+                           {3, 259, 33}, {132, 68, 20}, {128, 256, 5}, {side, side, counted_k}};
   CountMetric intensity;
   for (const auto& [m, n, k] : shapes) {
     const Matrices job(m, n, k, task.seed() + k);
@@ -159,7 +159,7 @@ int main(int argc, char** argv) {
   lab.name = "12_matmul";
   lab.title = "matrix product";
   lab.gpu_size = 1 << 24;  // the elements of one matrix
-  lab.cpu_size = 1 << 14;
+  lab.cpu_size = 1 << 16;  // so that large tiles are full, and count as they do at any size
   lab.repeats = 5;
   lab.kernel_seconds_in_checks = 4;
   lab.shows_counts = true;

@@ -32,7 +32,7 @@ VERSIONS = {
     ],
     4: [
         ("wide_loads", "count_tuned<<<…>>>", "count_spread<<<blocks_for(n, bytes_a_block), 256>>>"),
-        ("result", "if (thread < n % 16)", "if (false)"),
-        (RIGHT, "std::min(2U * sms, blocks_for(n, bytes_a_block))", "blocks_for(n, 1 << 15)"),
+        ("result", "blockIdx.x == 0 && ", ""),
+        (RIGHT, "8 * size_t{tuned_threads}", "3000"),
     ],
 }

@@ -26,12 +26,13 @@ VERSIONS = {
     ],
     4: [
         ("threads", "const dim3 grid…CUDA_CHECK_LAUNCH();", "launch_multiply_tiled(p);"),
-        ("runs", "tiles[first_k / depth % 2]", "tiles[0]"),
+        ("runs", "__pipeline_wait_prior(0);", ""),
+        ("runs", "wait_until_filled(); // also", "__pipeline_wait_prior(0); //"),
         ("runs", " && p.k % depth == 0", ""),
         (
             RIGHT,
-            "side = 128",
-            "side = 64",
+            "tile_rows = 128, tile_columns = 256",
+            "tile_rows = 64, tile_columns = 128",
             "rows_a_thread = 8, columns_a_thread = 16",
             "rows_a_thread = 4, columns_a_thread = 8",
         ),

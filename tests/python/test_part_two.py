@@ -22,7 +22,7 @@ def rows_of(cpu, name):
         ("09_coalescing", {"stride_1": 8, "stride_8": 36, "plain": 36, "tiled": 31, "padded": 0}),
         ("10_reduction", {"atomic": 256, "tree": 151.5, "packed": 35.25, "shuffled": 8.25}),
         ("11_histogram", {"global_random": 1024, "global_equal": 1024, "tuned_equal": 2}),
-        ("12_matmul", {"coalesced": 0.4, "tiled": 8, "tuned": 32}),
+        ("12_matmul", {"coalesced": 0.4, "tiled": 8, "tuned": 128 / 3}),
     ],
 )
 def test_each_rung_has_the_count_that_arithmetic_gives_and_a_modelled_speed(cpu, name, counts):

@@ -71,6 +71,17 @@ def test_the_terminal_and_the_page_draw_a_warp_and_keep_source_as_text(profiled)
     assert page.count("<svg") == 7 and "&lt;b&gt;&amp;" in page and "<b>" not in page
 
 
+def test_asynchronous_copies_count_as_nsight_compute_counts_them(cpu, tmp_path):
+    (tmp_path / "product.cu").write_text(
+        f'#include "{ROOT}/solutions/12_matmul/matmul.cu"\n'
+        "int main() { float* v; cudaMalloc(&v, 1 << 20); cudaMemset(v, 0, 1 << 20);"
+        " launch_multiply_tuned({v, v + (1 << 16), v + (1 << 17), 256, 256, 64}); cudaFree(v); }"
+    )
+    (kernel,) = json.loads(lab("profile", tmp_path / "product.cu", "--json").stdout)["kernels"]
+    counted = [kernel[key] for key in ("load_requests", "load_sectors", "ideal_shared_wavefronts")]
+    assert counted == [768, 6144, 22336]  # on an H100
+
+
 def test_a_lab_shows_the_students_kernels(cpu, tmp_path):
     done = lab("profile", "2", "--solution", "--json")
     files = {line["file"] for k in json.loads(done.stdout)["kernels"] for line in k["lines"]}

@@ -205,9 +205,15 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
   return outcome;
 }
 
-std::vector<model::Stretch> CacheModel::footprint(double scale) const {
+std::vector<model::Stretch> CacheModel::footprint(double scale, bool first_ran_alone) const {
   std::vector<model::Stretch> stretches;
   for (auto [buffer, stretch] : touched_) {
+    if (first_ran_alone) {
+      const double reach = static_cast<double>(stretch.end - stretch.begin) * scale;
+      const auto room = static_cast<double>(buffer->bytes.end - stretch.begin);
+      stretch.end =
+          std::max(stretch.end, stretch.begin + static_cast<Address>(std::min(reach, room)));
+    }
     stretch.bytes =
         std::min(stretch.bytes * scale, static_cast<double>(stretch.end - stretch.begin));
     if (stretch.bytes > 0) stretches.push_back(stretch);

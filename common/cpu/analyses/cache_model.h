@@ -23,8 +23,9 @@ class CacheModel {
 
   Outcome on_access(const WarpAccess& access, bool is_float);
 
-  // Each block that ran stood for `scale` blocks.
-  std::vector<course::model::Stretch> footprint(double scale) const;
+  // Each block that ran stood for `scale` blocks. If the first ran alone, the others are taken to
+  // go on where it stopped.
+  std::vector<course::model::Stretch> footprint(double scale, bool first_ran_alone) const;
 
  private:
   static constexpr std::size_t lines_a_page = page_bytes / 128;

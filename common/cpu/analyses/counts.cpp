@@ -56,7 +56,7 @@ void Counter::on_instruction(const Thread& first_of_warp, Lanes lanes, const Eff
 
 void Counter::on_access(const WarpAccess& access) {
   const MemoryOperation& operation = *access.operation;
-  // printf and asynchronous copies have no element size, and use neither loads nor stores.
+  // printf and bulk copies have no element size, and use neither loads nor stores.
   if (operation.element_bytes == 0 || operation.is_constant || is_absorbed(access)) return;
   course::LineCounts& counts = counts_of(access.first_of_warp.line);
   for (const Space space : {Space::global, Space::shared}) {

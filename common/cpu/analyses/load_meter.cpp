@@ -140,6 +140,10 @@ void LoadMeter::on_access(const WarpAccess& access) {
   } else if (access.bytes <= 16) {
     wait = use_shared_memory(access);
   }
+  if (access.operation->is_async) {  // it needs no register, and holds nothing up
+    warp_->copies_arrive = std::max(warp_->copies_arrive, start_ + wait);
+    return;
+  }
   double& last_store = warp_->last_store[is_shared ? 1 : 0];
   if (!effort_->is_read_only) start_ = std::max(start_, last_store);
   if (access.kind != reading) last_store = start_;
@@ -152,6 +156,13 @@ void LoadMeter::on_access(const WarpAccess& access) {
   }
   warp_->latest = std::max(warp_->latest, start_);
   deliver_at(start_ + wait);
+}
+
+// A wait that leaves batches running is for older ones, which are taken to have arrived.
+void LoadMeter::on_copies_awaited(const Thread& /*first_of_warp*/, Lanes /*lanes*/,
+                                  unsigned batches_left) {
+  if (warp_ != nullptr && batches_left == 0)
+    warp_->restart_at(std::max(warp_->now(), warp_->copies_arrive));
 }
 
 void LoadMeter::on_opening(unsigned seat, unsigned /*barrier*/, std::uint32_t waiting,
@@ -174,7 +185,7 @@ model::KernelLoad LoadMeter::load() const {
   for (std::size_t i = 0; i < load.tallies.size(); ++i)
     load.tallies[i] += (scale - 1) * (load.tallies[i] - before_sample_[i]);
   load.atomic_queue_ns *= load.blocks / std::max(blocks_run_, 1.0);
-  load.footprint = caches_.footprint(scale);
+  load.footprint = caches_.footprint(scale, blocks_run_ == 1);
   return load;
 }
 

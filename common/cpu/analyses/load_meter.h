@@ -18,6 +18,7 @@ class LoadMeter : public Observer {
   void on_access(const WarpAccess& access) override;
   void on_opening(unsigned seat, unsigned barrier, std::uint32_t waiting,
                   bool whole_block) override;
+  void on_copies_awaited(const Thread& first_of_warp, Lanes lanes, unsigned batches_left) override;
   void on_kernel_end() override;
 
   double instructions() const { return load_.tallies[course::model::issued]; }
@@ -34,6 +35,7 @@ class LoadMeter : public Observer {
     double issuing = 0;         // how long that code takes to issue
     double latest = 0;          // when its last instruction starts
     double last_store[2] = {};  // a load does not pass it; global memory, and shared
+    double copies_arrive = 0;   // the last of its asynchronous ones
     unsigned rounds = 0;
     unsigned loaded = 0;
     std::array<double, 16> arrivals =

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/symbols.h"
+#include "cpu/analyses/async_copies.h"
 #include "cpu/analyses/authors.h"
 #include "cpu/analyses/barriers.h"
 #include "cpu/analyses/bounds.h"
@@ -127,6 +128,8 @@ void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& k
   Counter counter;
   // Causes come before what they lead to.
   std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
+  AsyncCopyCheck copies(r.findings);
+  if (launch.facts->copies_asynchronously) observers.insert(observers.begin(), &copies);
   if (r.profile.is_wanted()) observers.push_back(&counter);
   const auto effects = std::make_shared<course::KernelEffects>();
   AuthorLog authors(*effects);

@@ -54,6 +54,7 @@ struct KernelFacts {
   const std::string* definition = nullptr;        // FILE:LINE; null for a library's kernel
   // Whether it has fences or the like. If not, only barriers order its threads.
   bool signals = false;
+  bool copies_asynchronously = false;
 };
 
 struct Launch {

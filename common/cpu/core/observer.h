@@ -46,6 +46,7 @@ struct MemoryOperation {
   std::uint8_t unused_elements = 0;  // a bit for each that is loaded and never looked at
   bool overwrites = false;           // an atomic whose new value owes nothing to the old
   bool is_constant = false;          // a load from __constant__ memory
+  bool is_async = false;             // either half of a copy that the thread has to wait for
   bool combines_lanes = false;       // an atomic that serves all lanes with one address at once
   bool has_one_address = false;      // an atomic for which ptxas can tell that all lanes do
   // ptxas joins neighbouring accesses to shared memory. The first becomes `joined_bytes` wide,
@@ -173,6 +174,12 @@ class Observer {
   virtual void on_opening(unsigned /*seat*/, unsigned /*barrier*/, std::uint32_t /*waiting*/,
                           bool /*whole_block*/) {}
   virtual void on_meeting(const Meeting& /*meeting*/) {}
+
+  // Each lane's asynchronous copies since its last commit become a batch. A wait lasts until only
+  // the latest `batches_left` of them may still be running.
+  virtual void on_copies_committed(const Thread& /*first_of_warp*/, Lanes /*lanes*/) {}
+  virtual void on_copies_awaited(const Thread& /*first_of_warp*/, Lanes /*lanes*/,
+                                 unsigned /*batches_left*/) {}
 
   // These two only in a kernel that signals.
   virtual void on_signal(const Signal& /*signal*/) {}

@@ -113,6 +113,7 @@ void Program::survey(Kernel& kernel) const {
     if (symbol.kind == ptx::Term::function) {
       for (const ptx::Statement& statement : module_.functions[symbol.index].statements) {
         kernel.facts.signals |= can_signal(statement);
+        kernel.facts.copies_asynchronously |= statement.opcode == "cp";
         for (const ptx::Operand& operand : statement.operands) {
           std::for_each(operand.terms.begin(), operand.terms.end(), reach);
         }

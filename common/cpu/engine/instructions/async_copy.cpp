@@ -25,6 +25,43 @@ void copy_bytes(const Step& step) {
   });
 }
 
+// A copy of up to 16 bytes is a load and a store of the whole warp. Lanes with less to copy than
+// that, by in[4], load zeros.
+void load_words(const Step& step) {
+  const int count = step.instruction.memory.count;
+  const auto word = [&](int i, int lane) -> u32& {
+    return step.values<u32>(step.instruction.out[i])[lane];
+  };
+  Step whole = step;
+  for_each_lane(step.lanes, [&](int lane) {
+    for (int i = 0; i < count; ++i) word(i, lane) = 0;
+    if (step.in<u32>(4)[lane] < count * sizeof(u32)) whole.lanes &= ~(Lanes{1} << lane);
+  });
+  if (whole.lanes == 0) return;
+  Reach(whole, reading, count * sizeof(u32)).for_each([&](int lane, const std::byte* at) {
+    for (int i = 0; i < count; ++i) std::memcpy(&word(i, lane), at + i * sizeof(u32), sizeof(u32));
+  });
+}
+
+void store_words(const Step& step) {
+  const int count = step.instruction.memory.count;
+  Reach(step, writing, count * sizeof(u32)).for_each([&](int lane, std::byte* at) {
+    for (int i = 0; i < count; ++i)
+      std::memcpy(at + i * sizeof(u32), &step.in<u32>(1 + i)[lane], sizeof(u32));
+  });
+}
+
+u32 size_if_partial(u32 bytes, u32 copied) { return copied > 0 && copied < bytes ? bytes : 0; }
+
+void commit_copies(const Step& step) {
+  step.warp.grid.tell(&Observer::on_copies_committed, step.thread(0), step.lanes);
+}
+
+void await_copies(const Step& step) {
+  step.warp.grid.tell(&Observer::on_copies_awaited, step.thread(0), step.lanes,
+                      static_cast<unsigned>(step.instruction.immediate));
+}
+
 // The manual leaves the 64 bits of an mbarrier opaque.
 struct MemoryBarrier {
   u64 phase : 1;
@@ -109,25 +146,57 @@ void decode_memory_barrier(Emitter& e) {
   }
 }
 
-void decode_copy(Emitter& e) {
-  const bool bulk = e.take("bulk");
+Slot whole_address(Emitter& e, std::size_t operand, Space space) {
+  const GenericAddress parts = read_address(e, operand, space);
+  return e.apply(lanewise<plus<u64>>, parts.base, e.constant(parts.offset, b64));
+}
+
+void decode_bulk_copy(Emitter& e) {
   const bool to_shared = !e.take("bulk_group");
   const bool signals = e.take("mbarrier::complete_tx::bytes");
   require(take_space(e) == Space::shared && e.take("global"));
-  const bool hinted = e.take("L2::cache_hint");
   take_ordering(e);
-  const auto address = [&](std::size_t operand, bool shared) {
-    const GenericAddress parts = read_address(e, operand, shared ? Space::shared : Space::global);
-    return e.apply(lanewise<plus<u64>>, parts.base, e.constant(parts.offset, b64));
-  };
   const Slot bytes = e.read(2, b32);
-  const bool pads = !bulk && e.operand_count() > (hinted ? 4 : 3);
+  const std::array<Slot, 5> in = {whole_address(e, 0, to_shared ? Space::shared : Space::global),
+                                  whole_address(e, 1, to_shared ? Space::global : Space::shared),
+                                  bytes, bytes};
+  e.act(copy_bytes).in = in;
+  if (signals) complete_bytes(e, read_address(e, 3, Space::shared), widen(e, b32, bytes));
+}
+
+void decode_small_copy(Emitter& e) {
+  require(take_space(e) == Space::shared && e.take("global"));
+  const bool pads = e.operand_count() > (e.take("L2::cache_hint") ? 4 : 3);
+  take_ordering(e);
+  const u64 size = e.term(2).value;
+  require(e.term(2).kind == Term::integer && (size == 4 || size == 8 || size == 16));
+  const Slot to = whole_address(e, 0, Space::shared), from = whole_address(e, 1, Space::global);
+  const Slot bytes = e.constant(size);
   Slot copied = pads ? e.read(3, b32) : bytes;
   // In place of a size, a predicate may say that the source is to be ignored.
   if (pads && e.is_predicate(e.term(3))) copied = e.apply(lanewise<bit_not<u32>>, copied);
-  const std::array<Slot, 5> in = {address(0, to_shared), address(1, !to_shared), bytes, copied};
-  e.act(copy_bytes).in = in;
-  if (signals) complete_bytes(e, read_address(e, 3, Space::shared), widen(e, b32, bytes));
+
+  MemoryOperation operation{{}, sizeof(u32), static_cast<u8>(size / sizeof(u32))};
+  operation.is_async = true;
+  std::array<Slot, 4> words = {};
+  for (int i = 0; i < operation.count; ++i) words[i] = e.temporary();
+  Instruction& load = act_at(e, load_words, {from, 0});
+  load.in[4] = copied;
+  load.out = words;
+  load.memory = operation;
+  Instruction& store = act_at(e, store_words, {to, 0});
+  std::copy(words.begin(), words.end(), store.in.begin() + 1);
+  store.memory = operation;
+  if (copied == bytes) return;
+  const Slot partial = e.apply(lanewise<size_if_partial>, bytes, copied);
+  Instruction& rest = e.act(copy_bytes);
+  rest.in = {to, from, partial, copied};
+  rest.memory.is_async = true;
+}
+
+void await_all_copies(Emitter& e) {
+  e.act(commit_copies);
+  e.act(await_copies);
 }
 
 }  // namespace
@@ -135,15 +204,24 @@ void decode_copy(Emitter& e) {
 bool decode_async_copy(Emitter& e) {
   if (e.opcode() == "mbarrier") return decode_memory_barrier(e), true;
   if (e.opcode() != "cp" || !e.take("async")) return false;
-  if (e.take_one({"commit_group", "wait_group", "wait_all", "prefetch"}) >= 0) {
+  if (e.take("bulk")) {
+    if (e.take_one({"commit_group", "wait_group", "prefetch"}) < 0)
+      return decode_bulk_copy(e), true;
     e.drop_all();
+  } else if (e.take("commit_group")) {
+    e.act(commit_copies);
+  } else if (e.take("wait_group")) {
+    e.act(await_copies).immediate = e.term(0).value;
+  } else if (e.take("wait_all")) {
+    await_all_copies(e);
   } else if (e.take("mbarrier") && e.take("arrive")) {
+    await_all_copies(e);  // from here on, it is the barrier that orders them
     // Without .noinc the barrier first expects one arrival more, so nothing is left to do.
     const GenericAddress barrier = read_address(e, 0, take_space(e));
     if (e.take("noinc")) change_barrier(e, barrier, e.constant(1, b64), e.constant(0, b64));
     e.take_type();
   } else {
-    decode_copy(e);
+    decode_small_copy(e);
   }
   return true;
 }

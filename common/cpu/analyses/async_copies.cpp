@@ -1,0 +1,68 @@
+#include "cpu/analyses/async_copies.h"
+
+#include "cpu/core/source.h"
+
+namespace cudacpu {
+namespace {
+
+constexpr std::size_t word_bytes = 4;  // the least that can be copied
+
+}  // namespace
+
+void AsyncCopyCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
+  if (first.seat >= blocks_.size()) blocks_.resize(first.seat + 1);
+  blocks_[first.seat].threads.assign(static_cast<std::size_t>(first.launch->block.volume()), {});
+  blocks_[first.seat].words.assign(shared_bytes / word_bytes + 1, {});
+}
+
+void AsyncCopyCheck::on_access(const WarpAccess& access) {
+  if (is_reported_ || access.first_of_warp.line == nullptr) return;
+  Block& block = blocks_[access.first_of_warp.seat];
+  for (const Run& run : access) {
+    for (int lane = run.first_lane; lane < run.end_lane && run.space == Space::shared; ++lane) {
+      const Thread thread = access.first_of_warp.lane(lane);
+      const std::size_t first = access.address(lane) + access.to_shared_offset(run);
+      for (std::size_t at = first; at < first + access.bytes; at += word_bytes) {
+        Copy& copy = block.words[at / word_bytes];
+        const Batches& batches = block.threads[copy.thread];
+        if (access.operation->is_async) {
+          copy = {thread.number, block.threads[thread.number].committed + 1, thread.line};
+        } else if (copy.batch > batches.finished) {
+          return report(thread, access.kind, copy, copy.batch <= batches.committed);
+        }
+      }
+    }
+  }
+}
+
+void AsyncCopyCheck::on_copies_committed(const Thread& first_of_warp, Lanes lanes) {
+  Block& block = blocks_[first_of_warp.seat];
+  for_each_lane(lanes, [&](int lane) { ++block.threads[first_of_warp.number + lane].committed; });
+}
+
+void AsyncCopyCheck::on_copies_awaited(const Thread& first_of_warp, Lanes lanes,
+                                       unsigned batches_left) {
+  for_each_lane(lanes, [&](int lane) {
+    Batches& batches = blocks_[first_of_warp.seat].threads[first_of_warp.number + lane];
+    if (batches.committed > batches.finished + batches_left)
+      batches.finished = batches.committed - batches_left;
+  });
+}
+
+void AsyncCopyCheck::report(const Thread& thread, Access kind, const Copy& copy,
+                            bool is_committed) {
+  is_reported_ = true;
+  Thread copier = thread;
+  copier.number = copy.thread;
+  log_.report(
+      thread.place(),
+      {Kind::race,
+       thread.description() + (kind == reading ? " reads" : " writes") +
+           " shared memory that may still be filling: " + copier.in_grid() +
+           " started a copy into it at " + relative(*copy.line) + ", and has not " +
+           (is_committed ? "waited for it" : "committed it"),
+       "after the copies call __pipeline_commit(), then __pipeline_wait_prior(N), which leaves the "
+       "last N batches running, and only then __syncthreads()"});
+}
+
+}  // namespace cudacpu
