@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import statistics
 import subprocess
 from argparse import Namespace
 from pathlib import Path
@@ -75,11 +76,13 @@ def readme_table() -> str:
     return "\n".join([lines[0], header, *lines[first : first + 8], meaning])
 
 
+def bench_runs(card: str) -> list[Json]:
+    recorded = read_json_or_empty(ROOT / "bench" / "recorded" / f"{card.lower()}.json")
+    return list(recorded["runs"])
+
+
 def bench_table() -> str:
-    runs = {
-        card: read_json_or_empty(ROOT / "bench" / "recorded" / f"{card.lower()}.json")["runs"]
-        for card in ("H100", "H200")
-    }
+    runs = {card: bench_runs(card) for card in ("H100", "H200")}
     lines = ["| Ratio | " + " | ".join(runs) + " |", "|---" * (len(runs) + 1) + "|"]
     for key in runs["H100"][0]["ratios"]:
         cells = []
@@ -90,7 +93,7 @@ def bench_table() -> str:
                 continue
             digits = 3 if values[0] < 2 else 1
             cells.append(
-                f"{values[len(values) // 2]:.{digits}f} ({values[0]:.{digits}f} to "
+                f"{statistics.median(values):.{digits}f} ({values[0]:.{digits}f} to "
                 f"{values[-1]:.{digits}f})"
             )
         lines.append(f"| `{key}` | {' | '.join(cells)} |")
@@ -115,11 +118,18 @@ def headline() -> str:
     def figure(lab: str, name: str) -> str:
         return figure_text(next(row["value"] for row in labs[lab] if row["id"] == name))
 
+    def ratio(key: str) -> str:
+        return f"{statistics.median(run['ratios'][key] for run in bench_runs('H100')):.2f}x"
+
     return (
         f"On the H100 the tuned solutions reach {figure('07', 'tuned')} GB/s in the vector add "
         f"({figure('07', 'tuned_share')}% of peak),\n{figure('01', 'fma_tuned')} TFLOPS in FP32 "
         f"({figure('01', 'fma_share')}% of peak), and upload pageable data "
-        f"{figure('04', 'staged_speedup')}x as fast as `cudaMemcpy`."
+        f"{figure('04', 'staged_speedup')}x as fast as `cudaMemcpy`.\n"
+        f"The histogram runs at {ratio('histogram_vs_cub')} the speed of NVIDIA's CUB on random "
+        f"bytes, and the sum at {ratio('reduce_vs_cub')}.\n"
+        f"The transpose runs at {ratio('transpose_vs_cublas')} the speed of cuBLAS, and the FP32 "
+        f"product at {ratio('matmul_vs_cublas')}."
     )
 
 
