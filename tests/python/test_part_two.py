@@ -6,7 +6,6 @@ import zipfile
 
 import pytest
 from labtool.base.course import ROOT, Lab, find_lab
-from labtool.commands.check import with_skips_filled
 from labtool.commands.record import add_library_figures
 from labtool.grading.roster import lab_numbers_in
 from support import edited, grade, lab, needs, result, run, solution, starter, write_tree
@@ -60,15 +59,6 @@ def test_a_table_from_a_gpu_takes_its_counts_and_its_library_from_elsewhere(cpu,
 
     benchmark = (ROOT / "bench/kernels_bench.cu").read_text()
     assert f'"{library["id"].removeprefix("cublas_")}"' in benchmark
-
-
-def test_check_on_a_gpu_takes_what_only_the_cpu_backend_can_judge(cpu):
-    on_cpu = result(cpu, "12_matmul_solution", "--checks-only")
-    on_gpu = json.loads(json.dumps(on_cpu))
-    on_gpu["tasks"][1]["status"], on_gpu["tasks"][2]["status"] = "skip", "fail"
-    merged = with_skips_filled(on_gpu, on_cpu)
-    assert [task["status"] for task in merged["tasks"]] == ["pass", "pass", "fail", "pass"]
-    assert "task 2" in merged["notices"][-1]
 
 
 def test_the_race_is_named_in_its_scene(cpu):

@@ -38,8 +38,8 @@ Options parse_options(const LabSpec& lab, const std::vector<std::string>& argume
   std::map<std::string, std::string*> words = {{"--reference", &options.reference},
                                                {"--trace", &options.trace},
                                                {"--scene", &options.scene},
-                                               {"--show", &options.show}};
-  if (lab.shows_counts) words["--counts"] = &options.counts;
+                                               {"--show", &options.show},
+                                               {"--counts", &options.counts}};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::size_t equals = arguments[i].find('=');
     const std::string flag = arguments[i].substr(0, equals);
@@ -104,7 +104,8 @@ std::string help_text(const LabSpec& lab) {
   }
   if (lab.shows_counts)
     help +=
-        "  --counts FILE      on a GPU: take the counts from this --json run of the CPU backend\n";
+        "  --counts FILE      on a GPU: take the counts, and the tasks that it must skip,\n"
+        "                     from this --json run of the CPU backend\n";
   if (lab.can_oversubscribe) {
     help +=
         "  --oversubscribe    use more managed memory than is free; this can hang a shared GPU\n"

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "harness/lab/scene.h"
 #include "harness/platform/platform.h"
+#include "harness/result/cpu_share.h"
 #include "harness/result/reference.h"
 #include "harness/result/render.h"
 #include "harness/run/command_line.h"
@@ -46,16 +47,6 @@ void warn_of_oversubscription() {
   sleep(5);
 }
 
-// A count depends on the code alone, so the CPU backend's holds on any GPU.
-void take_counts(const Result& counted, Result& result) {
-  for (Measurement& row : result.measurements) {
-    for (const Measurement& other : counted.measurements) {
-      if (other.id == row.id && row.value) row.count = other.count;
-    }
-  }
-  result.notices.emplace_back("The counts beside the figures come from the CPU backend.");
-}
-
 int run_with(const LabSpec& lab, Probe probe, const Options& options) {
   if (options.help) {
     std::cout << help_text(lab);
@@ -67,13 +58,14 @@ int run_with(const LabSpec& lab, Probe probe, const Options& options) {
     return 0;
   }
   const Reference reference = load_reference(options.reference);
-  const Result counted = options.counts.empty() ? Result{} : load_result(options.counts, lab.name);
+  const Result on_cpu = options.counts.empty() ? Result{} : load_result(options.counts, lab.name);
   require_replaceable_trace(options.trace);
   if (options.oversubscribe && platform::is_gpu()) warn_of_oversubscription();
   Result result =
       options.show.empty() ? supervise(lab, probe, options) : load_result(options.show, lab.name);
   if (options.show.empty() && !lab.notice.empty()) result.notices.push_back(lab.notice);
-  if (!options.counts.empty()) take_counts(counted, result);
+  take_counts(on_cpu, result);
+  take_verdicts(on_cpu, result);
   compare_with(reference, result);
   write_trace_file(options.trace, render_perfetto(result), std::ios::trunc);
   if (options.json) {

@@ -53,6 +53,12 @@ def result_of(
         return run_for_result(build.compile(source, lab, scratch), flags, environment)
 
 
+def flag_to_borrow(on_cpu: Json, scratch: Path) -> str:
+    """Hands a run on a GPU the CPU backend's counts and verdicts."""
+    write_json(scratch / "counts.json", on_cpu)
+    return f"--counts={scratch / 'counts.json'}"
+
+
 def flags_for_counts(
     build: Build, lab: Lab, program: Path, source: Path, scratch: Path
 ) -> list[str]:
@@ -64,8 +70,7 @@ def flags_for_counts(
     except LabError as error:
         note(f"The table has no counts, as the CPU backend could not run this: {error}")
         return []
-    write_json(scratch / "counts.json", counted)
-    return [f"--counts={scratch / 'counts.json'}"]
+    return [flag_to_borrow(counted, scratch)]
 
 
 def result_with_counts(build: Build, lab: Lab, source: Path, flags: Sequence[str]) -> Json:

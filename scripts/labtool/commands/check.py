@@ -18,7 +18,7 @@ from ..base.errors import CANNOT_RUN, FAILED, LabError
 from ..base.files import Json, scratch_folder
 from ..base.terminal import count, note, paint
 from ..build import Build
-from ..build.running import run_for_result
+from ..build.running import flag_to_borrow, run_for_result
 from ..formats.results import open_tasks
 from .choice import chosen_labs
 
@@ -60,11 +60,11 @@ def sources_to_check(arguments: Namespace) -> dict[Lab, Path]:
         raise LabError(f"say which lab {arguments.source} is: check LAB --source FILE") from None
 
 
-def check_lab(build: Build, lab: Lab, source: Path, scratch: Path) -> Checked:
+def check_lab(build: Build, lab: Lab, source: Path, scratch: Path, *flags: str) -> Checked:
     (scratch / lab.name).mkdir(parents=True)
     try:
         program = build.compile(source, lab, scratch / lab.name)
-        return Checked(lab, source, program, run_for_result(program, ["--checks-only"]))
+        return Checked(lab, source, program, run_for_result(program, ["--checks-only", *flags]))
     except LabError as error:
         if error.exit_code != FAILED:
             raise
@@ -78,25 +78,6 @@ def has_findings(checked: Checked) -> bool:
     )
 
 
-def with_skips_filled(result: Json, on_cpu: Json) -> Json:
-    """A GPU has no counts, and may have no managed memory."""
-    passed = {task["number"]: task for task in on_cpu["tasks"] if task["status"] == "pass"}
-    filled = [
-        t["number"] for t in result["tasks"] if t["status"] == "skip" and t["number"] in passed
-    ]
-    if not filled:
-        return result
-    return result | {
-        "tasks": [passed[t["number"]] if t["number"] in filled else t for t in result["tasks"]],
-        "checks": [check for check in result["checks"] if check["task"] not in filled]
-        + [check for check in on_cpu["checks"] if check["task"] in filled],
-        "notices": [
-            *result["notices"],
-            f"Only the CPU backend could check all of task {', '.join(map(str, filled))}.",
-        ],
-    }
-
-
 def check_on_each(builds: list[Build], lab: Lab, source: Path, scratch: Path) -> Checked:
     """The CPU backend comes first. It sees more, and a kernel that it refuses may hang a GPU."""
     first = check_lab(builds[0], lab, source, scratch / builds[0].backend)
@@ -105,10 +86,9 @@ def check_on_each(builds: list[Build], lab: Lab, source: Path, scratch: Path) ->
     if has_findings(first):
         remark = "The CPU backend found this, as a grader will, so it was not run on the GPU."
         return first._replace(remark=remark)
-    last = check_lab(builds[1], lab, source, scratch / builds[1].backend)
-    if first.result is None or last.result is None:
-        return last
-    return last._replace(result=with_skips_filled(last.result, first.result))
+    folder = scratch / builds[0].backend / lab.name
+    flags = [flag_to_borrow(first.result, folder)] if first.result else []
+    return check_lab(builds[1], lab, source, scratch / builds[1].backend, *flags)
 
 
 def print_details(checked: Checked) -> None:
