@@ -11,6 +11,13 @@ KERNEL(left_of_the_first, 1, 32) {
   zeros[T] = ones[T - 1];  // !
 }
 
+// out-of-bounds: is negative; unsigned char
+KERNEL(signed_byte_of_a_word, 1, 32) {
+  __shared__ int bins[256];
+  const int byte = static_cast<signed char>(ones[T] + 1000);  // NOLINT: the mistake
+  atomicAdd(&bins[byte], 1);                                  // !
+}
+
 // out-of-bounds: each of the 32 threads; halo
 KERNEL(no_room_for_the_halo, 1, 32) {
   __shared__ int cells[32];

@@ -25,11 +25,12 @@ std::optional<std::string> advice_on_index(const StrayAccess& access) {
   }
   if (is_wild) return std::nullopt;
   if (is_below(access)) {
-    return access.space == Space::shared
-               ? "the index is negative: guard the first threads, or shift every index by the "
-                 "width of the halo"
-               : "the index is negative, which if (i < n) does not stop: guard the lower edge too, "
-                 "as in if (i > 0) before [i - 1]";
+    const std::string remedy =
+        access.space == Space::shared
+            ? ": guard the first threads, or shift every index by the width of the halo"
+            : ", which if (i < n) does not stop: guard the lower edge too, as in if (i > 0) before "
+              "[i - 1]";
+    return "the index is negative" + remedy + ". If it comes from a char, make that unsigned char";
   }
   if (access.buffer != nullptr && access.buffer->pitch != 0) return advice_on_pitch(*access.buffer);
   const auto threads = static_cast<std::size_t>(access.thread.launch->block.volume());
@@ -38,7 +39,7 @@ std::optional<std::string> advice_on_index(const StrayAccess& access) {
   return "there is room for each of the " + std::to_string(threads) +
          " threads, but the index reaches " +
          std::to_string((access.bytes.begin - access.valid.begin) / access.bytes.size()) +
-         ": add room for the halo, as in tile[BLOCK + 2 * RADIUS], or guard the index at the edge";
+         ": guard the index at the edge, or add room for a halo, as in tile[BLOCK + 2 * RADIUS]";
 }
 
 }  // namespace

@@ -146,8 +146,8 @@ Explanation UnwrittenCheck::explain_read(const GarbageSource& source, const Buff
   if (buffer != nullptr) return {Kind::unwritten, reads + ", which nothing has written", ""};
   return {Kind::unwritten, reads + ", which no thread of its block has written",
           "shared memory starts as garbage in every block, so set each element that is read, and "
-          "then __syncthreads(): clear counters, load the halo too, and have a thread with no data "
-          "write a neutral value such as 0 before it returns"};
+          "then __syncthreads(): clear counters, load any halo, and have a thread with no data "
+          "write a neutral value such as 0 in place of returning early"};
 }
 
 void UnwrittenCheck::on_garbage_use(const GarbageUse& use) {

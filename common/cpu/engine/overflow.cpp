@@ -25,11 +25,16 @@ std::optional<Overflow> overflow_in(const Step& step, const Instruction& instruc
 std::optional<Overflow> overflow_before(const Step& step, int lane) {
   std::optional<Overflow> earliest;
   std::set<Slot> needed = {step.instruction.in[0]};
+  // Left and then right again is how a byte is cut out of a word, so those bits are meant to go.
+  std::set<Slot> shifted_right;
   for (const Instruction* at = &step.instruction; at != step.frame.routine->code.data();) {
     const Instruction& instruction = *--at;
     if (needed.erase(instruction.out[0]) == 0 || instruction.function == nullptr) continue;
     needed.insert(instruction.in.begin(), instruction.in.end());
-    if (instruction.arithmetic == Instruction::other) continue;
+    const bool shifts_left = instruction.arithmetic == Instruction::shift;
+    const bool cuts_out = shifted_right.erase(instruction.out[0]) != 0 && shifts_left;
+    if (instruction.shifts && !shifts_left) shifted_right.insert(instruction.in[0]);
+    if (instruction.arithmetic == Instruction::other || cuts_out) continue;
     if (auto found = overflow_in(step, instruction, lane)) earliest = std::move(found);
   }
   return earliest;
