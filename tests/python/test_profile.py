@@ -6,6 +6,7 @@ import pytest
 from labtool.base.course import ROOT
 from labtool.report.profile_page import profile_page
 from labtool.report.profile_text import profile_text
+from labtool.report.waste import worst_waste
 from support import lab, run
 
 PROGRAM = """\
@@ -17,12 +18,22 @@ __global__ void total(float* v) { atomicAdd(v, 1); }
 __global__ void banks(float* v) { __shared__ volatile float s[32][32]; s[threadIdx.x][0] = 1; }
 __global__ void alone(float* v) { if (!threadIdx.x) for (int i = 0; i < 99; ++i) v[i] += i; }
 __global__ void fine(float* v) { v[threadIdx.x] += 1; }
+#define T threadIdx.x
+__global__ void mixed(float* v) { __shared__ volatile float s[1024]; s[T * T * T % 991] = 1; }
+__global__ void tree(float* v) {
+  __shared__ float s[32]; s[T] = v[T]; __syncwarp();
+  for (unsigned d = 1; d < blockDim.x; d *= 2) {
+    if (T % (2 * d) == 0) s[T] += s[T + d];
+    v[T + 32] = v[T + 64] * d + v[T + 96] / d; __syncwarp(); }
+  v[T] = s[T]; }
+__global__ void single(float* v) { *v = 1; }
 template <int by> __global__ void strided(float* v) { v[threadIdx.x * by] = 1; }
 int main(int, char** arguments) {
   float* v;
   cudaMalloc(&v, 1 << 20); cudaMemset(v, 0, 1 << 20);
   for (auto kernel : {column, shifted, odd, rows, total, banks, alone, fine, fine, strided<1>,
-                      strided<2>}) kernel<<<1, 32>>>(v);
+                      strided<2>, mixed, tree}) kernel<<<1, 32>>>(v);
+  single<<<1, 1>>>(v);
   printf("the program says %s\\n", arguments[1]);
   cudaFree(v);
   return 3;
@@ -59,7 +70,14 @@ def test_the_sentence_fits_the_waste(profiled):
     assert "are idle" in said["odd"] and "8 parts, 1 KiB apart" in said["rows"]
     assert "32 atomics a request to 1 address" in said["total"]
     assert "32 passes" in said["banks"] and "128 bytes apart" in said["banks"]
-    assert "of 32 lanes active" in said["alone"]
+    assert "of 32 lanes active" in said["alone"] and "of 32 lanes active" in said["tree"]
+
+
+def test_the_advice_fits_the_waste(profiled):
+    waste = {kernel["name"]: worst_waste(kernel) for kernel in profiled[1]["kernels"]}
+    assert "pad each row" in waste["banks"].advice
+    assert "Padding does not help" in waste["mixed"].advice
+    assert "share the work" in waste["single"].advice and "same branch" in waste["tree"].advice
 
 
 def test_the_terminal_and_the_page_draw_a_warp_and_keep_source_as_text(profiled):
@@ -68,7 +86,7 @@ def test_the_terminal_and_the_page_draw_a_warp_and_keep_source_as_text(profiled)
     assert "15872 [#.......] 31" in text and "bank  0: 0 1 2 3" in text and "+0: 0-31" in text
     assert "v[threadIdx.x * 4096] = 1;" in text and "\x1b" not in text
     assert page == profile_page("my file.cu", profile)
-    assert page.count("<svg") == 7 and "&lt;b&gt;&amp;" in page and "<b>" not in page
+    assert page.count("<svg") == 8 and "&lt;b&gt;&amp;" in page and "<b>" not in page
 
 
 def test_asynchronous_copies_count_as_nsight_compute_counts_them(cpu, tmp_path):

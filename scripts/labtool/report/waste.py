@@ -12,6 +12,7 @@ from ..formats.profile import TRAFFIC
 WARP, SECTOR, WORD, BANKS = 32, 32, 4, 32
 # Less than this much above the ideal comes from the edges of the data.
 LEAST_WASTE = 1.05
+SCATTERED = "the threads' addresses are scattered"
 
 
 class Waste(NamedTuple):
@@ -90,7 +91,7 @@ def pattern_of(request: Json) -> tuple[str, str]:
             f"the warp falls into {len(starts)} parts, {apart} apart",
             "A warp is 32 threads along x: make the block 32 wide, or go through a shared tile.",
         )
-    return "the threads' addresses are scattered", "Sort or group the indices, if you can."
+    return SCATTERED, "Sort or group the indices, if you can."
 
 
 def words_on(line: Json, kind: str) -> tuple[str, str]:
@@ -113,7 +114,10 @@ def words_on(line: Json, kind: str) -> tuple[str, str]:
     return (
         f"takes {have} passes through shared memory a request where {enough} would do: {why}, so "
         "they meet in the same banks",
-        "Pad each row by one element, or let neighbouring threads use neighbouring elements.",
+        "Padding does not help here. For counters, keep a copy for each lane: copies[index][lane]."
+        if why == SCATTERED
+        else "Let neighbouring threads use neighbouring elements, or pad each row by one. If other "
+        "lines need the rows as they are, start each lane at its own column: (column + lane) % 32.",
     )
 
 
@@ -138,9 +142,21 @@ def worst_waste(kernel: Json) -> Waste | None:
         _, line, kind = max(wastes, key=lambda waste: waste[0])
         what, advice = words_on(line, kind)
         return Waste(line, kind, f"{place_text(kernel, line)} {what}", advice)
-    if not kernel["lines"] or idle_lanes(kernel) < WARP * kernel["instructions"] / 5:
-        return None
+    return idlest_line(kernel) if kernel["lines"] else None
+
+
+def idlest_line(kernel: Json) -> Waste | None:
     line = max(kernel["lines"], key=idle_lanes)
+    lanes = WARP * kernel["instructions"]
+    if idle_lanes(kernel) < lanes / 5 and idle_lanes(line) < lanes / 10:
+        return None
+    if kernel["active_lanes"] == kernel["instructions"]:
+        return Waste(
+            line,
+            "lanes",
+            f"{place_text(kernel, line)} runs with 1 of 32 lanes active, as the whole kernel does",
+            "One thread takes as long as a warp would. For speed, share the work among many.",
+        )
     active = average(line["active_lanes"], line["instructions"])
     return Waste(
         line,
