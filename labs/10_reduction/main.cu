@@ -118,7 +118,8 @@ void expect_teamwork(Task& task) {
       {for_each_thread(task, "few_atomics", 4, global_atomics, one_atomic_a_block),
        for_each_thread(task, "few_atomics", 16, atomics, one_atomic_a_block),
        count_at_most("together", 192, lone_steps(counted_size),
-                     "let many threads add at each step, and keep __syncthreads() outside any if"),
+                     "look for a __syncthreads() inside an if, which every thread must reach, or "
+                     "for a loop in which one thread adds up the block"),
        loads_coalesced(counted_size)});
 }
 

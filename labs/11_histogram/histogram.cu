@@ -22,7 +22,7 @@ void launch_count_global(const unsigned char* bytes, size_t n, unsigned* bins) {
   // END TASK 1
 }
 
-// Given: bins of a block's own cost something to clear and to hand in, so it should count a lot.
+// Given: a block has to clear its own bins and add them to `bins`, so it should count many bytes.
 inline constexpr size_t bytes_a_block = 1 << 16;
 
 // Task 2: let each block count its part of the bytes in bins of its own, in shared memory, and add

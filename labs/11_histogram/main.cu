@@ -101,7 +101,7 @@ void expect_own_bins(Task& task, Launch launch) {
            "in each round of the loop, let neighbouring threads take neighbouring bytes")});
 }
 
-// 4 lanes to an address are 128 turns. The rest is room for handing in the bins.
+// 4 lanes to an address are 128 turns. The rest is room for adding up the bins.
 void expect_little_contention(Task& task, Launch launch) {
   expect_bins(task, launch, equal_bytes, counted_size);
   task.expect_accesses({count_at_most("contention", 160, turns(counted_size),

@@ -145,8 +145,10 @@ void measure_products(Bench& bench) {
   bench.draw_roofline(job.intensity());
 
   if (const Figure times = ratio(coalesced, plain)) {
-    bench.explain(text("Coalescing runs the same arithmetic ", rounded(*times),
-                       "x as fast. A rung above the roof gets its bytes from the caches."));
+    const std::string gain =
+        *times > 1.1 ? text("Coalescing runs the same arithmetic ", rounded(*times), "x as fast.")
+                     : "Task 2 gains nothing: is your task 1 coalesced already?";
+    bench.explain(gain + " A rung above the roof gets its bytes from the caches.");
   }
   if (const Figure share = percent(tuned, peak_tflops_of(bench.device())))
     bench.explain(text("Your last rung reaches ", fixed(*share, 0), "% of the FP32 peak."));

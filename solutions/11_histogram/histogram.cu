@@ -24,7 +24,7 @@ void launch_count_global(const unsigned char* bytes, size_t n, unsigned* bins) {
   // END TASK 1
 }
 
-// Given: bins of a block's own cost something to clear and to hand in, so it should count a lot.
+// Given: a block has to clear its own bins and add them to `bins`, so it should count many bytes.
 inline constexpr size_t bytes_a_block = 1 << 16;
 
 // Task 2: let each block count its part of the bytes in bins of its own, in shared memory, and add
@@ -89,7 +89,7 @@ void launch_count_spread(const unsigned char* bytes, size_t n, unsigned* bins) {
 // at least 4 bytes a lane. Then make it as fast as you can. `bytes` starts at a multiple of 16.
 // BEGIN TASK 4
 constexpr unsigned tuned_threads = 1024;
-// 128 KiB. With less, clearing and handing in the bins takes too large a share of a block's time.
+// 128 KiB. With less, clearing and adding up the bins takes too large a share of a block's time.
 constexpr size_t sixteens_a_block = 8 * size_t{tuned_threads};
 
 using BinsByLane = unsigned[bin_count][32];

@@ -90,7 +90,7 @@ void launch_multiply_tiled(Product p) {
 }
 
 // Task 4 (stretch): task 3 still reads shared memory twice for each FMA. Let a thread compute 2 x 2
-// results or more, so that each read serves several and about one an FMA is left. Reach at least 7
+// results or more, so that there is about one read for each FMA, or fewer. Reach at least 7
 // FLOP for each byte loaded. Then make it as fast as you can.
 // BEGIN TASK 4
 #include <cuda_pipeline.h>

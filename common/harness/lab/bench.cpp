@@ -152,7 +152,7 @@ Figure Row::derive(Figure figure) {
 
 void Row::from_benchmark() {
   row_.status = platform::has_times() ? ResultStatus::skip : ResultStatus::needs_gpu;
-  row_.note = "scripts/lab bench measures it";
+  row_.note = "the lab does not run this library";
   finish({});
 }
 
