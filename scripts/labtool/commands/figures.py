@@ -118,16 +118,17 @@ def headline() -> str:
     def figure(lab: str, name: str) -> str:
         return figure_text(next(row["value"] for row in labs[lab] if row["id"] == name))
 
-    def ratio(key: str) -> str:
-        return f"{statistics.median(run['ratios'][key] for run in bench_runs('H100')):.2f}x"
+    def ratio(key: str, digits: int = 2) -> str:
+        return f"{statistics.median(run['ratios'][key] for run in bench_runs('H100')):.{digits}f}x"
 
     return (
         f"On the H100 the tuned solutions reach {figure('07', 'tuned')} GB/s in the vector add "
         f"({figure('07', 'tuned_share')}% of peak),\n{figure('01', 'fma_tuned')} TFLOPS in FP32 "
         f"({figure('01', 'fma_share')}% of peak), and upload pageable data "
-        f"{figure('04', 'staged_speedup')}x as fast as `cudaMemcpy`.\n"
+        f"{ratio('staged_vs_pageable', 1)} as fast as `cudaMemcpy`.\n"
         f"The histogram runs at {ratio('histogram_vs_cub')} the speed of NVIDIA's CUB on random "
-        f"bytes, and the sum at {ratio('reduce_vs_cub')}.\n"
+        f"bytes and {ratio('histogram_worst_vs_cub')} at worst, and the sum at "
+        f"{ratio('reduce_vs_cub')}.\n"
         f"The transpose runs at {ratio('transpose_vs_cublas')} the speed of cuBLAS, and the FP32 "
         f"product at {ratio('matmul_vs_cublas')}."
     )
