@@ -15,6 +15,7 @@
 #include "harness/lab/verify.cpp"
 #include "harness/lab/worker.cpp"
 #include "harness/platform/gpu.cpp"
+#include "harness/result/cpu_share.cpp"
 #include "harness/result/reference.cpp"
 #include "harness/result/render_roofline.cpp"
 #include "harness/result/render_stable.cpp"
