@@ -5,6 +5,7 @@
 #include "cpu/engine/instructions/elements.h"
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/operations.h"
+#include "cpu/engine/instructions/vector_access.h"
 
 namespace cudacpu {
 namespace {
@@ -29,26 +30,12 @@ void copy_bytes(const Step& step) {
 // that, by in[4], load zeros.
 void load_words(const Step& step) {
   const int count = step.instruction.memory.count;
-  const auto word = [&](int i, int lane) -> u32& {
-    return step.values<u32>(step.instruction.out[i])[lane];
-  };
   Step whole = step;
   for_each_lane(step.lanes, [&](int lane) {
-    for (int i = 0; i < count; ++i) word(i, lane) = 0;
+    for (int i = 0; i < count; ++i) step.values<u32>(step.instruction.out[i])[lane] = 0;
     if (step.in<u32>(4)[lane] < count * sizeof(u32)) whole.lanes &= ~(Lanes{1} << lane);
   });
-  if (whole.lanes == 0) return;
-  Reach(whole, reading, count * sizeof(u32)).for_each([&](int lane, const std::byte* at) {
-    for (int i = 0; i < count; ++i) std::memcpy(&word(i, lane), at + i * sizeof(u32), sizeof(u32));
-  });
-}
-
-void store_words(const Step& step) {
-  const int count = step.instruction.memory.count;
-  Reach(step, writing, count * sizeof(u32)).for_each([&](int lane, std::byte* at) {
-    for (int i = 0; i < count; ++i)
-      std::memcpy(at + i * sizeof(u32), &step.in<u32>(1 + i)[lane], sizeof(u32));
-  });
+  if (whole.lanes != 0) load_vector<u32>(whole);
 }
 
 u32 size_if_partial(u32 bytes, u32 copied) { return copied > 0 && copied < bytes ? bytes : 0; }
@@ -184,7 +171,7 @@ void decode_small_copy(Emitter& e) {
   load.in[4] = copied;
   load.out = words;
   load.memory = operation;
-  Instruction& store = act_at(e, store_words, {to, 0});
+  Instruction& store = act_at(e, store_vector<u32>, {to, 0});
   std::copy(words.begin(), words.end(), store.in.begin() + 1);
   store.memory = operation;
   if (copied == bytes) return;

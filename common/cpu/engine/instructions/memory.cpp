@@ -2,16 +2,10 @@
 #include "cpu/engine/access.h"
 #include "cpu/engine/instructions/addressing.h"
 #include "cpu/engine/instructions/families.h"
+#include "cpu/engine/instructions/vector_access.h"
 
 namespace cudacpu {
 namespace {
-
-template <class T>
-T value_at(const std::byte* pointer) {
-  T value;
-  std::memcpy(&value, pointer, sizeof value);
-  return value;
-}
 
 // As wide as the loops that will read the register. Narrower stores would stall them.
 // Only a typedef may lower its alignment.
@@ -50,18 +44,6 @@ void load(const Step& step) {
 }
 
 template <class T>
-void load_vector(const Step& step) {
-  const Instruction& instruction = step.instruction;
-  Reach(step, reading, instruction.memory.count * sizeof(T))
-      .for_each([&](int lane, const std::byte* at) {
-        for (int i = 0; i < instruction.memory.count; ++i) {
-          step.values<Stored<T>>(instruction.out[i])[lane] =
-              to_lane(value_at<T>(at + i * sizeof(T)));
-        }
-      });
-}
-
-template <class T>
 void load_kernel_parameter(const Step& step) {
   const std::byte* at = step.warp.grid.request.parameters.data() + step.instruction.immediate;
   for (int i = 0; i < step.instruction.memory.count; ++i) {
@@ -83,15 +65,6 @@ void store(const Step& step) {
                      [&](int lane, std::byte* at) { std::memcpy(at, &values[lane], sizeof(T)); });
     }
   }
-}
-
-template <class T>
-void store_vector(const Step& step) {
-  const int count = step.instruction.memory.count;
-  Reach(step, writing, count * sizeof(T)).for_each([&](int lane, std::byte* at) {
-    for (int i = 0; i < count; ++i)
-      std::memcpy(at + i * sizeof(T), &step.in<Stored<T>>(1 + i)[lane], sizeof(T));
-  });
 }
 
 void suggest_a_wait(const Step& step) {
