@@ -9,8 +9,8 @@ import zipfile
 
 import pytest
 from labtool.base.course import find_lab
-from labtool.grading.judge import Judge, speed_share
-from labtool.grading.runner import Attempt
+from labtool.grading.judging.judge import Judge, speed_share
+from labtool.grading.judging.runner import Attempt
 from support import (
     ROOT,
     edited,

@@ -4,10 +4,10 @@ import io
 import pytest
 from labtool.base.course import find_lab
 from labtool.base.errors import LabError
-from labtool.grading.gradebook import Gradebook, read_roster
-from labtool.grading.intake import Student
-from labtool.grading.names import Owner
-from labtool.grading.scores import Score
+from labtool.grading.gradebook.filling import Gradebook, read_roster
+from labtool.grading.gradebook.scores import Score
+from labtool.grading.intake.download import Student
+from labtool.grading.intake.names import Owner
 
 ONE, SIX = find_lab("1"), find_lab("6")
 SCORES = [

@@ -8,8 +8,8 @@ import zipfile
 
 import pytest
 from labtool.base.errors import LabError
-from labtool.grading.intake import read_submissions
-from labtool.grading.names import place
+from labtool.grading.intake.download import read_submissions
+from labtool.grading.intake.names import place
 from support import solution, write_tree, write_zip
 
 

@@ -34,7 +34,11 @@ LABTOOL = {
     "base": [],
     "formats": ["base"],
     "build": ["formats"],
-    "grading": ["build"],
+    "grading/intake": ["formats"],
+    "grading/judging": ["build"],
+    "grading/gradebook": ["grading/intake", "grading/judging"],
+    "grading/output": ["grading/gradebook"],
+    "grading": ["grading/output"],
     "report": ["build"],
     "commands": ["grading", "report"],
 }
@@ -73,12 +77,15 @@ def test_labs_include_only_the_headers_at_the_top():
 
 def test_imports_go_one_way():
     uses = set()
-    for path in ROOT.glob("scripts/labtool/*/*.py"):
+    top = ROOT / "scripts/labtool"
+    for path in top.glob("*/**/*.py"):
+        own = str(path.parent.relative_to(top))
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == 2:
-                layer = node.module.split(".")[0]
-                assert layer in reach(LABTOOL, path.parent.name), f"{path} imports {node.module}"
-                uses.add(layer)
+            if isinstance(node, ast.ImportFrom) and node.level:
+                target = path.parents[node.level - 1].joinpath(*node.module.split("."))
+                layer = str((target if target.is_dir() else target.parent).relative_to(top))
+                assert layer in reach(LABTOOL, own), f"{path} imports {node.module}"
+                uses |= {layer} - {own}
     assert uses == set(LABTOOL) - {"commands"}
 
 

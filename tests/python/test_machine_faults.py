@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 import pytest
-from labtool.grading.limits import process_tree
+from labtool.grading.judging.limits import process_tree
 from support import ROOT, edited, grade, needs, read_csv, solution, write_tree
 
 pytestmark = [needs("bwrap"), pytest.mark.usefixtures("cpu")]

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from labtool.base.course import ROOT, Lab, find_lab
 from labtool.commands.record import add_library_figures
-from labtool.grading.roster import lab_numbers_in
+from labtool.grading.gradebook.roster import lab_numbers_in
 from support import edited, grade, lab, needs, result, run, solution, starter, write_tree
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from labtool.base.course import find_lab
-from labtool.grading.rubric import read_rubric
+from labtool.grading.gradebook.rubric import read_rubric
 from support import ROOT, grade, lab, needs, result, run, solution, write_tree
 
 VERSION_1 = ROOT / "tests/python/stored/1"

@@ -2,7 +2,7 @@
 
 import pytest
 from labtool.base.course import find_lab
-from labtool.grading.judge import stretch_credit
+from labtool.grading.judging.judge import stretch_credit
 from support import TASK, lab, read_csv, solution, write_tree
 
 GIVEN_VERSION_AGAIN = {

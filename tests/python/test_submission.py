@@ -3,8 +3,8 @@
 import pytest
 from labtool.base.course import find_lab
 from labtool.base.errors import LabError
-from labtool.grading.counting import choose_labs
-from labtool.grading.intake import read_submissions
+from labtool.grading.intake.counting import choose_labs
+from labtool.grading.intake.download import read_submissions
 from support import each_lab, edited, solution, starter, write_tree
 
 TWO = find_lab("2")

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 from labtool.base.course import find_lab
 from labtool.commands.check import check_on_each
-from labtool.grading.faults import Attempt
-from labtool.grading.judge import Judge
+from labtool.grading.judging.faults import Attempt
+from labtool.grading.judging.judge import Judge
 from support import ROOT, edited, result, run, solution
 
 RACY = edited(

@@ -10,13 +10,13 @@ from ..base.errors import LabError
 from ..base.files import locked
 from ..base.terminal import count, note, printable
 from ..build import Build
-from ..grading.agenda import Agenda
-from ..grading.decisions import FILE_NAME
-from ..grading.gradebook import Gradebook, read_roster
+from ..grading.gradebook.filling import Gradebook, read_roster
+from ..grading.gradebook.rubric import Rubric, read_rubric
 from ..grading.grading_run import GradingRun
-from ..grading.intake import Intake
-from ..grading.output_folder import OutputFolder
-from ..grading.rubric import Rubric, read_rubric
+from ..grading.intake.decisions import FILE_NAME
+from ..grading.intake.download import Intake
+from ..grading.output.agenda import Agenda
+from ..grading.output.folder import OutputFolder
 from ..grading.slurm import grade_on_cluster
 from ..grading.workspace import Job, Settings, Workspace
 

@@ -10,16 +10,16 @@ from pathlib import Path
 from ..base.course import ROOT, Lab, all_labs, find_labs
 from ..base.errors import LabError
 from ..base.files import MIB, Json, scratch_folder, write_json
-from .archives import Walker
-from .faults import TRIES, MachineFault, wait_before_try
-from .judge import Judge
-from .names import Owner
-from .rubric import Rubric
-from .runner import Runner
-from .sandbox import Sandbox
-from .scores import reason_to_review, task_feedback
-from .submission import Sorter, Student
-from .uploads import Sources
+from .gradebook.rubric import Rubric
+from .gradebook.scores import reason_to_review, task_feedback
+from .intake.archives import Walker
+from .intake.names import Owner
+from .intake.submission import Sorter, Student
+from .intake.uploads import Sources
+from .judging.faults import TRIES, MachineFault, wait_before_try
+from .judging.judge import Judge
+from .judging.runner import Runner
+from .judging.sandbox import Sandbox
 
 NOBODY = 65534
 SECONDS_A_FILE = 60  # eight labs must fit in Gradescope's ten minutes

@@ -6,20 +6,20 @@ from pathlib import Path
 
 from ..base.course import Lab
 from ..base.files import Json, read_json_or_empty, write_json
-from .agenda import Agenda
-from .class_page import Mistakes, class_page
-from .copying import equal_files, write_for_compare50
-from .counting import choose_labs
-from .decisions import read_decisions
-from .gradebook import Gradebook, rows_of
-from .intake import read_submissions
-from .names import Owner
-from .output_folder import OutputFolder
-from .outputs import by_file_name, csv_text, file_rows, grade_rows, write_feedback
-from .roster import Roster
-from .rubric import Rubric
-from .scores import Marker, Score
-from .submission import Student
+from .gradebook.filling import Gradebook, rows_of
+from .gradebook.roster import Roster
+from .gradebook.rubric import Rubric
+from .gradebook.scores import Marker, Score
+from .intake.counting import choose_labs
+from .intake.decisions import read_decisions
+from .intake.download import read_submissions
+from .intake.names import Owner
+from .intake.submission import Student
+from .output.agenda import Agenda
+from .output.class_page import Mistakes, class_page
+from .output.copying import equal_files, write_for_compare50
+from .output.folder import OutputFolder
+from .output.tables import by_file_name, csv_text, file_rows, grade_rows, write_feedback
 from .workspace import Job, Workspace
 
 

@@ -13,12 +13,12 @@ from ..base.errors import LabError
 from ..base.files import Json, digest_of, read_json_or_empty, write_json
 from ..base.terminal import show_progress
 from ..build import shared_sources
-from .faults import TRIES, MachineFault, wait_before_try
-from .judge import Judge
-from .output_folder import adopt
-from .runner import Runner
-from .sandbox import Sandbox
-from .uploads import Sources
+from .intake.uploads import Sources
+from .judging.faults import TRIES, MachineFault, wait_before_try
+from .judging.judge import Judge
+from .judging.runner import Runner
+from .judging.sandbox import Sandbox
+from .output.folder import adopt
 
 GRADING_SCHEMA = 2
 OUTPUTS = ["grades.csv", "files.csv", "index.html", "feedback", "gradebook.csv"]

@@ -7,15 +7,15 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from ..base.course import Lab
-from ..base.errors import LabError
-from ..base.files import digest_of, encode_text
-from ..base.terminal import count
+from ...base.course import Lab
+from ...base.errors import LabError
+from ...base.files import digest_of, encode_text
+from ...base.terminal import count
+from ..intake.submission import Student
 from .canvas import ASSIGNMENT, ID, Canvas
 from .moodle import PARTICIPANT, Moodle
 from .roster import Columns, Roster, Table, number_in
 from .scores import Score, points_text
-from .submission import Student
 
 SIGNED = re.compile(r"(.*)\(autograder ([0-9a-f]{6})\)\s*", re.DOTALL)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
-from ..base.files import digest_of, read_json_or_empty, write_atomically, write_json
-from ..base.kept import Keeper
+from ...base.files import digest_of, read_json_or_empty, write_atomically, write_json
+from ...base.kept import Keeper
 
 LIST = Path("work", "outputs.json")
 

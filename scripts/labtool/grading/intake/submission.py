@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from ..base.course import Lab
-from ..base.errors import LabError
-from ..base.files import read_text
-from ..formats.source_text import defined_functions, fingerprint, same_tasks, tokens
+from ...base.course import Lab
+from ...base.errors import LabError
+from ...base.files import read_text
+from ...formats.source_text import defined_functions, fingerprint, same_tasks, tokens
 from .includes import Assembly
 from .names import ARCHIVE, Owner, lab_in_name
 from .uploads import CODE, CUDA, Sources, Upload

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import threading
 
-from ..base.course import Lab
-from ..base.errors import CANNOT_RUN, LabError
-from ..base.files import Json
+from ...base.course import Lab
+from ...base.errors import CANNOT_RUN, LabError
+from ...base.files import Json
 from .faults import Attempt
 from .runner import Runner
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..base.kept import KEPT
+from ...base.kept import KEPT
 from .uploads import CUDA, Upload
 
 # What Canvas and browsers add to a name that they have seen before: devinfo-1.cu, devinfo (2).cu

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..base.course import Lab
-from ..base.files import Json
-from ..base.terminal import printable
-from .decisions import Decisions, section_heading
+from ...base.course import Lab
+from ...base.files import Json
+from ...base.terminal import printable
+from ..intake.decisions import Decisions, section_heading
+from ..intake.submission import Student
 from .rubric import Rubric
-from .submission import Student
 
 
 class Review(NamedTuple):

@@ -6,10 +6,10 @@ import posixpath
 import re
 from functools import cache
 
-from ..base.course import ROOT
-from ..base.errors import LabError
-from ..base.files import MIB
-from ..formats.source_text import COMMENT, LITERAL
+from ...base.course import ROOT
+from ...base.errors import LabError
+from ...base.files import MIB
+from ...formats.source_text import COMMENT, LITERAL
 from .uploads import Sources, Upload
 from .versions import COPY, PUT_ASIDE, inner_path, recency
 

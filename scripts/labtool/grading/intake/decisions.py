@@ -8,10 +8,10 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.course import Lab, find_lab
-from ..base.errors import LabError
-from ..base.files import read_text, write_atomically
-from .ini import points_in, read_sections
+from ...base.course import Lab, find_lab
+from ...base.errors import LabError
+from ...base.files import read_text, write_atomically
+from ...formats.ini import points_in, read_sections
 from .submission import Student
 
 FILE_NAME = "decisions.ini"

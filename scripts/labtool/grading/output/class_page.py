@@ -6,15 +6,15 @@ import statistics
 from collections import Counter
 from urllib.parse import quote
 
-from ..base.course import Lab
-from ..base.files import Json
-from ..base.terminal import count
-from ..formats.charts import histogram
-from ..formats.markup import Html, page, table, tag
+from ...base.course import Lab
+from ...base.files import Json
+from ...base.terminal import count
+from ...formats.charts import histogram
+from ...formats.markup import Html, page, table, tag
+from ..gradebook.rubric import Rubric
+from ..gradebook.scores import Score, points_text
+from ..intake.decisions import FILE_NAME
 from .agenda import Agenda
-from .decisions import FILE_NAME
-from .rubric import Rubric
-from .scores import Score, points_text
 
 
 class Mistakes:

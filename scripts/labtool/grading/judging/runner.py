@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..base import machine
-from ..base.course import ROOT, Lab
-from ..base.errors import UNSUPPORTED
-from ..base.files import MIB, Json, scratch_folder
-from ..build import Build
-from ..build.advice import with_advice
+from ...base import machine
+from ...base.course import ROOT, Lab
+from ...base.errors import UNSUPPORTED
+from ...base.files import MIB, Json, scratch_folder
+from ...build import Build
+from ...build.advice import with_advice
 from .faults import Attempt, MachineFault, Trial, confirmed, require_undisturbed
 from .limits import Limits
 from .sandbox import Ended, Sandbox

@@ -13,10 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base import machine
-from ..base.course import ROOT, shown
-from ..base.errors import LabError
-from ..base.files import MIB
+from ...base import machine
+from ...base.course import ROOT, shown
+from ...base.errors import LabError
+from ...base.files import MIB
 from .limits import MOST_THREADS, OUTPUT_BYTES, SCRATCH_BYTES, Limits, Watch
 
 SYSTEM_PATHS = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]

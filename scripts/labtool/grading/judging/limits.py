@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base import machine
-from ..base.files import MIB
+from ...base import machine
+from ...base.files import MIB
 
 OUTPUT_BYTES = 4 * MIB
 SCRATCH_BYTES = 256 * MIB

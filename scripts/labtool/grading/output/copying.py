@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..base.course import Lab
-from .output_folder import OutputFolder
-from .submission import Student, traits
-from .uploads import Sources
+from ...base.course import Lab
+from ..intake.submission import Student, traits
+from ..intake.uploads import Sources
+from .folder import OutputFolder
 
 
 class Equal(NamedTuple):

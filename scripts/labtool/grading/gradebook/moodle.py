@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from ..base.course import Lab
-from ..base.errors import LabError
-from .archives import is_garbled
-from .names import Owner
+from ...base.course import Lab
+from ...base.errors import LabError
+from ..intake.archives import is_garbled
+from ..intake.names import Owner
 from .roster import Columns, Roster, Table, number_in, words_of
 
 PARTICIPANT = r"[^\d@]+(\d+)[^\d@]*"

@@ -7,8 +7,8 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base.course import Lab, all_labs
-from ..base.errors import LabError
+from ...base.course import Lab, all_labs
+from ...base.errors import LabError
 from .archives import DAMAGE, Walker, is_garbled
 from .decisions import FILE_NAME, Decisions
 from .names import ARCHIVE, Owner, place

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..base.course import Lab, all_labs
-from ..base.errors import LabError
-from ..base.files import Json, encode_text, read_text, write_atomically
-from .ini import points_in, read_sections
+from ...base.course import Lab, all_labs
+from ...base.errors import LabError
+from ...base.files import Json, encode_text, read_text, write_atomically
+from ...formats.ini import points_in, read_sections
 
 RUBRIC_FORMAT = 2
 LAB_POINTS = 100

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..base.course import Lab, all_labs
-from ..base.errors import LabError
-from .intake import Intake
+from ...base.course import Lab, all_labs
+from ...base.errors import LabError
+from .download import Intake
 from .submission import STARTER, Student
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ..base.course import Lab
-from .names import Owner
+from ...base.course import Lab
+from ..intake.names import Owner
 from .roster import Columns, Roster, Table, lab_numbers_in, number_in, words_of
 
 ASSIGNMENT = re.compile(r"(.*)\(\d+\)", re.DOTALL)  # Canvas adds the assignment's id to its name

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..base.course import Lab
+from ...base.course import Lab
+from ..gradebook.scores import Score
+from ..intake.decisions import FILE_NAME, section_heading
+from ..intake.download import Intake
 from .copying import Equal
-from .decisions import FILE_NAME, section_heading
-from .intake import Intake
-from .scores import Score
 
 
 class Question(NamedTuple):

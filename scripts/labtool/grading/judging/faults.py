@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.errors import CANNOT_RUN
-from ..base.files import MIB, Json
+from ...base.errors import CANNOT_RUN
+from ...base.files import MIB, Json
 from .sandbox import Ended
 
 TRIES = 3

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from ..base.errors import LabError
+from ...base.errors import LabError
 
 
 class Sheet:

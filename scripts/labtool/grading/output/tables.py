@@ -7,12 +7,12 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from ..base.course import Lab
-from .counting import Assignment
-from .intake import Intake
-from .output_folder import OutputFolder
-from .scores import Score, feedback_file, points_text
-from .submission import Student
+from ...base.course import Lab
+from ..gradebook.scores import Score, feedback_file, points_text
+from ..intake.counting import Assignment
+from ..intake.download import Intake
+from ..intake.submission import Student
+from .folder import OutputFolder
 
 
 def as_text(cell: str) -> str:

@@ -7,9 +7,9 @@ import unicodedata
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from ..base.course import Lab, all_labs
-from ..base.errors import LabError
-from .names import Owner
+from ...base.course import Lab, all_labs
+from ...base.errors import LabError
+from ..intake.names import Owner
 from .sheet import Sheet
 
 Columns = dict[int, "Lab | None"]  # where each lab's points go; None takes the total

@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from ..base.files import MIB, encode_text
+from ...base.files import MIB, encode_text
 from .names import ARCHIVE
 
 DOWNLOAD_BYTES = 4096 * MIB  # unpacked, for a whole class

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from ..base.errors import LabError
-from ..base.files import MIB, decode_text, digest_of, encode_text, write_atomically
-from ..formats.source_text import defined_functions
+from ...base.errors import LabError
+from ...base.files import MIB, decode_text, digest_of, encode_text, write_atomically
+from ...formats.source_text import defined_functions
 from .archives import DAMAGE, Entry, Parts
 
 SOURCE_BYTES = 1 * MIB

@@ -1,0 +1,1 @@
+"""From verdicts and marks to points, and from points into a platform's gradebook."""

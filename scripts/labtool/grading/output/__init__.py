@@ -1,0 +1,1 @@
+"""The pages, tables and feedback that a run writes."""
