@@ -16,6 +16,7 @@ struct Options {
   std::string reference, trace, scene, show, counts;
   bool help = false;
   bool json = false;
+  bool sealed = false;  // by a grader: see harness/run/sealed.h
   bool stable = false;
   bool checks_only = false;
   bool under_sanitizer = false;

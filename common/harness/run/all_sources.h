@@ -26,6 +26,7 @@
 #include "harness/run/crash.cpp"
 #include "harness/run/one_task.cpp"
 #include "harness/run/run_lab.cpp"
+#include "harness/run/sealed.cpp"
 #include "harness/run/supervisor.cpp"
 #include "technique/accesses.cpp"
 #include "technique/kernels.cpp"

@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstring>
 #include <iostream>
+#include <utility>
 
 #include "base/stop.h"
 #include "base/text.h"
@@ -23,44 +25,63 @@ namespace {
 constexpr off_t most_output_bytes = 16 << 20;
 constexpr off_t output_bytes_kept = 4096;
 
-// Returns why the child must be killed, or "" once it has closed the channel.
-std::string listen_to(int channel, int output,
-                      const std::function<void(const std::string&)>& receive,
-                      int patience_seconds) {
+bool has_ended(pid_t pid) {
+  siginfo_t info{};
+  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+}  // namespace
+
+// Lines go through shared memory, since a student's code could write to any open file. The pipe
+// only wakes the parent.
+struct Child::Mailbox {
+  std::atomic<std::size_t> sent, taken;
+  char bytes[1 << 18];
+};
+
+// Returns why the child must be killed, or "" once it has ended.
+std::string Child::listen(int bell, const std::function<void(const std::string&)>& receive,
+                          int patience_seconds) const {
   using Clock = std::chrono::steady_clock;
   auto last_heard = Clock::now();
-  std::string pending;
+  std::string line;
+  pollfd waiting{bell, POLLIN, 0};
   while (true) {
-    pollfd waiting{channel, POLLIN, 0};
-    if (poll(&waiting, 1, 100) > 0) {
-      char bytes[1 << 16];
-      const ssize_t count = read(channel, bytes, sizeof bytes);
-      if (count <= 0) return "";
-      pending.append(bytes, count);
-      for (std::size_t end = 0; (end = pending.find('\n')) != std::string::npos;) {
-        receive(pending.substr(0, end));
-        pending.erase(0, end + 1);
+    char rings[256];
+    // A closed pipe means that the child is about to end, or that its code has closed it.
+    if (poll(&waiting, 1, waiting.fd < 0 ? 1 : 100) > 0 && read(bell, rings, sizeof rings) <= 0)
+      waiting.fd = -1;
+    const bool is_last_look = has_ended(pid_);
+    for (const std::size_t sent = mailbox_->sent; mailbox_->taken < sent; ++mailbox_->taken) {
+      const char next = std::exchange(mailbox_->bytes[mailbox_->taken % sizeof mailbox_->bytes], 0);
+      if (next != '\n') {
+        line += next;
+      } else {
+        receive(std::exchange(line, ""));
+        last_heard = Clock::now();
       }
-      last_heard = Clock::now();
     }
-    if (lseek(output, 0, SEEK_END) > most_output_bytes) return "printed more than 16 MiB";
+    if (is_last_look) return "";
+    if (lseek(output_, 0, SEEK_END) > most_output_bytes) return "printed more than 16 MiB";
     if (Clock::now() - last_heard > std::chrono::seconds(patience_seconds)) {
       return text("was still running after ", patience_seconds, " s");
     }
   }
 }
 
-}  // namespace
-
 Child::Ending Child::run(const std::function<void(Child&)>& body,
                          const std::function<void(const std::string&)>& receive,
                          int patience_seconds) {
   int ends[2] = {-1, -1};
   const int output = memfd_create("lab output", MFD_CLOEXEC);
+  void* shared =
+      mmap(nullptr, sizeof(Mailbox), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   std::fflush(nullptr);
-  const pid_t pid = output >= 0 && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+  const bool is_ready = output >= 0 && shared != MAP_FAILED && pipe2(ends, O_CLOEXEC) == 0;
+  const pid_t pid = is_ready ? fork() : -1;
   if (pid < 0) throw Stop{exit_cannot_run, text("cannot start a process: ", std::strerror(errno))};
-  Child child(ends[1], output);
+  Child child(static_cast<Mailbox*>(shared), ends[1], output);
+  child.pid_ = pid == 0 ? getpid() : pid;
   if (pid == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     fcntl(output, F_SETFL, O_APPEND);
@@ -70,7 +91,7 @@ Child::Ending Child::run(const std::function<void(Child&)>& body,
     _exit(0);
   }
   close(ends[1]);
-  std::string how = listen_to(ends[0], output, receive, patience_seconds);
+  std::string how = child.listen(ends[0], receive, patience_seconds);
   if (!how.empty()) kill(pid, SIGKILL);
   int status = 0;
   waitpid(pid, &status, 0);
@@ -82,10 +103,24 @@ Child::Ending Child::run(const std::function<void(Child&)>& body,
   Ending ending{how, child.take_output(), killed_by_another};
   close(ends[0]);
   close(output);
+  munmap(shared, sizeof(Mailbox));
   return ending;
 }
 
-void Child::send(const std::string& line) const { dprintf(channel_, "%s\n", line.c_str()); }
+void Child::ring() const { dprintf(bell_, "\n"); }
+
+void Child::send(const std::string& line) const {
+  if (getpid() != pid_) return;  // a copy that the student's code has forked
+  for (const char next : line + '\n') {
+    while (mailbox_->sent - mailbox_->taken == sizeof mailbox_->bytes) {
+      ring();
+      usleep(100);
+    }
+    mailbox_->bytes[mailbox_->sent % sizeof mailbox_->bytes] = next;
+    ++mailbox_->sent;
+  }
+  ring();
+}
 
 std::string Child::take_output() const {
   std::cout.flush();

@@ -1,6 +1,8 @@
 // A forked process that reports to its parent line by line, with all its printing captured.
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <string>
 
@@ -23,10 +25,18 @@ class Child {
   std::string take_output() const;
 
  private:
-  Child(int channel, int output) : channel_(channel), output_(output) {}
+  struct Mailbox;
 
-  int channel_;
+  Child(Mailbox* mailbox, int bell, int output) : mailbox_(mailbox), bell_(bell), output_(output) {}
+
+  void ring() const;
+  std::string listen(int bell, const std::function<void(const std::string&)>& receive,
+                     int patience_seconds) const;
+
+  Mailbox* mailbox_;
+  int bell_;
   int output_;
+  pid_t pid_ = 0;
 };
 
 }  // namespace course

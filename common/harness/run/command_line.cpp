@@ -5,6 +5,7 @@
 
 #include "base/stop.h"
 #include "base/text.h"
+#include "harness/run/sealed.h"
 
 namespace course {
 namespace {
@@ -67,6 +68,9 @@ Options parse_options(const LabSpec& lab, const std::vector<std::string>& argume
       options.task = static_cast<int>(parse_number(flag, value(), 1, lab.tasks.size()));
     } else if (flag == "--seed") {
       options.seed = parse_number(flag, value(), 0, std::uint64_t{1} << 53);  // exact in JSON
+    } else if (flag == "--sealed") {
+      options.sealed = true;
+      options.seed = sealed_seed();
     } else if (flag == "--leave-mib" && lab.can_oversubscribe) {
       options.leave_mib = parse_number(flag, value(), 64, 1 << 24);
     } else {

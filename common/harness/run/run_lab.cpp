@@ -16,6 +16,7 @@
 #include "harness/result/render.h"
 #include "harness/run/command_line.h"
 #include "harness/run/one_task.h"
+#include "harness/run/sealed.h"
 #include "harness/run/supervisor.h"
 
 namespace course {
@@ -68,7 +69,9 @@ int run_with(const LabSpec& lab, Probe probe, const Options& options) {
   take_verdicts(on_cpu, result);
   compare_with(reference, result);
   write_trace_file(options.trace, render_perfetto(result), std::ios::trunc);
-  if (options.json) {
+  if (options.sealed) {
+    hand_over_sealed(to_json(result).dump());
+  } else if (options.json) {
     std::cout << to_json(result).dump() << '\n';
   } else {
     std::cout << (options.stable ? render_stable(result) : render_table(result, colour_wanted()));
