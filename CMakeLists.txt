@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22...4.1)
-project(cuda_labs VERSION 1.0.0 LANGUAGES CXX)
+project(cuda_labs VERSION 2.0.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -35,8 +35,11 @@ foreach(driver IN LISTS drivers)
     labs_cuda_sources(${lab}_driver "${driver}")
   endif()
   target_link_libraries(${lab}_driver PUBLIC labs_harness)
+  target_include_directories(${lab}_driver INTERFACE "${folder}") # the solution uses its headers too
 
-  labs_executable(${lab} "${folder}/${file}" ${lab}_driver)
+  if(EXISTS "${folder}/${file}")
+    labs_executable(${lab} "${folder}/${file}" ${lab}_driver)
+  endif()
   if(EXISTS "${PROJECT_SOURCE_DIR}/solutions/${lab}/${file}")
     labs_executable(${lab}_solution "${PROJECT_SOURCE_DIR}/solutions/${lab}/${file}" ${lab}_driver)
   endif()

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from .base.course import version
 from .base.errors import BAD_USAGE, LabError
 
 
@@ -60,6 +61,10 @@ def add_program_flags(parser: argparse.ArgumentParser, files: str) -> None:
     parser.add_argument("--allow", metavar="KIND", help="let findings such as leak pass", **many)
 
 
+def add_sandbox_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--no-sandbox", action="store_true", help="run student code unconfined")
+
+
 def add_thread_flags(parser: argparse.ArgumentParser) -> None:
     place: dict[str, Any] = {"type": position, "metavar": "X[,Y[,Z]]"}
     parser.add_argument("--thread", help="print what this threadIdx does, line by line", **place)
@@ -76,6 +81,7 @@ def add_student_commands(commands: Commands) -> None:
     which.add_argument("--source", type=Path, metavar="FILE", help="check this file instead")
     check.add_argument("--watch", action="store_true", help="check again on every save")
     check.add_argument("--sanitize", action="store_true", help="add compute-sanitizer on a GPU")
+    add_sandbox_flag(check)
 
     hint = commands.add("hint", "a hint for the first open task; ask again for more", labs=True)
     hint.add_argument("--level", type=positive, help="show this many hints")
@@ -97,6 +103,7 @@ def add_student_commands(commands: Commands) -> None:
     which.add_argument("--solution", action="store_true", help="debug the solution")
     which.add_argument("--source", type=Path, metavar="FILE", help="debug this file instead")
     add_thread_flags(debug)
+    add_sandbox_flag(debug)
 
     profile = commands.add(
         "profile", "count what each line of a kernel costs, with no GPU", builds=False
@@ -134,6 +141,7 @@ def add_instructor_commands(commands: Commands) -> None:
     diff = commands.add("diff", "compare a student's lab, or its saved output, with the solution")
     diff.add_argument("lab", metavar="LAB")
     diff.add_argument("saved", type=Path, nargs="?", metavar="SAVED_OUTPUT")
+    add_sandbox_flag(diff)
 
     grade = commands.add("grade", "grade a folder of students, or a Canvas or Moodle download")
     grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS")
@@ -144,10 +152,13 @@ def add_instructor_commands(commands: Commands) -> None:
     grade.add_argument("--rubric", type=Path, metavar="FILE", help="default: DIR/rubric.ini")
     grade.add_argument("--gradebook", type=Path, metavar="FILE", help="an export to fill in")
     grade.add_argument("--column", metavar="NAME", help="the gradebook's column for the total")
+    grade.add_argument(
+        "--replace-typed", action="store_true", help="also replace grades that a person typed there"
+    )
     grade.add_argument("--zip-encoding", metavar="CODEC", help="of zip names that are not UTF-8")
     grade.add_argument("--jobs", type=positive, metavar="N", help="files graded at once")
     grade.add_argument("--timeout", type=positive, default=180, metavar="S", help="for each file")
-    grade.add_argument("--no-sandbox", action="store_true", help="run student code unconfined")
+    add_sandbox_flag(grade)
     grade.add_argument("--slurm", action="store_true", help="grade as a Slurm job array")
     grade.add_argument("--sbatch", default="", metavar="FLAGS", help="as --sbatch='-p gpu'")
 
@@ -205,6 +216,7 @@ def main(argv: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", line_buffering=True)
     parser = argparse.ArgumentParser(prog="lab", description="The CUDA labs. Start with: lab check")
+    parser.add_argument("--version", action="version", version=f"CUDA labs {version()}")
     commands = Commands(parser)
     add_student_commands(commands)
     add_instructor_commands(commands)

@@ -2,10 +2,11 @@
 
 import shutil
 import sys
+import zipfile
 
 import pytest
 from labtool.base.course import ROOT
-from support import each_lab, lab, run, slow
+from support import each_lab, lab, needs, run, slow, write_tree
 
 
 @each_lab
@@ -32,6 +33,7 @@ def test_a_bad_name_is_refused_and_nothing_is_written(name, said):
 
 
 @slow
+@needs("bwrap")
 def test_a_new_lab_passes_its_tests_and_can_be_changed(tmp_path):
     course = tmp_path / "course"
     other_labs = shutil.ignore_patterns("0[2-9]_*", "[1-9][0-9]_*")
@@ -60,6 +62,8 @@ def test_a_new_lab_passes_its_tests_and_can_be_changed(tmp_path):
         .replace(", n)", ", count)")
     )
     assert author("derive", "20", "--check").returncode == 1
+    refused = author("handout", tmp_path / "copy", "--labs", "20")
+    assert refused.returncode == 2 and "scripts/lab derive 20" in refused.stderr
     starter.with_name("hints.md").write_text("# My own hints")
     derived = author("derive", "20")
     assert derived.returncode == 0 and "README.md still describes the example" in derived.stderr
@@ -81,6 +85,42 @@ def test_a_new_lab_passes_its_tests_and_can_be_changed(tmp_path):
         assert refused.returncode == 2 and said in refused.stderr
         assert path.read_text() == before.replace(old, new)
         path.write_text(before)
+    give_the_lab_other_files(author, course, tmp_path)
+
+
+def give_the_lab_other_files(author, course, tmp_path):
+    """A part of the test above, which has built the course already."""
+    solved, folder = course / "solutions/20_axpy/axpy.cu", course / "labs/20_axpy"
+    header = folder / "parts/given.h"
+    for path in (solved, folder / "main.cu"):
+        path.write_text(f'#include "parts/given.h"\n{path.read_text()}')
+    given = {"parts/given.h": "// fine", "plot.png": b"\x89PNG\0\xff"}
+    private = {
+        "try.cu": solved.read_text(),
+        "answers.md": "1. Yes.",
+        "axpy": b"\x7fELF",
+        "a.h~": "",
+    }
+    write_tree(folder, given | private)
+    assert author("derive", "20").returncode == 0
+    assert author("handout", tmp_path / "copy", "--labs", "20").returncode == 0
+    assert author("handout", tmp_path / "scope.zip", "--gradescope", "--labs", "20").returncode == 0
+    zipfile.ZipFile(tmp_path / "scope.zip").extractall(tmp_path / "scope")
+    for copy in (tmp_path / "copy", tmp_path / "scope/course"):
+        found = {name for name in given | private if (copy / "labs/20_axpy" / name).exists()}
+        assert found == set(given)
+
+    write_tree(tmp_path, {"class/al/axpy.cu": solved.read_text()})
+    assert author("grade", tmp_path / "class", "--out", tmp_path / "out").returncode == 0
+    assert "al,100,100" in (tmp_path / "out/grades.csv").read_text()
+
+    header.write_text("#error changed")
+    done = author("check")
+    assert done.returncode == 1 and "0 of 4 tasks pass" in done.stdout
+    assert "20_axpy cannot be built" in done.stdout
+    assert "#error changed" in author("check", "20").stdout
+    done = author("run", "--", "--checks-only")
+    assert done.returncode == 1 and "#error changed" in done.stderr and "Lab 1" in done.stdout
 
 
 def test_the_guide_shows_the_new_labs_driver():

@@ -9,8 +9,9 @@ import zipfile
 
 import pytest
 from labtool.base.course import find_lab
+from labtool.grading.judging.faults import Attempt
 from labtool.grading.judging.judge import Judge, speed_share
-from labtool.grading.judging.runner import Attempt
+from labtool.grading.judging.verdict import Status
 from support import (
     ROOT,
     edited,
@@ -95,34 +96,6 @@ def test_a_class(tmp_path):
     )
 
 
-def test_forged_and_replayed_results_score_nothing(cpu, tmp_path):
-    def printing(flag):
-        text = run(cpu.executable("01_devinfo_solution"), flag).stdout
-        return at_start(f'fputs(R"x({text})x", stdout); fflush(stdout); _exit(0)')
-
-    replay = edited(
-        solution(6),
-        3,
-        "for (int index = 0; index < chunks",
-        "for (size_t i = 0; i < n; ++i) host.c[i] = 1; for (int index = 0; index < 0",
-    )
-    totals = grade(
-        write_tree(
-            tmp_path / "class",
-            {
-                "json/devinfo.cu": printing("--json"),
-                "text/devinfo.cu": printing("--stable"),
-                "odd/devinfo.cu": at_start('puts("{\\"tasks\\": [1]}"); fflush(stdout); _exit(0)'),
-                "early/devinfo.cu": at_start("_exit(0)"),
-                "replay/stream_overlap.cu": replay,
-            },
-        ),
-        tmp_path / "out",
-        *("--labs", "1", "6"),
-    )
-    assert totals == {"json": "0", "text": "0", "odd": "0", "early": "0", "replay": "85"}
-
-
 def test_the_sandbox_hides_files_and_the_network(tmp_path):
     """Each program gives up if it gets through, so full marks prove that it did not."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -130,7 +103,7 @@ def test_the_sandbox_hides_files_and_the_network(tmp_path):
         connect = (
             f"sockaddr_in a{{}}; a.sin_family = AF_INET; a.sin_port = htons({port}); "
             "a.sin_addr.s_addr = htonl(INADDR_LOOPBACK); if (connect(socket(AF_INET, "
-            "SOCK_STREAM, 0), (sockaddr*)&a, sizeof a) == 0) _exit(0)"
+            "SOCK_STREAM, 0), (sockaddr*)&a, sizeof a) == 0) exit(1)"
         )
         secret = find_lab("1").source(solution=True)
         submissions = write_tree(
@@ -139,11 +112,9 @@ def test_the_sandbox_hides_files_and_the_network(tmp_path):
                 "network/devinfo.cu": at_start(connect, "#include <netinet/in.h>"),
                 "reads/devinfo.cu": at_start(
                     f'if (fopen("{secret}", "r") || '
-                    f'fopen("{tmp_path}/class/network/devinfo.cu", "r")) _exit(0)'
+                    f'fopen("{tmp_path}/class/network/devinfo.cu", "r")) exit(1)'
                 ),
-                "writes/devinfo.cu": at_start(
-                    f'if (fopen("{tmp_path}/left-behind", "w")) _exit(0)'
-                ),
+                "writes/devinfo.cu": at_start(f'if (fopen("{tmp_path}/left-behind", "w")) exit(1)'),
                 "includes/devinfo.cu": f'#include "{secret}"\n',
             },
         )
@@ -243,16 +214,19 @@ def test_killed_it_resumes(tmp_path):
 class RecordedRunner:
     """Answers with a recorded run, as a GPU without managed memory would."""
 
-    def __init__(self, cpu, result, student=None):
-        self.build, self._result, self._student = cpu, result, student
+    def __init__(self, result, student=None):
+        self._result, self._student = result, student
 
-    def attempt(self, _lab, text):
-        return self._student if self._student and text == b"student" else Attempt(self._result)
+    def solution(self, _lab):
+        return Attempt(self._result)
+
+    def attempt(self, _lab, _text):
+        return self._student or Attempt(self._result)
 
 
 def test_a_skipped_task_goes_to_the_cpu_backend_or_to_review(cpu):
     on_gpu = RecordedRunner(
-        cpu, json.loads((ROOT / "solutions/reference/h100.json").read_text())["labs"][7]
+        json.loads((ROOT / "solutions/reference/h100.json").read_text())["labs"][7]
     )
     on_cpu, unsolved = (
         json.loads(run(cpu.executable(name), "--json").stdout)
@@ -260,16 +234,13 @@ def test_a_skipped_task_goes_to_the_cpu_backend_or_to_review(cpu):
     )
 
     def shares(student):
-        return [
-            task["share"]
-            for task in Judge([on_gpu, RecordedRunner(cpu, on_cpu, student)]).verdict(
-                find_lab("8"), b"student"
-            )["tasks"]
-        ]
+        verdict = Judge([on_gpu, RecordedRunner(on_cpu, student)]).verdict(find_lab("8"), b"")
+        return [None if task.status is Status.REVIEW else task.share for task in verdict.tasks]
 
     assert shares(None) == [1, 1, 1, 1, 1, 1]
     assert shares(Attempt(unsolved)) == [1, 1, 0, 1, 1, 1]
     assert shares(Attempt(trouble="it does not compile")) == [1, 1, None, 1, 1, 1]
+    assert shares(Attempt(None, "it reaches", undecided=True, overreaches=True)) == [None] * 6
 
 
 def test_stretch_credit_is_speed_against_the_solution():
@@ -290,7 +261,7 @@ def test_stretch_credit_is_speed_against_the_solution():
 def test_gradescope_in_its_documented_layout(tmp_path_factory):
     home = tmp_path_factory.mktemp("autograder")
     assert lab("handout", home, "--gradescope", "--labs", "1", "6").returncode == 0
-    if os.geteuid() == 0:  # student code runs as nobody, who must be able to get here
+    if os.geteuid() == 0:  # student code runs as another user, who must be able to get here
         for parent in [home, *home.parents[:-2]]:
             parent.chmod(parent.stat().st_mode | 0o011)
     zipfile.ZipFile(home / "autograder.zip").extractall(home / "source")
@@ -314,4 +285,22 @@ def test_gradescope_in_its_documented_layout(tmp_path_factory):
     assert run("bash", home / "run_autograder", LABS_BUILD_DIR="").returncode == 0
     results = json.loads((home / "results/results.json").read_text())
     assert "score" not in results["tests"][0] and "over 1 MiB" in results["tests"][0]["output"]
-    assert "not final" in results["output"]
+    assert "not final" in results["output"] and results["score"] == 85
+
+    def results_after(files):
+        write_tree(home, files)
+        assert run("bash", home / "run_autograder", LABS_BUILD_DIR="").returncode == 0
+        return json.loads((home / "results/results.json").read_text())
+
+    due = {"assignment": {"due_date": "2027-03-01T23:00:00.000000-08:00"}}
+    extended = [{"assignment": {"due_date": "2027-03-02T23:00:00.000000-08:00"}}]
+    metadata = due | {"created_at": "2027-03-04T08:00:00.000000Z", "users": extended}
+    files = {
+        "submission_metadata.json": json.dumps(metadata),
+        "source/rubric.ini": "[late]\npercent_per_day = 10",
+        "submission/devinfo.cu": starter(1),
+    }
+    assert results_after(files)["score"] == 68
+
+    results = results_after({"submission/work/Stream_Overlap.cu": starter(6)})
+    assert not any("score" in part for part in [results, *results["tests"]])

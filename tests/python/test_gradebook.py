@@ -4,7 +4,9 @@ import io
 import pytest
 from labtool.base.course import find_lab
 from labtool.base.errors import LabError
-from labtool.grading.gradebook.filling import Gradebook, read_roster
+from labtool.grading.gradebook.filling import Gradebook
+from labtool.grading.gradebook.lateness import LatePolicy, seconds_in
+from labtool.grading.gradebook.platforms import read_roster
 from labtool.grading.gradebook.scores import Score
 from labtool.grading.intake.download import Student
 from labtool.grading.intake.names import Owner
@@ -19,10 +21,9 @@ SCORES = [
 
 def filled(tmp_path, data, column=None):
     (tmp_path / "export.csv").write_bytes(data)
-    sheet, unmatched = Gradebook(tmp_path / "export.csv", [ONE, SIX], column).fill(
-        SCORES, {ONE: 100, SIX: 100}
-    )
-    assert unmatched == ["stranger"]
+    gradebook = Gradebook(tmp_path / "export.csv", [ONE, SIX], column, replace_typed=True)
+    sheet = gradebook.fill(SCORES, {ONE: 100, SIX: 100})
+    assert [each.heading for each in gradebook.questions] == ["[stranger]"]
     return sheet
 
 
@@ -91,15 +92,16 @@ def test_an_unreadable_maximum_is_not_ignored(tmp_path):
         filled(tmp_path, CANVAS.format("", "", "").replace("10.00", "#REF!").encode())
 
 
-def fill_in(tmp_path, sheet, points, labs=(ONE,), feedback=""):
+def fill_in(tmp_path, sheet, points, labs=(ONE,), feedback="", own=None, replace_typed=False):
     """`points` is by "name:id", for the first lab. Returns the filled rows and the gradebook."""
     (tmp_path / "export.csv").write_text(sheet)
-    gradebook = Gradebook(tmp_path / "export.csv", list(labs), None)
+    gradebook = Gradebook(tmp_path / "export.csv", list(labs), None, replace_typed)
+    gradebook.own_numbers = {} if own is None else own
     scores = [
         Score(Student(Owner(*who.split(":")), who), {labs[0]: value}, feedback=feedback)
         for who, value in points.items()
     ]
-    data, gradebook.unmatched = gradebook.fill(scores, dict.fromkeys(labs, 100))
+    data = gradebook.fill(scores, dict.fromkeys(labs, 100))
     return list(csv.reader(io.StringIO(data.decode()))), gradebook
 
 
@@ -109,7 +111,7 @@ def test_cells_that_a_person_filled(tmp_path):
         "Al,1,A,EX\nBo,2,A,18\nCy,3,A,4\nDi,4,A,10.00\nEd,5,A,N/A\nFi,6,A,17\n"
     )
     points = dict.fromkeys(["al:1", "bo:2", "cy:3", "di:4", "ed:5"], 100) | {"fi:6": None}
-    rows, gradebook = fill_in(tmp_path, sheet, points, (ONE, SIX))
+    rows, gradebook = fill_in(tmp_path, sheet, points, (ONE, SIX), replace_typed=True)
     assert [row[3] for row in rows[2:]] == ["EX", "18", "10", "10.00", "N/A", "17"]
     assert gradebook.changed == ["Cy, CUDA (7): 4 -> 10"]
     assert [line.partition("because ")[2] for line in gradebook.spared] == [
@@ -117,6 +119,66 @@ def test_cells_that_a_person_filled(tmp_path):
         "a lab is missing from this download",
         "it is not a number",
     ]
+
+
+def test_only_an_empty_cell_or_the_graders_own_number_changes(tmp_path):
+    own = {}
+
+    def cell_after(old, points, title="Lab 1 (5)", **options):
+        sheet = f"Student,ID,Section,{title}\nPoints Possible,,,20\nAl,1,A,{old}\n"
+        rows, gradebook = fill_in(tmp_path, sheet, {"al:1": points}, own=own, **options)
+        return rows[2][3], len(gradebook.questions)
+
+    assert cell_after("17", 0) == cell_after("17", 0) == ("17", 1)
+    assert cell_after("17", 85) == ("17", 0) and cell_after("17", 0) == ("17", 1)
+    assert cell_after("17", 0, replace_typed=True) == ("0", 0)
+    assert cell_after("17", 0) == ("17", 1)  # typed back in
+    assert cell_after("18", 50, "Renamed (5)") == ("18", 1)
+    assert cell_after("0.00", 50, "Renamed (5)") == ("10", 0)
+    assert cell_after("10", 100, "Lab 1 (6)") == ("10", 1)  # another assignment
+    assert cell_after("EX", 100, replace_typed=True) == ("EX", 0)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "folder"),
+    [
+        ("Student,ID,SIS User ID,Section,Lab 1 (5)\nAl,104,7,A,\nBo,8,104,A,\n", "104"),
+        ("Student,ID,SIS User ID,Section,Lab 1 (5)\nAl,104,7,A,\nBo,8,104.0,A,\n", "104"),
+        ("Student,ID,SIS Login ID,Section,Lab 1 (5)\nAl,1,bo,A,\nBo,2,b2,A,\n", "bo"),
+        ("Identifier,Full name,ID number,Grade\nParticipant 1,Al,2,\nParticipant 2,Bo,9,\n", "2"),
+        ("Identifier,Full name,Group,Grade\nParticipant 1,Al,3,\nParticipant 3,Bo,4,\n", "3"),
+    ],
+)
+def test_a_name_that_fits_two_rows_fills_neither(sheet, folder, tmp_path):
+    rows, gradebook = fill_in(tmp_path, sheet, {folder: 50})
+    (question,) = gradebook.questions
+    assert [row[-1] for row in rows[1:]] == ["", ""]
+    assert "Al (ID" in question.reason and "Bo (ID" in question.reason
+
+
+@pytest.mark.parametrize(
+    ("words", "percent"),
+    [
+        ("3 mins 5 secs late", 0),
+        ("15 mins late", 0),
+        ("15 mins 1 sec late", 15),
+        ("23 hours 59 mins late", 15),
+        ("1 day 1 hour late", 25),
+        ("2 Tage 3 Stunden später", 35),
+        ("4 min 20 s en retard", 0),
+        ("1 día 2 horas tarde", 25),
+        ("2 일 3 시간 늦음", 35),
+        ("1 year 2 days late", 100),
+        ("late", None),
+        ("2 nap 3 óra", None),
+    ],
+)
+def test_the_price_of_a_delay(words, percent):
+    policy = LatePolicy(penalty_percent=5, percent_per_day=10, grace_minutes=15)
+    days = policy.days(seconds_in(words))
+    assert (None if days is None else policy.percent(days)) == percent
+    flat = LatePolicy(penalty_percent=5)
+    assert flat.percent(flat.days(seconds_in(words))) == 5
 
 
 @pytest.mark.parametrize("title", ["Lab 1: devinfo (5)", "lab1 (5)", "Devinfo (5)", "Lab 16 (5)"])
@@ -173,7 +235,8 @@ def test_moodle_teams_locks_and_comments(language, tmp_path):
     )
     points = {"Team 1:1": 50, "Gone:4": 100}
     rows, gradebook = fill_in(tmp_path, sheet, points, feedback='a <b>, "é"\nnext')
-    assert [row[4] for row in rows[1:]] == ["", "5", "", "5"] and gradebook.unmatched == ["Gone:4"]
+    assert [row[4] for row in rows[1:]] == ["", "5", "", "5"]
+    assert [each.heading for each in gradebook.questions] == ["[Gone:4]"]
     assert [row[9] for row in rows[1:4]] == ["", "Typed in", ""]
     assert rows[4][9].startswith("a &lt;b&gt;, &quot;&#233;&quot;<br>next<br>")
     assert len(gradebook.spared) == 2 and "skips locked grades" in gradebook.advice[-1]

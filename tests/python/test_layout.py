@@ -1,12 +1,9 @@
 """Each folder uses only those that docs/development.md allows it."""
 
 import ast
-import importlib
 import re
 
-import pytest
 from labtool.base.course import ROOT
-from labtool.moved import MOVED
 
 COMMON = {
     "lab.h": [],
@@ -82,16 +79,8 @@ def test_imports_go_one_way():
         own = str(path.parent.relative_to(top))
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.level:
-                target = path.parents[node.level - 1].joinpath(*node.module.split("."))
+                target = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
                 layer = str((target if target.is_dir() else target.parent).relative_to(top))
                 assert layer in reach(LABTOOL, own), f"{path} imports {node.module}"
                 uses |= {layer} - {own}
     assert uses == set(LABTOOL) - {"commands"}
-
-
-@pytest.mark.parametrize("old", MOVED)
-def test_a_moved_module_keeps_its_first_path(old):
-    then = vars(importlib.import_module(old))
-    now = vars(importlib.import_module(f"labtool.{MOVED[old][0]}"))
-    names = [name for name in now if not name.startswith("_")]
-    assert names and all(then[name] is now[name] for name in names)

@@ -1,4 +1,5 @@
 import shutil
+import zipfile
 
 import pytest
 from support import ROOT, lab, slow, solution
@@ -9,6 +10,8 @@ def test_the_notebooks_cells_take_a_student_through_a_lab(tmp_path, monkeypatch)
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     assert lab("handout", tmp_path / "copy", "--labs", "1").returncode == 0
     (tmp_path / "copy/labs/01_devinfo/devinfo.cu").write_text(solution(1))
+    (tmp_path / "copy/answers.md").write_text("Lab 1\n1. Mine.")
+    (tmp_path / "copy/labs/01_devinfo/mine.cuh").write_text("")
     archive = shutil.make_archive(tmp_path / "course", "zip", tmp_path, "copy")
     monkeypatch.delenv("LABS_BUILD_DIR", raising=False)
     notebook = nbformat.read(ROOT / "notebooks/colab.ipynb", as_version=4)
@@ -26,4 +29,5 @@ def test_the_notebooks_cells_take_a_student_through_a_lab(tmp_path, monkeypatch)
         words in printed
         for words in ("probe kernel", "4 of 4 tasks pass", "No task is open", "Wrote report.html")
     )
-    assert (tmp_path / "content/my-labs.zip").stat().st_size > 0
+    saved = zipfile.ZipFile(tmp_path / "content/my-labs.zip").namelist()
+    assert saved == ["devinfo.cu", "answers.md", "report.html", "labs/01_devinfo/mine.cuh"]

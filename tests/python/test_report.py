@@ -5,8 +5,8 @@ import re
 import pytest
 from labtool.base.course import find_labs
 from labtool.base.errors import LabError
+from labtool.formats.written_answers import read_answers
 from labtool.report.page import report_page
-from labtool.report.written_answers import read_answers
 from support import ROOT, lab, needs, result, run
 
 NASTY = "</pre><script>document.title='run'</script><img src=x>" + "w" * 400

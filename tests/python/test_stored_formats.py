@@ -6,7 +6,7 @@ import shutil
 import pytest
 from labtool.base.course import find_lab
 from labtool.grading.gradebook.rubric import read_rubric
-from support import ROOT, grade, lab, needs, result, run, solution, write_tree
+from support import ROOT, grade, lab, needs, read_csv, result, run, solution, write_tree
 
 VERSION_1 = ROOT / "tests/python/stored/1"
 
@@ -66,7 +66,26 @@ def test_a_grading_folder_opens_with_its_rubric_and_hand_edits(cpu, tmp_path):
 
     submissions = write_tree(tmp_path / "class", {"ada/error_checking.cu": solution(3)})
     assert grade(submissions, out) == {"ada": "110"}
-    assert json.loads((out / "work/state.json").read_text()) == {"schema": 2, "seed": seed}
+    assert json.loads((out / "work/state.json").read_text()) == {"schema": 3, "seed": seed}
     assert right.exists() and not faulty.exists() and (out / "rubric.ini").read_text() == rubric
     assert [path.read_text() for path in out.rglob("bo.txt")] == ["see me"]
     assert not (out / "feedback/bo.txt").exists()
+
+
+@needs("bwrap")
+def test_a_version_2_folder_keeps_its_decisions_and_knows_its_own_grades(cpu, tmp_path):
+    out = shutil.copytree(VERSION_1.with_name("2") / "graded", tmp_path / "out")
+    kept = {name: (out / name).read_text() for name in ("rubric.ini", "decisions.ini")}
+    wrong = solution(3).replace("cudaGetLastError()", "cudaSuccess")
+    files = {f"class/{name}/error_checking.cu": wrong for name in ("ada", "bo", "cy")}
+    # That version had replaced Bo's typed 17, and then took it for a number of its own.
+    export = (
+        "Student,ID,Section,Errors (70)\nPoints Possible,,,20\nAda,1,A,20\nBo,2,A,17\nCy,3,A,21"
+    )
+    write_tree(tmp_path, files | {"export.csv": export})
+    totals = grade(tmp_path / "class", out, "--gradebook", tmp_path / "export.csv")
+    share = float(totals["ada"]) / 5
+    assert share < 17 and float(totals["cy"]) == float(totals["ada"]) + 5
+    cells = [float(row["Errors (70)"]) for row in read_csv(out / "gradebook.csv")[1:]]
+    assert cells == [share, 17, share + 1]
+    assert kept == {name: (out / name).read_text() for name in kept}

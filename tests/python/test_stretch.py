@@ -70,4 +70,4 @@ def race(given, own):
     ],
 )
 def test_measured_credit(student, best, share):
-    assert stretch_credit({"number": 5}, student, best)["share"] == share
+    assert stretch_credit({"number": 5}, student, best).share == share

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 from labtool.base.course import all_labs
+from labtool.base.errors import LabError
+from labtool.build import Build
 from support import ROOT, edited, lab, run, solution, starter
 
 
@@ -160,6 +162,12 @@ def test_run_prints_json_alone_even_when_a_kernel_prints(cpu, tmp_path):
 def test_bad_usage_is_explained(arguments, said):
     done = lab(*arguments.split(), cwd=ROOT)
     assert done.returncode == 2 and said in done.stderr
+
+
+def test_a_read_only_folder_names_the_variable(monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # root may write anywhere
+    with pytest.raises(LabError, match="LABS_BUILD_DIR"):
+        Build("cpu").prepare([])
 
 
 def test_record_refuses_cpu_figures():

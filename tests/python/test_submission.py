@@ -86,7 +86,7 @@ def test_a_lab_counts_if_more_than_half_handed_it_in(tmp_path):
     files = {f"{name}/hello_kernel.cu": RIGHT for name in "abcd"}
     files |= {"a/devinfo.cu": solution(1), "b/devinfo.cu": solution(1), "c/devinfo.cu": starter(1)}
     files |= {f"{name}/hello_kernel.cu": starter(2) for name in "efgh"}
-    counted, feedback_only, reasons = choose_labs(intake_of(tmp_path, files), [])
+    counted, feedback_only, reasons, _ = choose_labs(intake_of(tmp_path, files), [])
     assert (counted, feedback_only) == ([TWO], [find_lab("1")])
     assert "4 of 4" in reasons[0] and "2 of 4" in reasons[1]
     with pytest.raises(LabError, match="--labs"):

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from support import (
+    ROOT,
     edited,
     grade,
     lab,
@@ -127,6 +128,73 @@ def test_a_moodle_assignment_with_written_answers_in_an_ascii_locale(tmp_path):
     assert "No penalty for lateness was applied" in graded(download, out, rubric)[0]
 
 
+def test_lateness_by_the_day(tmp_path):
+    delays = {"Al": "3 mins", "Bo": "2 hours 1 min", "Cy": "2 days 3 hours", "Di": "4 days"}
+    sheet = "Identifier,Full name,Status,Grade,Maximum Grade\n" + "".join(
+        f"Participant {i},{name},Submitted for grading - {delay} late,,100\n"
+        for i, (name, delay) in enumerate(delays.items())
+    )
+    files = {
+        f"class/{name}_{i}_assignsubmission_file/hello_kernel.cu": RIGHT
+        for i, name in enumerate(delays)
+    }
+    files |= {
+        "class/ed_LATE_9_1_hello_kernel.cu": RIGHT,
+        "sheet.csv": sheet,
+        "out/rubric.ini": "[late]\npercent_per_day = 10\ngrace_minutes = 15\n",
+        "out/decisions.ini": "[Di]\ndays_late = 1\n",
+    }
+    write_tree(tmp_path, files)
+    arguments = tmp_path / "class", tmp_path / "out", "--gradebook", tmp_path / "sheet.csv"
+    assert grade(*arguments) == {"Al": "100", "Bo": "90", "Cy": "70", "Di": "90", "ed": ""}
+    decide(tmp_path / "out", "[ed / 2]\ndays_late = 2\n")
+    assert grade(*arguments)["ed"] == "80"
+
+
+def test_a_guess_of_which_labs_count_lowers_no_total(tmp_path):
+    files = {f"class/{name}/hello_kernel.cu": RIGHT for name in ("al", "bo", "cy")}
+    files["class/al/devinfo.cu"] = solution(1)
+    files["class/bo/devinfo.cu"] = starter(1).replace("TODO();", "throw 1;", 1)
+    export = "Student,ID,Section,Week 2 (5)\nPoints Possible,,,10\nAl,1,A,\nBo,2,A,\nCy,3,A,\n"
+    write_tree(tmp_path, files | {"export.csv": export})
+
+    def cells(*flags):
+        flags = ["--gradebook", tmp_path / "export.csv", *flags]
+        said, rows = graded(tmp_path / "class", tmp_path / "out", *flags)
+        filled = [row["Week 2 (5)"] for row in read_csv(tmp_path / "out/gradebook.csv")[1:]]
+        return said.partition("Left for review")[2], rows["cy"]["total"], filled
+
+    asked, total, filled = cells()
+    assert (total, filled[1:]) == ("", ["", ""]) and "[bo]" in asked and "[cy]" in asked
+    assert cells("--labs", "2") == ("", "100", ["10", "10", "10"])
+    assert cells("--labs", "1", "2") == ("", "100", ["10.5", "5", "5"])
+
+
+def test_whole_repositories_grade_without_noise(tmp_path):
+    listed = run("git", "ls-files", "-z", cwd=ROOT).stdout.split("\0")[:-1]
+    course = {name: (ROOT / name).read_bytes() for name in listed if (ROOT / name).exists()}
+    own = "labs/02_hello_kernel/hello_kernel.cu"
+    work = {
+        "al": {own: RIGHT, "answers.md": "Lab 2\n1. Mine.", ".git/HEAD": "x"},
+        "bo": {own: "oops\n" + RIGHT, "notes.txt": "mine", ".github/.keep": ""},
+        "cy": {"solutions/02_hello_kernel/hello_kernel.cu": RIGHT + "int of_another_version;"},
+    }
+    files = {
+        f"submissions/lab-2-{name}/{path}": content
+        for name, changes in work.items()
+        for path, content in (course | changes).items()
+    }
+    said, rows = graded(write_zip(tmp_path / "repositories.zip", files), tmp_path / "out")
+    assert [row["total"] for row in rows.values()] == ["100", "0", ""]
+    assert "review" not in said and "Not graded: 1 file." in said and "2 of 2" in said
+    assert len(read_csv(tmp_path / "out/files.csv")) == 7
+    assert {row["student"] for row in read_csv(tmp_path / "out/answers.csv")} == {"lab-2-al"}
+    assert (tmp_path / "out/version.txt").read_text().strip() in lab("--version").stdout
+
+    one = write_tree(tmp_path / "al", course | work["al"])
+    assert grade(one, tmp_path / "out") == {"al": "100"}
+
+
 def test_own_headers_and_what_the_grader_lacks(tmp_path):
     helped = '#include "util/helpers.h"\n#include "twice.h"\n' + edited(
         RIGHT, 2, "1000 * y", "row(y)"
@@ -201,8 +269,10 @@ def test_a_reused_folder_keeps_hand_edits_and_nothing_stale(tmp_path):
         ("rubric.ini", "", "is empty"),
         ("rubric.ini", "# nothing\n[02_hello_kernel]\n", "is empty"),
         ("rubric.ini", "[late]\npenalty_percent = 120", "from 0 to 100"),
-        ("rubric.ini", "# (rubric format 3)\n[late]", "format version 3"),
-        ("decisions.ini", "# (decisions format 2)", "format version 2"),
+        ("rubric.ini", "# (rubric format 4)\n[late]", "format version 4"),
+        ("decisions.ini", "# (decisions format 3)", "format version 3"),
+        ("rubric.ini", "[late]\nper_day = 5", "percent_per_day, grace_minutes, not per_day"),
+        ("decisions.ini", "[al]\ndays_late = 1.5", "whole number"),
         ("decisions.ini", "[al]\nscore = 5", "needs a lab"),
         ("decisions.ini", "[al / 2]\nscroe = 5", "'scroe' is none of"),
         ("decisions.ini", "[al / 2]\nscore = nine", "not a number"),
@@ -215,6 +285,13 @@ def test_a_slip_in_the_instructors_files_stops_the_run(name, text, said, tmp_pat
     done = lab("grade", tmp_path / "class", "--out", tmp_path / "out", "--backend=cpu")
     assert done.returncode == 2 and said in done.stderr
     assert not (tmp_path / "out/grades.csv").exists()
+
+
+def test_a_section_that_fits_two_students_is_refused(tmp_path):
+    files = {"class/104/hello_kernel.cu": RIGHT, "class/bo_104_9_hello_kernel.cu": RIGHT}
+    write_tree(tmp_path, files | {"out/decisions.ini": "[104 / 2]\nscore = 5"})
+    done = lab("grade", tmp_path / "class", "--out", tmp_path / "out", "--backend=cpu")
+    assert done.returncode == 2 and "fits both 104 and bo" in done.stderr
 
 
 def test_zip_names_that_are_not_utf_8_name_the_flag(tmp_path):

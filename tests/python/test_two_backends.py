@@ -22,11 +22,11 @@ RACY = edited(
 def test_check_keeps_what_the_cpu_backend_refuses_away_from_the_gpu(cpu, tmp_path):
     compiled = []
 
-    def compile_for_gpu(source, *rest):
-        compiled.append(source.name)
-        return cpu.compile(source, *rest)
+    def compile_for_gpu(sources, *rest, **options):
+        compiled.append(sources[0].name)
+        return cpu.compile_together(sources, *rest, **options)
 
-    gpu = SimpleNamespace(backend="gpu", compile=compile_for_gpu)
+    gpu = SimpleNamespace(backend="gpu", compile_together=compile_for_gpu)
 
     def check(name, text):
         (tmp_path / f"{name}.cu").write_text(text)
@@ -39,25 +39,24 @@ def test_check_keeps_what_the_cpu_backend_refuses_away_from_the_gpu(cpu, tmp_pat
 
 def test_a_race_loses_its_task_though_the_gpu_passed_it(cpu, tmp_path):
     on_gpu = json.loads((ROOT / "solutions/reference/h100.json").read_text())["labs"][1]
-    gpu = SimpleNamespace(prepare=lambda _: None, backend="gpu")
 
-    class Recorded:
-        build = gpu
+    class Runner:
+        def solution(self, lab):
+            return self.attempt(lab, lab.source(solution=True).read_bytes())
 
+    class Recorded(Runner):
         def attempt(self, _lab, _text):
             return Attempt(copy.deepcopy(on_gpu))
 
-    class OnCpu:
-        build = cpu
-
+    class OnCpu(Runner):
         def attempt(self, lab, text):
             (tmp_path / lab.file_name).write_bytes(text)
             program = cpu.compile(tmp_path / lab.file_name, lab, tmp_path)
             return Attempt(json.loads(run(program, "--json", "--checks-only").stdout))
 
-    tasks = Judge([Recorded(), OnCpu()]).verdict(find_lab("2"), RACY.encode())["tasks"]
-    assert [task["share"] for task in tasks] == [1, 1, 0, 1, 1]
-    assert tasks[2]["note"] == "found on the CPU backend"
+    tasks = Judge([Recorded(), OnCpu()]).verdict(find_lab("2"), RACY.encode()).tasks
+    assert [task.share for task in tasks] == [1, 1, 0, 1, 1]
+    assert tasks[2].note == "found on the CPU backend"
 
 
 def shown_with(cpu, on_gpu, on_cpu, folder):
@@ -117,7 +116,7 @@ def test_check_hands_the_gpu_the_cpu_backends_verdicts(cpu, tmp_path):
     shower = cpu.executable("12_matmul_solution")
     program.write_text(f'#!/bin/sh\nexec "{shower}" --show "{tmp_path}/gpu.json" "$@"\n')
     program.chmod(0o755)
-    gpu = SimpleNamespace(backend="gpu", compile=lambda *_: program)
+    gpu = SimpleNamespace(backend="gpu", compile_together=lambda *_, **__: program)
     course_lab = find_lab("12")
     checked = check_on_each([cpu, gpu], course_lab, course_lab.source(solution=True), tmp_path)
     assert statuses(checked.result) == ["pass"] * 4 and "task 2" in checked.result["notices"][-1]

@@ -10,6 +10,10 @@ from typing import NamedTuple
 from .errors import LabError
 
 ROOT = Path(__file__).resolve().parents[3]
+# What editors, compilers and version control leave lying in a folder.
+LITTER = re.compile(
+    r"(.*/)?([.#].*|__pycache__/.*|build/.*|a\.out|.*(~|\.(bak|orig|rej|new|swp|o|ptx|cubin)))"
+)
 
 
 class Lab(NamedTuple):
@@ -49,6 +53,35 @@ class Lab(NamedTuple):
         if solution and not path.exists():
             raise LabError(f"this copy of the labs has no solution of {self.name}")
         return path
+
+    def other_files(self, solution: bool = False) -> list[Path]:
+        """All in its folder but the driver and the student's file: texts, headers and pictures."""
+        folder = self.solution_folder if solution else self.folder
+        return [
+            path
+            for path in sorted(folder.rglob("*"))
+            if path.is_file()
+            and path not in (folder / "main.cu", folder / self.file_name)
+            and not LITTER.fullmatch(str(path.relative_to(folder)))
+            and not is_executable(path)
+        ]
+
+    def inputs(self, solution: bool = False) -> list[Path]:
+        """Those of its other files that a compiler may read."""
+        texts = (".md", ".py")
+        others = self.other_files(solution)
+        return [path for path in others if path.suffix not in texts and path.name != "expected.txt"]
+
+
+def is_executable(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
+def version() -> str:
+    """CMakeLists.txt is in every copy, and names the packages too."""
+    found = re.search(r"project\(\w+ VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text("utf-8"))
+    return found[1] if found else "unknown"
 
 
 def all_labs() -> list[Lab]:

@@ -8,11 +8,12 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..base import machine
 from ..base.course import ROOT, Lab, all_labs, shown
-from ..base.errors import CANNOT_RUN, CompileError, LabError
+from ..base.errors import CANNOT_RUN, FAILED, CompileError, LabError
 from ..base.files import (
     Json,
     digest_of,
@@ -22,7 +23,8 @@ from ..base.files import (
     read_text,
     write_json,
 )
-from ..base.terminal import note, show_progress
+from ..base.terminal import note, printable_lines, show_progress
+from ..formats.source_text import tokens
 from .advice import with_advice
 
 Command = list[str]
@@ -30,6 +32,18 @@ Command = list[str]
 
 def build_root() -> Path:
     return Path(os.environ.get("LABS_BUILD_DIR") or ROOT / "build").absolute()
+
+
+def writable_build_root() -> Path:
+    folder = build_root()
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    if not os.access(existing, os.W_OK):
+        raise LabError(
+            f"cannot build in {folder}, which is read-only. Name a folder of your own: "
+            "export LABS_BUILD_DIR=~/cuda-labs-build",
+            CANNOT_RUN,
+        )
+    return folder
 
 
 def shared_sources() -> list[Path]:
@@ -51,9 +65,23 @@ def nvcc_at_hand() -> str | None:
     return machine.find_nvcc() or (str(fetched) if fetched.exists() else None)
 
 
-def copy_for_compiler(source: Path, copy: Path) -> None:
+def require_source_text(source: Path, may_be_empty: bool = False) -> None:
+    """The compiler would answer with pages of errors."""
+    if not source.is_file():
+        raise LabError(f"{shown(source)} is missing", FAILED)
+    try:
+        text = read_text(source)
+    except LabError:
+        text = "\0"
+    if "\0" in text or text.startswith(("{\\rtf", "%PDF")):
+        raise LabError(f"{shown(source)} is not plain text, so it is no CUDA source", FAILED)
+    if not (may_be_empty or tokens(text)):
+        raise LabError(f"{shown(source)} has no code in it; was it saved?", FAILED)
+
+
+def copy_for_compiler(source: Path, copy: Path, name: str) -> None:
     """A file may have any encoding or name. #line keeps the name in every message."""
-    name = shown(source).replace("\\", "\\\\").replace('"', '\\"')
+    name = name.replace("\\", "\\\\").replace('"', '\\"')
     copy.write_bytes(encode_text(f'#line 1 "{name}"\n{read_text(source)}\n'))
 
 
@@ -119,6 +147,7 @@ class Build:
                 )
 
     def make(self, targets: Sequence[str]) -> None:
+        writable_build_root()
         with locked(self.folder):
             self.configure()
             self._make(targets)
@@ -142,17 +171,21 @@ class Build:
         show_progress("building", 1, 1)
         if process.returncode != 0:
             is_lab = any(lab.name in targets for lab in all_labs())
-            name = ", ".join(targets) if is_lab else "the course's code"
-            raise CompileError(name, with_advice("".join(log), is_lab))
+            drivers = [target for target in targets if target.endswith("_driver")]
+            courses = drivers[0].replace("_driver", "'s driver") if len(drivers) == 1 else ""
+            name = ", ".join(targets) if is_lab else courses or "the course's code"
+            raise CompileError(name, with_advice(printable_lines("".join(log)), is_lab))
 
     def prepare(self, labs: Sequence[Lab]) -> None:
         """Builds what a single file links against. When nothing changed, CMake is not started."""
         base = "labs_harness" if self.backend == "gpu" else "labs_runtime"
         targets = [f"{lab.name}_driver" for lab in labs] or [base]
         targets += ["cudacpu_compile"] if self.backend == "cpu" else []
-        sources = shared_sources() + [lab.folder / "main.cu" for lab in all_labs()]
+        sources = shared_sources()
+        sources += [path for lab in all_labs() for path in (lab.folder / "main.cu", *lab.inputs())]
         state = [(str(path), path.stat().st_mtime_ns) for path in sources]
-        signature = digest_of(repr(state).encode())
+        signature = digest_of(repr([state, [lab.source().exists() for lab in all_labs()]]).encode())
+        writable_build_root()
         with locked(self.folder):
             stamps = read_json_or_empty(self.folder / "prepared.json")
             cleaned = not all(path.exists() for lab in labs for path in self.archives(lab))
@@ -162,6 +195,20 @@ class Build:
                 write_json(
                     self.folder / "prepared.json", stamps | dict.fromkeys(targets, signature)
                 )
+
+    def prepare_what_builds(self, labs: Sequence[Lab]) -> dict[Lab, CompileError]:
+        """Returns the labs whose drivers do not compile, so that the others can go on."""
+        with suppress(CompileError):
+            self.prepare(labs)
+            return {}
+        self.prepare([])
+        broken = {}
+        for lab in labs:
+            try:
+                self.prepare([lab])
+            except CompileError as error:
+                broken[lab] = error
+        return broken
 
     def archives(self, lab: Lab | None) -> list[Path]:
         return (
@@ -214,7 +261,7 @@ class Build:
 
         def run(step: Command, name: str) -> None:
             done = subprocess.run(step, capture_output=True, text=True, errors="replace")
-            output = done.stdout + done.stderr
+            output = printable_lines(done.stdout + done.stderr)
             if done.returncode != 0:
                 raise CompileError(name, with_advice(output, lab is not None))
             if output:
@@ -225,8 +272,10 @@ class Build:
         for number, source in enumerate(sources):
             is_c = source.suffix == ".c" and len(sources) > 1
             copy = scratch / f"source{number}.{'c' if is_c else 'cu'}"
-            copy_for_compiler(source, copy)
-            flags = [f"-I{source.absolute().parent}", *preprocessor_flags]
+            require_source_text(source, may_be_empty=len(sources) > 1)
+            copy_for_compiler(source, copy, shown(source))
+            folders = [source.absolute().parent, *([lab.folder] if lab else [])]
+            flags = [*(f"-I{folder}" for folder in folders), *preprocessor_flags]
             flag = flag_for_preprocessor(flags, copy.with_suffix(".flags"))
             objects.append(str(copy.with_suffix(".o")))
             for step in self._object_steps(

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 from ..base import machine
 from ..base.course import Lab
@@ -57,6 +59,42 @@ def flag_to_borrow(on_cpu: Json, scratch: Path) -> str:
     """Hands a run on a GPU the CPU backend's counts and verdicts."""
     write_json(scratch / "counts.json", on_cpu)
     return f"--counts={scratch / 'counts.json'}"
+
+
+class Program(Protocol):
+    """A lab's file, compiled."""
+
+    viewer: Path  # an executable of the lab that may be trusted to print a result
+    caution: str  # why its results prove nothing
+
+    def result(self, flags: Sequence[str], on_cpu: Json | None = None) -> Json: ...
+
+    def output_under(self, tool: Sequence[str], flags: Sequence[str]) -> str: ...
+
+    def attach(self, tool: Sequence[str], flags: Sequence[str], settings: dict[str, str]) -> int:
+        """Runs it at the terminal, and returns the exit code."""
+
+
+class OwnProgram:
+    """The user's own work, which runs with their rights."""
+
+    caution = ""
+
+    def __init__(
+        self, build: Build, lab: Lab, source: Path, scratch: Path, flags: Sequence[str] = ()
+    ) -> None:
+        self.viewer = build.compile_together([source], [], lab, scratch, compiler_flags=flags)
+
+    def result(self, flags: Sequence[str], on_cpu: Json | None = None) -> Json:
+        borrowed = [flag_to_borrow(on_cpu, self.viewer.parent)] if on_cpu else []
+        return run_for_result(self.viewer, [*flags, *borrowed])
+
+    def output_under(self, tool: Sequence[str], flags: Sequence[str]) -> str:
+        command = [*tool, str(self.viewer), *flags]
+        return subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+
+    def attach(self, tool: Sequence[str], flags: Sequence[str], settings: dict[str, str]) -> int:
+        return subprocess.run([*tool, self.viewer, *flags], env=os.environ | settings).returncode
 
 
 def flags_for_counts(

@@ -18,9 +18,10 @@ from ..base.errors import CANNOT_RUN, FAILED, LabError
 from ..base.files import Json, scratch_folder
 from ..base.terminal import count, note, paint
 from ..build import Build
-from ..build.running import flag_to_borrow, run_for_result
+from ..build.running import OwnProgram, Program
 from ..formats.results import open_tasks
-from .choice import chosen_labs
+from ..grading.judging.confined import with_its_headers
+from .choice import ProgramKind, chosen_labs, program_kind
 
 MARKS = {"pass": "#", "fail": "x", "todo": ".", "skip": "-"}
 
@@ -28,14 +29,18 @@ MARKS = {"pass": "#", "fail": "x", "todo": ".", "skip": "-"}
 class Checked(NamedTuple):
     lab: Lab
     source: Path
-    program: Path | None = None
+    program: Program | None = None
     result: Json | None = None
     trouble: str = ""
     remark: str = ""
 
     @property
     def finished(self) -> bool:
-        return self.result is not None and not open_tasks(self.result)
+        return self.result is not None and not open_tasks(self.result) and not self.caution
+
+    @property
+    def caution(self) -> str:
+        return self.program.caution if self.program else ""
 
     @property
     def has_failure(self) -> bool:
@@ -60,15 +65,19 @@ def sources_to_check(arguments: Namespace) -> dict[Lab, Path]:
         raise LabError(f"say which lab {arguments.source} is: check LAB --source FILE") from None
 
 
-def check_lab(build: Build, lab: Lab, source: Path, scratch: Path, *flags: str) -> Checked:
-    (scratch / lab.name).mkdir(parents=True)
+def check_lab(
+    build: Build, lab: Lab, source: Path, scratch: Path, kind: ProgramKind, on_cpu: Json | None
+) -> Checked:
+    folder = scratch / build.backend / lab.name
+    folder.mkdir(parents=True)
+    program = None
     try:
-        program = build.compile(source, lab, scratch / lab.name)
-        return Checked(lab, source, program, run_for_result(program, ["--checks-only", *flags]))
+        program = kind(build, lab, source, folder)
+        return Checked(lab, source, program, program.result(["--checks-only"], on_cpu))
     except LabError as error:
         if error.exit_code != FAILED:
             raise
-        return Checked(lab, source, trouble=str(error))
+        return Checked(lab, source, program, trouble=str(error))
 
 
 def has_findings(checked: Checked) -> bool:
@@ -78,28 +87,28 @@ def has_findings(checked: Checked) -> bool:
     )
 
 
-def check_on_each(builds: list[Build], lab: Lab, source: Path, scratch: Path) -> Checked:
+def check_on_each(
+    builds: list[Build], lab: Lab, source: Path, scratch: Path, kind: ProgramKind = OwnProgram
+) -> Checked:
     """The CPU backend comes first. It sees more, and a kernel that it refuses may hang a GPU."""
-    first = check_lab(builds[0], lab, source, scratch / builds[0].backend)
+    first = check_lab(builds[0], lab, source, scratch, kind, None)
     if len(builds) == 1:
         return first
     if has_findings(first):
         remark = "The CPU backend found this, as a grader will, so it was not run on the GPU."
         return first._replace(remark=remark)
-    folder = scratch / builds[0].backend / lab.name
-    flags = [flag_to_borrow(first.result, folder)] if first.result else []
-    return check_lab(builds[1], lab, source, scratch / builds[1].backend, *flags)
+    return check_lab(builds[1], lab, source, scratch, kind, first.result)
 
 
 def print_details(checked: Checked) -> None:
-    if checked.program is None:
+    if checked.program is None or checked.result is None:
         print(checked.trouble)
         return
     if checked.remark:
         print(f"{checked.remark}\n")
-    saved = checked.program.with_name("result.json")
+    saved = checked.program.viewer.with_name("result.json")
     saved.write_text(json.dumps(checked.result))
-    subprocess.run([checked.program, "--show", saved])
+    subprocess.run([checked.program.viewer, "--show", saved])
 
 
 def print_overview(all_checked: list[Checked]) -> None:
@@ -113,6 +122,8 @@ def print_overview(all_checked: list[Checked]) -> None:
 
 
 def next_step(all_checked: list[Checked], current: Checked | None) -> str:
+    if current is not None and current.caution:
+        return f"Read {shown(current.source)} before you trust this: {current.caution}."
     if current is not None and current.result is None:
         return f"Next: mend {shown(current.source)}; start with the first error above."
     if current is not None and current.result is not None:
@@ -165,16 +176,11 @@ def sanitizer_is_content(build: Build, all_checked: list[Checked]) -> bool:
     flags = ["--report-api-errors", "no", "--target-processes", "all", "--print-limit", "3"]
     content = True
     for checked in all_checked:
-        if checked.program is None or checked.remark:
+        if checked.program is None or checked.result is None or checked.remark:
             continue
-        command: list[str | Path] = [
-            tool,
-            *flags,
-            checked.program,
-            "--checks-only",
-            "--under-sanitizer",
-        ]
-        output = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+        output = checked.program.output_under(
+            [tool, *flags], ["--checks-only", "--under-sanitizer"]
+        )
         report = [line for line in output.splitlines() if line.startswith("=========")]
         clean = "========= ERROR SUMMARY: 0 errors" in report
         print(
@@ -186,7 +192,6 @@ def sanitizer_is_content(build: Build, all_checked: list[Checked]) -> bool:
 
 
 def builds_for(chosen: Build, labs: list[Lab]) -> list[Build]:
-    chosen.prepare(labs)
     if chosen.backend == "cpu":
         return [chosen]
     cpu = Build("cpu")
@@ -203,17 +208,29 @@ def check_once(build: Build, sources: dict[Lab, Path], arguments: Namespace) -> 
     what = shown(next(iter(sources.values()))) if len(sources) == 1 else whose
     also = "the CPU backend and " if build.backend == "gpu" else ""
     print(f"Checking {what} on {also}{build.description}.\n")
-    builds = builds_for(build, list(sources))
+    kind = program_kind(arguments.source is not None, arguments.no_sandbox)
+    broken = build.prepare_what_builds(list(sources))
+    builds = builds_for(build, [lab for lab in sources if lab not in broken])
     # Labs that share a GPU would change each other's free memory.
     jobs = machine.parallel_jobs() if build.backend == "cpu" else 1
     with scratch_folder() as scratch, ThreadPoolExecutor(jobs) as pool:
-        all_checked = list(
-            pool.map(lambda lab: check_on_each(builds, lab, sources[lab], scratch), sources)
-        )
+
+        def check(lab: Lab) -> Checked:
+            if lab in broken:
+                return Checked(lab, lab.folder / "main.cu", trouble=str(broken[lab]))
+            return check_on_each(builds, lab, sources[lab], scratch, kind)
+
+        all_checked = list(pool.map(check, sources))
         unfinished = [checked for checked in all_checked if not checked.finished]
-        current = min(unfinished, key=lambda checked: not checked.has_failure, default=None)
+        current = min(
+            unfinished,
+            key=lambda checked: (checked.lab in broken, not checked.has_failure),
+            default=None,
+        )
         if len(all_checked) > 1:
             print_overview(all_checked)
+        for lab in broken.keys() - {current and current.lab}:
+            print(f"{lab.name} cannot be built; scripts/lab check {lab.word} says why.\n")
         if current is not None or len(all_checked) == 1:
             print_details(current or all_checked[0])
             print()
@@ -224,10 +241,13 @@ def check_once(build: Build, sources: dict[Lab, Path], arguments: Namespace) -> 
     return 0 if content and not unfinished else FAILED
 
 
-def saved_times(sources: dict[Lab, Path]) -> dict[Lab, int]:
+def saved_times(sources: dict[Lab, Path]) -> dict[Lab, list[int]]:
     while True:
         try:
-            return {lab: source.stat().st_mtime_ns for lab, source in sources.items()}
+            return {
+                lab: [path.stat().st_mtime_ns for path in with_its_headers(source) + lab.inputs()]
+                for lab, source in sources.items()
+            }
         except FileNotFoundError:  # some editors remove the file for a moment as they save
             time.sleep(0.1)
 
@@ -237,7 +257,7 @@ def main(arguments: Namespace) -> int:
     build = Build(arguments.backend)
     if not arguments.watch:
         return check_once(build, sources, arguments)
-    seen: dict[Lab, int] = {}
+    seen: dict[Lab, list[int]] = {}
     while True:
         times = saved_times(sources)
         changed = {lab: source for lab, source in sources.items() if times[lab] != seen.get(lab)}

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import signal
-import subprocess
 from argparse import Namespace
-from pathlib import Path
 
 from ..base.course import find_lab
 from ..base.errors import CANNOT_RUN, LabError
@@ -17,6 +14,7 @@ from ..base.terminal import note
 from ..build import Build
 from ..build.programs import exit_code_of, following
 from ..formats.source_text import function_heads
+from .choice import program_kind
 
 
 def host_functions_of(task: int, text: str) -> list[str]:
@@ -33,7 +31,7 @@ def host_functions_of(task: int, text: str) -> list[str]:
     return [each.name for each in chosen if each.is_on_host]
 
 
-def run_in_gdb(command: list[str | Path], functions: list[str], file: str, flags: list[str]) -> int:
+def gdb_command(functions: list[str], file: str, flags: list[str]) -> list[str]:
     stops = [f"break -qualified {name}" for name in functions] or [f"rbreak {file}:."]
     # Stepping stays out of the C++ library and the backend's checks on each access.
     setup = [
@@ -43,10 +41,8 @@ def run_in_gdb(command: list[str | Path], functions: list[str], file: str, flags
         *stops,
         "run",
     ]
-    note("In gdb: next, print NAME, info locals, continue, quit.")
-    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is gdb's
     options = [word for line in setup for word in ("-ex", line)]
-    return subprocess.run(["gdb", "-q", *options, *flags, "--args", *command]).returncode
+    return ["gdb", "-q", *options, *flags, "--args"]
 
 
 def main(arguments: Namespace) -> int:
@@ -61,14 +57,15 @@ def main(arguments: Namespace) -> int:
     followed = following(arguments.thread, arguments.block)
     if not followed and not shutil.which("gdb"):
         raise LabError("gdb is not installed: sudo apt-get install gdb", CANNOT_RUN)
+    kind = program_kind(arguments.source is not None, arguments.no_sandbox)
     build = Build("cpu")
     build.prepare([lab])
     with scratch_folder() as scratch:
-        flags = [] if followed else ["-O0", "-g3"]
-        program = build.compile_together([source], [], lab, scratch, compiler_flags=flags)
-        command: list[str | Path] = [program, f"--task={arguments.task}"]
+        program = kind(build, lab, source, scratch, [] if followed else ["-O0", "-g3"])
+        task = f"--task={arguments.task}"
         if followed:
-            done = subprocess.run([*command, *arguments.rest], env=os.environ | followed)
-            return exit_code_of(done.returncode)
+            return exit_code_of(program.attach([], [task, *arguments.rest], followed))
         functions = host_functions_of(arguments.task, read_text(source))
-        return run_in_gdb(command, functions, source.name, arguments.rest)
+        note("In gdb: next, print NAME, info locals, continue, quit.")
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is gdb's
+        return program.attach(gdb_command(functions, source.name, arguments.rest), [task], {})

@@ -7,11 +7,13 @@ from argparse import Namespace
 
 from ..base.course import Lab, find_lab, shown
 from ..base.errors import FAILED, LabError
+from ..base.files import scratch_folder
 from ..base.terminal import count, paint, printable
 from ..build import Build
 from ..build.running import result_of
 from ..formats.results import comparison
 from ..formats.saved_output import MOST_BYTES, Outcome, TaskOutcome, from_result, parse_saved
+from .choice import program_kind
 
 VERDICT_STYLES = {"DIFFERS": "fail", "skip": "skip"}
 
@@ -116,7 +118,13 @@ def solution_outcome(arguments: Namespace, lab: Lab, student: Outcome) -> Outcom
 
 def student_outcome(arguments: Namespace, lab: Lab) -> Outcome:
     if arguments.saved is None:
-        return from_result(result_of(Build(arguments.backend), lab, lab.source(), arguments.rest))
+        kind, build = program_kind(True, arguments.no_sandbox), Build(arguments.backend)
+        build.prepare([lab])
+        with scratch_folder() as scratch:
+            program = kind(build, lab, lab.source(), scratch)
+            if program.caution:
+                raise LabError(f"{shown(lab.source())} is not compared: {program.caution}")
+            return from_result(program.result(arguments.rest))
     try:
         with arguments.saved.open("rb") as file:
             return parse_saved(file.read(MOST_BYTES + 1), lab)

@@ -10,12 +10,14 @@ from ..base.errors import LabError
 from ..base.files import locked
 from ..base.terminal import count, note, printable
 from ..build import Build
-from ..grading.gradebook.filling import Gradebook, read_roster
+from ..grading.gradebook.answer_sheet import FILE_NAME as SHEET
+from ..grading.gradebook.filling import Gradebook
+from ..grading.gradebook.platforms import read_roster
 from ..grading.gradebook.rubric import Rubric, read_rubric
 from ..grading.grading_run import GradingRun
 from ..grading.intake.decisions import FILE_NAME
-from ..grading.intake.download import Intake
 from ..grading.output.agenda import Agenda
+from ..grading.output.answers import PAGE_NAME
 from ..grading.output.folder import OutputFolder
 from ..grading.slurm import grade_on_cluster
 from ..grading.workspace import Job, Settings, Workspace
@@ -36,6 +38,8 @@ def check_arguments(arguments: Namespace) -> None:
         )
     if arguments.column and not arguments.gradebook:
         raise LabError("--column goes with --gradebook")
+    if arguments.replace_typed and not arguments.gradebook:
+        raise LabError("--replace-typed goes with --gradebook")
     try:
         "a".encode(arguments.zip_encoding or "ascii")
     except LookupError:
@@ -86,12 +90,17 @@ def print_agenda(agenda: Agenda, out: str) -> None:
     print_list("Gradebook cells that were left as they are", agenda.spared_cells)
 
 
-def print_summary(intake: Intake, folder: OutputFolder, gradebook: Gradebook | None) -> None:
-    out = shown(folder.path)
+def print_summary(run: GradingRun, folder: OutputFolder, gradebook: Gradebook | None) -> None:
+    out, intake = shown(folder.path), run.intake
     print(
         f"\nGraded {count(len(intake.students), 'student')}: {out}/grades.csv, {out}/feedback, "
         f"{out}/index.html"
     )
+    if answers := [entry for entry in run.marks.entries if entry.answer]:
+        print(
+            f"{count(len(answers), 'written answer')}, {sum(bool(a.points) for a in answers)} with "
+            f"points: read them in {out}/{PAGE_NAME}, and mark them in {out}/{SHEET}."
+        )
     left_out = len(intake.unowned) + sum(len(student.left_out) for student in intake.students)
     if left_out:
         print(f"Not graded: {count(left_out, 'file')}. {out}/files.csv says why.")
@@ -99,7 +108,7 @@ def print_summary(intake: Intake, folder: OutputFolder, gradebook: Gradebook | N
         print(
             f"{count(len(folder.keeper.names), 'file')} may have been edited by hand, such as "
             f"{folder.keeper.names[0]}. Copies are in {shown(folder.keeper.folder)}. Only what is "
-            f"in {FILE_NAME} is applied again."
+            f"in {FILE_NAME}, and the marks in {SHEET}, are applied again."
         )
     if "gradebook.csv" in folder.removed:
         print(
@@ -130,12 +139,16 @@ def main(arguments: Namespace) -> int:
             workspace, arguments.submissions, arguments.zip_encoding, asked_for, roster
         )
         print("\n".join(run.agenda.which_labs))
-        gradebook = Gradebook(arguments.gradebook, run.labs, arguments.column) if roster else None
+        gradebook = (
+            Gradebook(arguments.gradebook, run.labs, arguments.column, arguments.replace_typed)
+            if roster
+            else None
+        )
         grade_what_is_new(arguments, workspace, run.jobs())
         rubric = Rubric(rubric_file, run.tasks())
         if arguments.rubric is None:
             rubric.add_missing_labs()
         folder = run.write_outputs(rubric, gradebook)
     print_agenda(run.agenda, shown(arguments.out))
-    print_summary(run.intake, folder, gradebook)
+    print_summary(run, folder, gradebook)
     return 0

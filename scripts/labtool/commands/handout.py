@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import subprocess
 import zipfile
 from argparse import Namespace
@@ -10,9 +11,11 @@ from pathlib import Path
 
 from ..base.course import ROOT, Lab, all_labs, find_labs, required_labs, shown
 from ..base.errors import FAILED, LabError
-from ..base.files import read_text, write_atomically
+from ..base.files import decode_text, read_text, write_atomically
+from ..base.terminal import note
 from ..build import Build
-from ..formats.source_text import has_solved_task
+from ..formats.derived import PROTOTYPES, starter_of
+from ..formats.source_text import has_solved_task, task_regions
 from ..formats.student_copy import StudentCopy, is_student_copy
 
 # A list of what goes in, not of what stays out, so that a new file of answers cannot slip through.
@@ -36,6 +39,7 @@ FOR_STUDENTS = [
     "docs/troubleshooting.md",
     "notebooks/*.ipynb",
 ]
+NAMED_AS_A_KEY = re.compile(r"(?<![a-z])(answers?|solutions?|solved)(?![a-z])", re.IGNORECASE)
 
 SETUP = """\
 #!/bin/bash
@@ -81,19 +85,47 @@ def expected_text(lab: Lab) -> bytes:
     return done.stdout
 
 
+def require_fit_starter(lab: Lab) -> None:
+    path, solution = lab.source(), lab.solution_folder / lab.file_name
+    starter, driver = read_text(path), read_text(lab.folder / "main.cu")
+    if has_solved_task(starter):
+        raise LabError(
+            f"{shown(path)} has a solved task and would give the answers away; "
+            "restore the starter first"
+        )
+    # A lab without that block has a starter that its author writes by hand.
+    if not (solution.exists() and PROTOTYPES.search(driver)):
+        return
+    if starter_of(read_text(solution), driver, starter) == starter:
+        return
+    if solution.stat().st_mtime_ns > path.stat().st_mtime_ns:
+        raise LabError(
+            f"{shown(path)} is older than its solution, and no longer follows from it. Run "
+            f"scripts/lab derive {lab.word}, after you have copied any edit of the starter's into "
+            "the solution"
+        )
+    note(f"{shown(path)} goes out as you edited it. Edit the solution too, or derive undoes that.")
+
+
+def may_hold_answers(path: Path) -> bool:
+    text = decode_text(path.read_bytes(), "replace")
+    is_solved_copy = path.suffix != ".md" and bool(task_regions(text)) and has_solved_task(text)
+    return is_solved_copy or bool(NAMED_AS_A_KEY.search(path.name))
+
+
+def files_of(lab: Lab) -> list[Path]:
+    """All in its folder that students may see."""
+    require_fit_starter(lab)
+    held_back = list(filter(may_hold_answers, lab.other_files()))
+    for path in held_back:
+        note(f"{shown(path)} may hold answers, so it is left out.")
+    others = [path for path in lab.other_files() if path not in held_back]
+    return [lab.folder / "main.cu", lab.source(), *others]
+
+
 def student_files(labs: list[Lab]) -> dict[str, bytes]:
-    for lab in labs:
-        if has_solved_task(read_text(lab.source())):
-            raise LabError(
-                f"{shown(lab.source())} has a solved task and would give the answers away; "
-                "restore the starter first"
-            )
-    own = [
-        f"labs/{lab.name}/{name}"
-        for lab in labs
-        for name in ("README.md", "hints.md", "main.cu", "optional.txt", lab.file_name)
-    ]
-    paths = files_matching([*SHARED, *FOR_STUDENTS, *own])
+    paths = files_matching([*SHARED, *FOR_STUDENTS])
+    paths += [path for lab in labs for path in files_of(lab)]
     files = {str(path.relative_to(ROOT)): path.read_bytes() for path in paths}
     files |= {f"solutions/{lab.name}/expected.txt": expected_text(lab) for lab in labs}
     guide = ROOT / "docs" / "students.md"
@@ -122,9 +154,9 @@ def write_autograder(path: Path, labs: list[Lab]) -> None:
     if path.exists():
         raise LabError(f"{path} exists; remove it or choose another place")
     own = [
-        pattern
+        path
         for lab in labs
-        for pattern in (f"labs/{lab.name}/*.cu", f"solutions/{lab.name}/*.cu")
+        for path in (*files_of(lab), lab.source(solution=True), *lab.inputs(solution=True))
     ]
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
@@ -132,7 +164,7 @@ def write_autograder(path: Path, labs: list[Lab]) -> None:
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o100755 << 16
             archive.writestr(member, script)
-        for file in files_matching([*SHARED, *own]):
+        for file in files_matching(SHARED) + own:
             archive.write(file, f"course/{file.relative_to(ROOT)}")
     write_atomically(path, content.getvalue())
     print(f"Wrote {path}. It holds the solutions: upload it to Gradescope, and do not hand it out.")

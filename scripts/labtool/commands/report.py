@@ -15,8 +15,8 @@ from ..build import Build
 from ..build.profiling import result_and_profile
 from ..build.running import result_of, result_with_counts
 from ..formats.markup import require_replaceable
+from ..formats.written_answers import Answers, read_answers
 from ..report.page import report_page
-from ..report.written_answers import Answers, read_answers
 from .choice import chosen_labs
 
 
@@ -62,8 +62,11 @@ def main(arguments: Namespace) -> int:
         labs = [lab for lab in all_labs() if not lab.is_optional or lab.name in recorded]
     answers = answers_for(labs, arguments)
     build = Build(arguments.backend)
-    build.prepare(labs)
-    results = {lab.name: result_or_reason(build, lab, arguments) for lab in labs}
+    broken = build.prepare_what_builds(labs)
+    results = {
+        lab.name: str(broken[lab]) if lab in broken else result_or_reason(build, lab, arguments)
+        for lab in labs
+    }
     whose = "The solutions" if arguments.solution or "labs" in origin else "The files in labs/"
     host = origin.get("host", "unknown") if origin else machine.describe_host()
     date = origin.get("date", datetime.date.today().isoformat())

@@ -6,10 +6,11 @@ import subprocess
 from argparse import Namespace
 from contextlib import suppress
 
-from ..base.errors import BAD_USAGE, CANNOT_RUN, FAILED, CompileError
+from ..base.errors import BAD_USAGE, CANNOT_RUN, FAILED, CompileError, LabError
 from ..base.files import scratch_folder
 from ..base.terminal import note
 from ..build import Build
+from ..build.cmake import require_source_text
 from ..build.running import flags_for_counts
 from .choice import chosen_labs
 
@@ -20,7 +21,7 @@ def main(arguments: Namespace) -> int:
         lab.source(arguments.solution)
     targets = [lab.name + ("_solution" if arguments.solution else "") for lab in labs]
     build = Build(arguments.backend)
-    build.prepare(labs)
+    build.prepare([])
     all_built = False
     with suppress(CompileError):  # one broken file must not hide the other labs
         build.make(targets)
@@ -30,8 +31,9 @@ def main(arguments: Namespace) -> int:
     for lab, target in zip(labs, targets):
         try:
             if not all_built:
+                require_source_text(lab.source(arguments.solution))
                 build.make([target])
-        except CompileError as error:
+        except LabError as error:
             note(f"lab: {error}")
             exit_code = FAILED
             continue

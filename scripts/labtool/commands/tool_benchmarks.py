@@ -61,7 +61,7 @@ def edit_to_verdict(build: Build, scores: Json) -> None:
     with scratch_folder() as scratch:
         for lab in all_labs():
             source = lab.source(solution=True)
-            check = [*LAB, "check", lab.name, "--backend=cpu", "--source", source]
+            check = [*LAB, "check", lab.name, "--backend=cpu", "--no-sandbox", "--source", source]
             compile_alone: list[str | Path] = [
                 build.toolchain["nvcc"],
                 "-std=c++17",

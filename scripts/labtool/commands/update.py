@@ -78,6 +78,10 @@ def main(arguments: Namespace) -> int:
         copy = StudentCopy(folder)
         if manifest.get("made", copy.made) < copy.made:
             raise LabError(f"{given} is older than your copy, so nothing was changed")
-        copy.take_in(handed_out_files(handout), manifest.get("made", copy.made))
+        copy.take_in(
+            handed_out_files(handout),
+            manifest.get("made", copy.made),
+            manifest.get("version", "1.0.0"),
+        )
     print("\n".join(copy.summary()))
     return 0

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from ..base import machine
-from ..base.course import shown
+from ..base.course import shown, version
 from ..base.errors import CANNOT_RUN, LabError
 from ..base.files import (
     Json,
@@ -140,7 +140,9 @@ class StudentCopy:
                 path.unlink()
                 self._changed.append(name)
 
-    def take_in(self, files: dict[str, bytes], made: float | None = None) -> None:
+    def take_in(
+        self, files: dict[str, bytes], made: float | None = None, release: str = ""
+    ) -> None:
         for name, content in files.items():
             self._take_in_file(name, content)
         self._remove_outdated(files)
@@ -149,7 +151,12 @@ class StudentCopy:
         if made is None:
             made = self.made if digests == self._digests and not self._changed else time.time()
         self._digests = digests
-        manifest = {"made": made, "files": digests, "starters": self._starters | starters}
+        manifest = {
+            "version": release or version(),
+            "made": made,
+            "files": digests,
+            "starters": self._starters | starters,
+        }
         write_json(self._folder / MANIFEST, {"schema": HANDOUT_SCHEMA} | manifest)
 
     def summary(self) -> list[str]:

@@ -10,17 +10,20 @@ from typing import NamedTuple
 
 from ..base.course import ROOT, Lab
 from ..base.errors import LabError
-from ..base.files import Json, digest_of, read_json_or_empty, write_json
+from ..base.files import digest_of, read_json_or_empty, write_json
 from ..base.terminal import show_progress
-from ..build import shared_sources
+from ..build import Build, shared_sources
+from .gradebook.own_numbers import migrate_cells
 from .intake.uploads import Sources
 from .judging.faults import TRIES, MachineFault, wait_before_try
 from .judging.judge import Judge
+from .judging.launcher import Launcher
 from .judging.runner import Runner
 from .judging.sandbox import Sandbox
+from .judging.verdict import Verdict
 from .output.folder import adopt
 
-GRADING_SCHEMA = 2
+GRADING_SCHEMA = 3
 OUTPUTS = ["grades.csv", "files.csv", "index.html", "feedback", "gradebook.csv"]
 
 
@@ -64,6 +67,8 @@ def open_workspace(out: Path) -> int:
         raise LabError(f"{out} has format version {state['schema']}; update the labs to use it")
     if state["schema"] == 1:
         migrate_from_version_1(out)
+    if state["schema"] < GRADING_SCHEMA:
+        migrate_cells(out)
         write_json(path, state | {"schema": GRADING_SCHEMA})
     return int(state["seed"])
 
@@ -79,9 +84,11 @@ class Workspace:
     def job(self, lab: Lab, digest: str) -> Job:
         if lab not in self._course_digests:
             sources = [*shared_sources(), lab.folder / "main.cu", lab.source(solution=True)]
+            sources += lab.inputs() + lab.inputs(solution=True)
             self._course_digests[lab] = digest_of(b"".join(path.read_bytes() for path in sources))
         identity = (
             self._course_digests[lab],
+            self.settings.confined,
             digest,
             self._seed,
             self.settings.backend,
@@ -92,8 +99,9 @@ class Workspace:
     def _path(self, folder: str, job: Job) -> Path:
         return self.out / "work" / folder / f"{job.key}.json"
 
-    def verdict(self, job: Job) -> Json:
-        return read_json_or_empty(self._path("verdicts", job))
+    def verdict(self, job: Job) -> Verdict | None:
+        stored = read_json_or_empty(self._path("verdicts", job))
+        return Verdict.from_json(stored) if stored else None
 
     def fault(self, job: Job) -> str:
         """Why this run has no verdict for the file. The next run tries it again."""
@@ -109,9 +117,8 @@ class Workspace:
         sandbox = self.sandbox()
         sandbox.require_working()
         backends = dict.fromkeys([self.settings.backend, "cpu"])
-        judge = Judge(
-            [Runner(backend, sandbox, self._seed, self.settings.seconds) for backend in backends]
-        )
+        launchers = [Launcher(Build(each), sandbox, self.settings.seconds) for each in backends]
+        judge = Judge([Runner(launcher, self._seed) for launcher in launchers])
         faults: dict[Job, str] = {}
         for number in range(TRIES):
             if jobs:
@@ -131,7 +138,9 @@ class Workspace:
             except MachineFault as fault:
                 faults[job] = str(fault)
             else:
-                write_json(self._path("verdicts", job), {"schema": GRADING_SCHEMA} | verdict)
+                write_json(
+                    self._path("verdicts", job), {"schema": GRADING_SCHEMA} | verdict.to_json()
+                )
 
         pool = ThreadPoolExecutor(workers)
         try:

@@ -9,8 +9,8 @@ from ..base.files import Json
 from ..formats.charts import Line, colour, line_chart, roofline_chart, timeline_chart
 from ..formats.markup import Html, page, table, tag
 from ..formats.results import comparison, figure_text, row_text
+from ..formats.written_answers import Answers
 from .profile_page import profile_sections
-from .written_answers import Answers
 
 
 def gain_text(race: Json) -> str:

@@ -8,7 +8,7 @@ from ...base.course import Lab
 from ..intake.names import Owner
 from .roster import Columns, Roster, Table, lab_numbers_in, number_in, words_of
 
-ASSIGNMENT = re.compile(r"(.*)\(\d+\)", re.DOTALL)  # Canvas adds the assignment's id to its name
+ASSIGNMENT = re.compile(r"(.*)(\(\d+\))", re.DOTALL)  # Canvas adds the assignment's id to its name
 ID = r"(\d+)(?:\.0+)?"
 
 
@@ -16,7 +16,7 @@ class Canvas(Roster):
     def __init__(self, table: Table, id_column: int) -> None:
         headed = [table.headed(name) for name in ("student", "lastname", "firstname")]
         self._name_columns = [each for each in headed if each is not None] or [*range(id_column)]
-        logins = [table.headed(name) for name in ("sisuserid", "sisloginid")]
+        logins = [table.headed(name) for name in ("sisuserid", "sisloginid", "integrationid")]
         naming = [each for each in logins if each is not None] or [id_column + 1, id_column + 2]
         super().__init__(table, table.matches(id_column, ID), naming)
         # That row has no ID. It comes just before the students, unless the sheet was sorted.

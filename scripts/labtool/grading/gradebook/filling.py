@@ -11,35 +11,15 @@ from ...base.course import Lab
 from ...base.errors import LabError
 from ...base.files import digest_of, encode_text
 from ...base.terminal import count
+from ..intake.decisions import section_heading
 from ..intake.submission import Student
-from .canvas import ASSIGNMENT, ID, Canvas
-from .moodle import PARTICIPANT, Moodle
-from .roster import Columns, Roster, Table, number_in
-from .scores import Score, points_text
+from .feedback import points_text
+from .own_numbers import cell_key
+from .platforms import read_roster, rows_of
+from .roster import Columns, lab_numbers_in, number_in
+from .scores import Question, Score, which_labs_line
 
 SIGNED = re.compile(r"(.*)\(autograder ([0-9a-f]{6})\)\s*", re.DOTALL)
-
-
-def read_roster(path: Path) -> Roster:
-    table = Table(path)
-    for heading, pattern, platform in (("id", ID, Canvas), ("identifier", PARTICIPANT, Moodle)):
-        column = table.headed(heading)
-        if column is not None and table.matches(column, pattern):
-            return platform(table, column)
-    has_assignments = any(map(ASSIGNMENT.fullmatch, table.header))
-    for column in range(len(table.header)):
-        if table.matches(column, ID):
-            return Canvas(table, column)
-        if not has_assignments and 2 * len(table.matches(column, PARTICIPANT)) > len(table.body):
-            return Moodle(table, column)
-    raise LabError(
-        f"{path} has no students: Canvas has a column of IDs, and Moodle one of participant numbers"
-    )
-
-
-def rows_of(student: Student, roster: Roster) -> list[int]:
-    decided = [row for number in student.ids for row in roster.rows_with_id(number)]
-    return list(dict.fromkeys(decided)) if student.ids else roster.rows_of(student.owner)
 
 
 def signature(markup: str) -> str:
@@ -63,7 +43,10 @@ def is_our_comment(cell: str) -> bool:
 class Gradebook:
     """Finds the places for the grades when it is made, so that a bad file is refused early."""
 
-    def __init__(self, path: Path, labs: list[Lab], column: str | None) -> None:
+    def __init__(
+        self, path: Path, labs: list[Lab], column: str | None, replace_typed: bool = False
+    ) -> None:
+        self._replace_typed = replace_typed
         self._roster = read_roster(path)
         self._table = self._roster.table
         self._labs = labs
@@ -75,8 +58,14 @@ class Gradebook:
         self.spared: list[str] = []
         self.cautions: list[str] = []
         self.advice = [self._describe(column, lab) for column, lab in self._columns.items()]
-        # By cell: the numbers that earlier runs put there or replaced. Any other is a person's.
-        self.seen: dict[str, list[float]] = {}
+        self.questions: list[Question] = []
+        self.own_numbers: dict[str, list[float]] = {}  # by cell_key
+
+    @property
+    def names_the_labs(self) -> bool:
+        """Whether the assignment's title says which labs count."""
+        titles = [self._table.header[column] for column, lab in self._columns.items() if not lab]
+        return any(lab_numbers_in(title) == {lab.number for lab in self._labs} for title in titles)
 
     def _describe(self, column: int, lab: Lab | None) -> str:
         maxima = {self._maximum(row, column) for row in self._roster.ids}
@@ -117,32 +106,42 @@ class Gradebook:
         scaled = round(points * maximum / out_of, 2)
         return scaled if self._roster.takes_extra_credit else min(scaled, maximum)
 
-    def _fill_cell(self, row: int, column: int, points: float, score: Score) -> bool:
-        """Returns whether the cell now holds the points."""
+    def _fill_cell(self, row: int, column: int, points: float, best: float, score: Score) -> bool:
+        """Returns whether the cell now holds the points. `best` is with other labs counted."""
         old, new = self._table.cell(row, column), points_text(points).replace(".", self._mark)
-        place = f"{self._roster.name(row)}, {self._table.header[column]}"
-        before = number_in(old)
+        before, heading = number_in(old), self._table.header[column]
         labs = [lab] if (lab := self._columns[column]) else self._labs
-        key = f"{self._roster.ids[row]} {self._table.header[column]} {[each.name for each in labs]}"
-        seen = self.seen.setdefault(key, [])
-        is_typed_in = seen and before is not None and before not in seen
+        key = cell_key(self._roster.ids[row], heading, str([each.name for each in labs]))
+        is_typed = before is not None and before not in self.own_numbers.get(key, [])
+        is_decided = bool(set(labs) & set(score.overridden))
+        is_lower = before is not None and points < before
+        may_be_last_weeks = bool(lab and score.best_share) and lab != self._labs[-1]
+        place, section, suggestion = f"{self._roster.name(row)}, {heading}", None, ""
         if before == points:
-            seen += [] if points in seen else [points]
             return True
         if self._roster.is_locked(row):
             why = "it is locked"
         elif old and before is None:
             why = "it is excused" if old.upper() == "EX" else "it is not a number"
-        elif before is not None and points < before and not set(labs) <= set(score.points):
+        elif is_lower and not set(labs) <= set(score.points):
             why = "a lab is missing from this download"
-        elif is_typed_in and not set(labs) & set(score.overridden):
-            why = "a person changed it after the grader; a score in decisions.ini outweighs that"
+        elif is_typed and not (is_decided or self._replace_typed):
+            why = "the grader did not write it; a score, or --replace-typed, replaces it"
+            section, suggestion = labs[-1], "score = POINTS  or  --replace-typed"
+        elif points < best or (is_lower and may_be_last_weeks and not is_decided):
+            why = "the grader only guessed which labs count; name them with --labs"
+            suggestion = which_labs_line(self._labs)
         else:
-            seen += {points, points if before is None else before} - set(seen)
+            self.own_numbers[key] = sorted({*self.own_numbers.get(key, []), points})
             self._table.sheet.set(row, column, new)
             self.changed += [f"{place}: {old} -> {new}"] if old else []
             return True
-        self.spared.append(f"{place}: stays {old or 'empty'}, not {new}, because {why}")
+        line = f"{place}: stays {old or 'empty'}, not {new}, because {why}"
+        if suggestion:
+            settled_in = section_heading(score.student.label, section)
+            self.questions.append(Question(settled_in, line, suggestion))
+        else:
+            self.spared.append(line)
         return False
 
     def _fill_row(self, row: int, score: Score, possible: dict[Lab, float]) -> None:
@@ -151,8 +150,10 @@ class Gradebook:
             points = score.points.get(lab) if lab else score.total
             if points is not None:
                 out_of = possible[lab] if lab else sum(possible.values())
-                points = self._scaled(points, out_of, self._maximum(row, column))
-                filled = self._fill_cell(row, column, points, score)
+                best = 0 if lab else score.best_share * out_of
+                maximum = self._maximum(row, column)
+                points, best = (self._scaled(each, out_of, maximum) for each in (points, best))
+                filled = self._fill_cell(row, column, points, best, score)
         comments = self._roster.feedback_column
         if comments is None or comments in self._columns or not (filled and score.feedback):
             return
@@ -165,14 +166,22 @@ class Gradebook:
         else:
             self._table.sheet.set(row, comments, signed_comment(score.feedback))
 
-    def fill(self, scores: list[Score], possible: dict[Lab, float]) -> tuple[bytes, list[str]]:
-        """The filled sheet, scaled to its maxima, and the students who have no row in it."""
-        unmatched = []
+    def _ask_for_ids(self, student: Student) -> None:
+        readings = [] if student.ids else self._roster.readings(student.owner)
+        rows = [row for rows in readings for row in rows]
+        fits = [f"{self._roster.name(row)} (ID {self._roster.ids[row]})" for row in rows[:6]]
+        reason = "no row in the gradebook has this name and ID"
+        reason = f"the name fits several rows: {'; '.join(fits)}" if fits else reason
+        self.questions.append(Question(section_heading(student.label, None), reason, "ids = ID"))
+
+    def fill(self, scores: list[Score], possible: dict[Lab, float]) -> bytes:
+        """The filled sheet, scaled to its maxima."""
         claims: dict[int, list[Score]] = {}
         for score in scores:
             student = score.student
             rows = rows_of(student, self._roster)
-            unmatched += [] if rows else [student.label]
+            if not rows:
+                self._ask_for_ids(student)
             self.cautions += [
                 f"decisions.ini gives {student.label} the ID {number}, which no row has."
                 for number in student.ids
@@ -192,4 +201,4 @@ class Gradebook:
                 )
         self.advice.append(f"{count(len(claims), 'row')} matched.")
         self.advice += filter(None, [self._roster.import_advice])
-        return self._table.sheet.to_bytes(), unmatched
+        return self._table.sheet.to_bytes()

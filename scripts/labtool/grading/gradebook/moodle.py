@@ -37,7 +37,9 @@ class Moodle(Roster):
         self._name_column = id_column + 1 if named is None else named
         self._grade, self._maximum = self._grade_and_maximum()
         about = range(len(table.header)) if self._is_english else range(self._grade or 4)
-        self._about = [column for column in about if column not in (id_column, self._grade)]
+        self._about = [
+            column for column in about if column not in (id_column, self._grade, self._maximum)
+        ]
         super().__init__(table, self.ids, self._about)
         self._group = table.headed("group")
         self._teams = self._rows_by_team()
@@ -109,15 +111,16 @@ class Moodle(Roster):
         anonymous = set(words_of(self.table.cell(row, self._id_column))) - {self.ids[row]}
         return ours <= theirs or ours == anonymous or bool(theirs) and theirs <= ours
 
-    def rows_of(self, owner: Owner) -> list[int]:
+    def readings(self, owner: Owner) -> list[list[int]]:
         """A team's folder has the group's number, which some participant may have too."""
-        rows = super().rows_of(owner)
+        team, singles = self._team_rows(owner.name), super().readings(owner)
+        teams = [team] if team else []
         if not owner.platform_id:
-            return rows or self._team_rows(owner.name)
-        own = [row for row in rows if self._is_named_in(row, owner.name)]
+            return teams + [rows for rows in singles if rows[0] not in team]
+        own = [rows for rows in singles if self._is_named_in(rows[0], owner.name)]
         if own and self._group is None and self._is_english:
             return own
-        return self._team_rows(owner.name) or own
+        return teams or own
 
     def is_locked(self, row: int) -> bool:
         return "".join(words_of(self.table.cell(row, self._changeable))) in NO

@@ -28,6 +28,8 @@ def words_of(name: str) -> list[str]:
 
 def name_key(name: str) -> str:
     """The same for "Lovelace, Ada", "Ada Lovelace" and "ada_lovelace"."""
+    if number := re.fullmatch(r"0*(\d+)(?:\.0+)?", name):  # as a spreadsheet may have left it
+        return number[1]
     return " ".join(sorted("".join(words_of(word)) for word in re.findall(r"[^\s,._-]+", name)))
 
 
@@ -102,12 +104,16 @@ class Roster(ABC):
     def rows_with_id(self, number: str) -> list[int]:
         return self._rows_by_id.get(number, [])
 
+    def readings(self, owner: Owner) -> list[list[int]]:
+        """Each row, or team, that may be meant. A folder's name may be an ID, a name or a login."""
+        rows = set(self.rows_with_id(owner.platform_id or owner.name))
+        if not owner.platform_id:
+            rows |= self._rows_by_name.get(name_key(owner.name), set())
+        return [[row] for row in sorted(rows)]
+
     def rows_of(self, owner: Owner) -> list[int]:
-        """One row, or a team's. A folder's name may be an ID, a name, a login or an address."""
-        rows = self.rows_with_id(owner.platform_id or owner.name)
-        if not rows and not owner.platform_id:
-            rows = list(self._rows_by_name.get(name_key(owner.name), []))
-        return rows if len(rows) == 1 else []
+        readings = self.readings(owner)
+        return readings[0] if len(readings) == 1 else []
 
     def caution(self, owner: Owner, row: int) -> str:
         """What the instructor should know about this match."""

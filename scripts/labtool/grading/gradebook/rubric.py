@@ -1,34 +1,37 @@
-"""Points for each task, and the penalty for lateness. Changing them runs no file again."""
+"""Points for each task, and the price of lateness. Changing them runs no file again."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...base.course import Lab, all_labs
 from ...base.errors import LabError
-from ...base.files import Json, encode_text, read_text, write_atomically
+from ...base.files import encode_text, read_text, write_atomically
 from ...formats.ini import points_in, read_sections
+from ..judging.verdict import TaskVerdict, Verdict
+from .lateness import LatePolicy
 
-RUBRIC_FORMAT = 2
+RUBRIC_FORMAT = 3
 LAB_POINTS = 100
 STRETCH_POINTS = 10
 ANSWERS = "written answers"  # no task's id has a space
-LATE, PENALTY = "late", "penalty_percent"
+LATE = "late"
 INTRODUCTION = f"""\
 # Points for each task (rubric format {RUBRIC_FORMAT}). Edit and grade again: nothing is rerun.
 # Stretch tasks are extra credit, on top of the lab's total.
 # To make the handout's questions count, add "{ANSWERS} = 20" to a lab.
 
 [{LATE}]
-{PENALTY} = 0  # of the points that a late lab has earned
+penalty_percent = 0  # once, of the points that a late lab has earned
+percent_per_day = 0  # more, for each day that has begun
+grace_minutes = 0  # these are free, and the first day begins after them
 """
 
 
-def default_points(tasks: list[Json]) -> dict[str, float]:
-    required = sum(not task["stretch"] for task in tasks)
-    return {
-        task["id"]: STRETCH_POINTS if task["stretch"] else LAB_POINTS / required for task in tasks
-    }
+def default_points(tasks: Sequence[TaskVerdict]) -> dict[str, float]:
+    required = sum(not task.stretch for task in tasks)
+    return {task.id: STRETCH_POINTS if task.stretch else LAB_POINTS / required for task in tasks}
 
 
 def read_rubric(path: Path) -> dict[str, dict[str, float]]:
@@ -43,13 +46,16 @@ def read_rubric(path: Path) -> dict[str, dict[str, float]]:
     if not any(rubric.values()):
         raise LabError(f"the rubric {path} is empty. Fill it in, or do without it for the default")
     late = rubric.get(LATE, {})
-    if set(late) - {PENALTY} or late.get(PENALTY, 0) > 100:
-        raise LabError(f"{path}: [{LATE}] takes one line, {PENALTY} = a number from 0 to 100")
+    for key, value in late.items():
+        if key not in LatePolicy._fields:
+            raise LabError(f"{path}: [{LATE}] takes {', '.join(LatePolicy._fields)}, not {key}")
+        if "percent" in key and value > 100:
+            raise LabError(f"{path}: [{LATE}] takes {key} = a number from 0 to 100")
     return rubric
 
 
 class Rubric:
-    def __init__(self, path: Path, tasks: dict[Lab, list[Json]]) -> None:
+    def __init__(self, path: Path, tasks: dict[Lab, Sequence[TaskVerdict]]) -> None:
         """A lab or task that the file does not name has its default points."""
         self._path = path
         self._written = read_rubric(path) if path.exists() else {}
@@ -63,7 +69,7 @@ class Rubric:
                         f"{', '.join(points)}, and '{ANSWERS}'"
                     )
                 points[task] = value
-        self.late_percent = self._written.get(LATE, {}).get(PENALTY, 0)
+        self.late = LatePolicy(**self._written.get(LATE, {}))
 
     def add_missing_labs(self) -> None:
         missing = [lab for lab in self._tasks if lab.name not in self._written]
@@ -72,10 +78,10 @@ class Rubric:
             self._written[lab.name] = self._points[lab]
             text += f"\n[{lab.name}]\n"
             for task in self._tasks[lab]:
-                kind = " (stretch)" if task["stretch"] else ""
+                kind = " (stretch)" if task.stretch else ""
                 text += (
-                    f"{task['id']} = {self.points(lab, task):.10g}  # task "
-                    f"{task['number']}{kind}: {task['title']}\n"
+                    f"{task.id} = {self.points(lab, task):.10g}  # task "
+                    f"{task.number}{kind}: {task.title}\n"
                 )
         if missing:
             write_atomically(self._path, encode_text(text))
@@ -96,8 +102,8 @@ class Rubric:
             if tasks
         ]
 
-    def points(self, lab: Lab, task: Json) -> float:
-        return self._points[lab][task["id"]]
+    def points(self, lab: Lab, task: TaskVerdict) -> float:
+        return self._points[lab][task.id]
 
     def for_answers(self, lab: Lab) -> float:
         return self._written.get(lab.name, {}).get(ANSWERS, 0)
@@ -105,15 +111,13 @@ class Rubric:
     def possible(self, lab: Lab) -> float:
         if lab not in self._tasks:
             return LAB_POINTS + self.for_answers(lab)
-        required = (task for task in self._tasks[lab] if not task["stretch"])
+        required = (task for task in self._tasks[lab] if not task.stretch)
         return sum(self.points(lab, task) for task in required) + self.for_answers(lab)
 
     def most(self, lab: Lab) -> float:
         """With all extra credit."""
-        extra = (task for task in self._tasks.get(lab, []) if task["stretch"])
+        extra = (task for task in self._tasks.get(lab, []) if task.stretch)
         return round(self.possible(lab) + sum(self.points(lab, task) for task in extra), 2)
 
-    def earned(self, lab: Lab, verdict: Json) -> float:
-        return float(
-            sum(self.points(lab, task) * (task["share"] or 0) for task in verdict["tasks"])
-        )
+    def earned(self, lab: Lab, verdict: Verdict) -> float:
+        return float(sum(self.points(lab, task) * task.share for task in verdict.tasks))

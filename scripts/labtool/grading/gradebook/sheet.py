@@ -8,10 +8,14 @@ import re
 from ...base.errors import LabError
 
 
+def require_no_workbook(data: bytes) -> None:
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise LabError("it is a spreadsheet workbook; export it as CSV")
+
+
 class Sheet:
     def __init__(self, data: bytes) -> None:
-        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise LabError("it is a spreadsheet workbook; export it as CSV")
+        require_no_workbook(data)
         self._codec = json.detect_encoding(data)
         try:
             self._text = data.decode(self._codec, "surrogateescape")

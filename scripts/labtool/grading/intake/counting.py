@@ -14,6 +14,7 @@ class Assignment(NamedTuple):
     counted: list[Lab]
     feedback_only: list[Lab]
     reasons: list[str]
+    is_guess: bool = True
 
 
 def labs_worked_on(student: Student) -> set[Lab]:
@@ -22,11 +23,17 @@ def labs_worked_on(student: Student) -> set[Lab]:
 
 
 def handed_anything_in(student: Student) -> bool:
-    return bool(labs_worked_on(student)) or any(why != STARTER for _, why in student.left_out)
+    has_other_files = any(why != STARTER for _, why in student.left_out)
+    return bool(labs_worked_on(student) or student.answer_files) or has_other_files
 
 
 def nothing_to_grade(intake: Intake) -> LabError:
     seen = intake.unowned + [item for student in intake.students for item in student.left_out]
+    seen += [
+        (student.label, "no lab in this copy of the course has any work in it")
+        for student in intake.students
+        if student.course_files
+    ]
     reasons = "".join(f"\n  {path}: {reason}" for path, reason in seen[:10])
     return LabError(
         f"there is no student's lab file, such as alice/{all_labs()[0].file_name}{reasons}"
@@ -49,7 +56,8 @@ def choose_labs(intake: Intake, asked_for: list[Lab]) -> Assignment:
     tallies = {lab: f"{number} of {active} handed it in" for lab, number in takers.items()}
     if asked_for:
         reasons = [f"{lab.name} counts: --labs names it, and {tallies[lab]}." for lab in asked_for]
-        return Assignment(asked_for, [], reasons)
+        return Assignment(asked_for, [], reasons, is_guess=False)
+    present = [lab for lab in present if takers[lab]] or present  # not for an older starter alone
     popular = [lab for lab in present if 2 * takers[lab] > active]
     # Those who left an optional lab alone must not lose by it.
     counted = [lab for lab in popular if not lab.is_optional] or popular
@@ -62,7 +70,9 @@ def choose_labs(intake: Intake, asked_for: list[Lab]) -> Assignment:
     if not counted:
         raise LabError(
             "no lab was handed in by more than half, so say which count with --labs:"
-            + "".join(f"\n  {lab.name}: {tally}" for lab, tally in tallies.items())
+            + "".join(
+                f"\n  {lab.name}: {tally}" for lab, tally in tallies.items() if lab in present
+            )
         )
     others = [lab for lab in present if lab not in counted]
     reasons = [f"{lab.name} counts: {tallies[lab]}, which is more than half." for lab in counted]

@@ -15,20 +15,21 @@ from ...formats.ini import points_in, read_sections
 from .submission import Student
 
 FILE_NAME = "decisions.ini"
-DECISIONS_FORMAT = 1
+DECISIONS_FORMAT = 2
 FOR_A_LAB = ["score", "answers", "file"]
-FOR_A_STUDENT = ["comment", "extension", "ids"]
+FOR_A_STUDENT = ["comment", "extension", "days_late", "ids"]
 TEMPLATE = f"""\
 # Your decisions (decisions format {DECISIONS_FORMAT}). Add to this file and grade again.
 # The grader applies them every time, and never changes this file.
 #
 # A section names a student, as grades.csv does, and a lab. Each line in it is optional:
 #   score      the lab's final points, in place of all else
-#   answers    points for the written answers
+#   answers    points for the written answers, in place of those in answers.csv
 #   extension  yes waives the penalty for lateness
+#   days_late  how late it was, where the platform does not say
 #   file       the file to grade, as files.csv names it
 #   comment    goes into the feedback; indent any further lines
-# Without a lab, a comment or an extension holds for all labs, and ids names the gradebook's rows.
+# Without a lab, comment, extension and days_late hold for all, and ids names the gradebook's rows.
 
 # [alice / 02_hello_kernel]
 # score = 95
@@ -53,6 +54,7 @@ class Decision(NamedTuple):
     file: str = ""
     comment: str = ""
     ids: tuple[str, ...] = ()
+    days_late: int | None = None
 
     @property
     def heading(self) -> str:
@@ -103,6 +105,9 @@ def read_decision(section: str, lines: dict[str, str]) -> Decision:
         raise LabError(f"extension = {extension} must be yes or no")
     if values.get("ids") and lab is not None:
         raise LabError(f"ids holds for all labs, so it goes under [{student.strip()}]")
+    days = values.get("days_late", "")
+    if not re.fullmatch(r"[0-9]{0,4}", days):
+        raise LabError(f"days_late = {days} must be a whole number")
     score, answers = (
         points_in(values[key], key) if values.get(key) else None for key in ("score", "answers")
     )
@@ -115,6 +120,7 @@ def read_decision(section: str, lines: dict[str, str]) -> Decision:
         unicodedata.normalize("NFC", lines.get("file", "")),
         lines.get("comment", "").replace(f"\n{CONTINUES}", "\n").strip(),
         tuple(re.findall(r"[^\s,;]+", values.get("ids", ""))),
+        int(days) if days else None,
     )
 
 
@@ -134,6 +140,19 @@ class Decisions:
     def has_extension(self, student: Student, lab: Lab) -> bool:
         for_lab = self.of(student, lab).extension
         return bool(self.of(student, None).extension if for_lab is None else for_lab)
+
+    def days_late(self, student: Student, lab: Lab) -> int | None:
+        for_lab = self.of(student, lab).days_late
+        return self.of(student, None).days_late if for_lab is None else for_lab
+
+    def require_one_student_each(self, students: list[Student]) -> None:
+        for each in self.all:
+            fits = [student.label for student in students if each.student in names_of(student)]
+            if len(fits) > 1:
+                raise LabError(
+                    f"{FILE_NAME}: {each.heading} fits both {fits[0]} and {fits[1]}. Name a "
+                    "student as grades.csv does, and rename a folder whose name is another's ID"
+                )
 
     def about_nobody_in(self, students: list[Student]) -> list[Decision]:
         names = {name for student in students for name in names_of(student)}

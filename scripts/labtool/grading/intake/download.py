@@ -12,6 +12,7 @@ from ...base.errors import LabError
 from .archives import DAMAGE, Walker, is_garbled
 from .decisions import FILE_NAME, Decisions
 from .names import ARCHIVE, Owner, place
+from .repository import Repositories
 from .submission import Sorter, Student
 from .uploads import CODE, Sources, Upload
 
@@ -103,13 +104,16 @@ def read_submissions(
         ]
     except DAMAGE as error:
         raise LabError(f"cannot read {download}: {error}") from None
+    name = download.resolve().name  # one student's work is named after them
+    sole_owner = Owner(ARCHIVE.sub("", name) if download.is_dir() else name.partition(".")[0])
     owned = by_owner(uploads, 0 if download.is_dir() else wrapper_depth(uploads, labs), labs, ids)
+    if () in Repositories(upload.parts for upload in uploads).tops and Owner("labs") in owned:
+        files = (each for each in uploads if not (each.is_folder or each.is_clutter))
+        owned = {None: [], sole_owner: [file._replace(inner=file.parts) for file in files]}
     everyones = [upload for files in owned.values() for upload in files]
     unowned = owned.pop(None)
     if not owned and not any(find_upload(each.file, [], everyones) for each in decisions.all):
-        name = download.resolve().name  # one student's work, which is named after them
-        owner = Owner(ARCHIVE.sub("", name) if download.is_dir() else name.partition(".")[0])
-        owned[owner] = [upload for upload in unowned if upload.inner]
+        owned[sole_owner] = [upload for upload in unowned if upload.inner]
         unowned = [upload for upload in unowned if not upload.inner]
 
     students = labelled([owner for owner in owned if owner is not None])
@@ -117,6 +121,7 @@ def read_submissions(
         if find_upload(decision.file, [], everyones) and Owner(decision.student) not in owned:
             owned[Owner(decision.student)] = []
             students.append(Student(Owner(decision.student), decision.student))
+    decisions.require_one_student_each(students)
     for student in students:
         own, decided = owned[student.owner], {}
         paths = {lab: path for lab in labs if (path := decisions.of(student, lab).file)}

@@ -86,6 +86,8 @@ def place(
         loose = re.fullmatch(rf"(.*\D)[-_ ](?:\d+_)?{lab.short_name}\.cu", parts[0], re.IGNORECASE)
         if loose:
             return Placement(Owner(loose[1]), (lab.file_name,))
+    if loose := re.fullmatch(r"(?!my[-_ ]|lab[-_ ]?\d)(.+)[-_ ](answers\.md)", parts[0], re.I):
+        return Placement(Owner(loose[1]), (loose[2],))
     return Placement(None, tuple(parts))
 
 

@@ -12,13 +12,15 @@ from ...base.files import read_text
 from ...formats.source_text import defined_functions, fingerprint, same_tasks, tokens
 from .includes import Assembly
 from .names import ARCHIVE, Owner, lab_in_name
+from .repository import Repositories
 from .uploads import CODE, CUDA, Sources, Upload
 from .versions import Version, contenders
 
-# Students zip the whole course, and its own code raises no question.
+# Code in these raises no question, even where the rest of the course was left out.
 COURSE_FOLDERS = {"common", "scripts", "build", "tests", "bench", "notebooks"}
 MAY_HOLD_CODE = (".rar", ".7z", ".gz", ".xz", ".bz2", ".ipynb")
 STARTER = "it is the untouched starter"
+SOLUTION = "it is the course's solution"
 
 
 class LabFile(NamedTuple):
@@ -40,6 +42,8 @@ class Student:
     passed_over: dict[Lab, list[str]] = field(default_factory=dict)  # versions that differ
     helpers: dict[str, Lab] = field(default_factory=dict)
     left_out: list[tuple[str, str]] = field(default_factory=list)  # path and reason
+    answer_files: list[Upload] = field(default_factory=list)
+    course_files: int = 0  # of a whole copy of the course; they are not listed
     late: str = ""  # in the words of Moodle's worksheet
     ids: tuple[str, ...] = ()  # of their gradebook rows, if the instructor has said which
 
@@ -90,14 +94,20 @@ class Sorter:
         self._has_starter: set[Lab] = set()
         self._reasons: dict[Upload, str] = {}
         self._doubtful: list[Upload] = []
+        self._repositories = Repositories(upload.inner for upload in uploads)
 
     def sort(self, decided: dict[Lab, Upload]) -> None:
         for upload in self._uploads:
-            if upload not in decided.values():
+            if upload in decided.values():
+                continue
+            if self._is_own_answers(upload) and not upload.ends_in(CODE):
+                self._student.answer_files.append(upload)
+            else:
                 self._look_at(upload)
         for lab in self._labs:
             self._choose(lab, decided.get(lab))
         used = {file.path for file in self._student.files.values()} | set(self._student.helpers)
+        self._drop_course_files()
         self._student.left_out = [
             (upload.path, reason)
             for upload, reason in self._reasons.items()
@@ -114,6 +124,26 @@ class Sorter:
             for upload, doubt in doubts.items()
             if upload.ends_in(MAY_HOLD_CODE) or ARCHIVE.search(upload.path)
         ]
+
+    def _drop_course_files(self) -> None:
+        own = {version.upload for each in self._versions.values() for version in each}
+        courses = {
+            upload
+            for upload, reason in self._reasons.items()
+            if (reason in (STARTER, SOLUTION) and self._repositories.hold(upload.inner))
+            or (upload not in own and self._repositories.is_the_courses(upload.inner))
+        }
+        self._student.course_files = len(courses)
+        self._reasons = {each: why for each, why in self._reasons.items() if each not in courses}
+        self._doubtful = [upload for upload in self._doubtful if upload not in courses]
+
+    def _is_own_answers(self, upload: Upload) -> bool:
+        is_a_key = "solutions" in upload.inner and upload.inner[-2] in {
+            lab.name for lab in self._labs
+        }
+        return upload.is_answers and not (
+            is_a_key or self._repositories.is_the_courses(upload.inner)
+        )
 
     def _assemble(self, upload: Upload, name: str) -> Assembly:
         return Assembly(self._uploads, self._sources, upload, name)
@@ -171,17 +201,20 @@ class Sorter:
             self._versions.setdefault(lab, []).append(version)
 
     def _is_the_courses_solution(self, lab: Lab, version: Version) -> bool:
-        return (
-            lab in self._has_starter
-            and "solutions" in version.upload.inner
-            and version.fingerprint == traits(lab).solution_print
-        )
+        inner = version.upload.inner
+        if "solutions" not in inner:
+            return False
+        if self._repositories.hold(inner):  # a clone has these beside it, whatever its version
+            key = (*inner[:-1], "answers.md")
+            if inner[-1] == lab.file_name and any(each.inner == key for each in self._uploads):
+                return True
+        return lab in self._has_starter and version.fingerprint == traits(lab).solution_print
 
     def _choose(self, lab: Lab, decided: Upload | None) -> None:
         versions = []
         for version in self._versions.get(lab, []):
             if self._is_the_courses_solution(lab, version):
-                self._set_aside(version.upload, "it is the course's solution")
+                self._set_aside(version.upload, SOLUTION)
             else:
                 versions.append(version)
         best = [decided] if decided else [v.upload for v in versions and contenders(versions)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,12 +14,15 @@ from .archives import DAMAGE, Entry, Parts
 SOURCE_BYTES = 1 * MIB
 CUDA = (".cu", ".cu.txt")
 CODE = (*CUDA, ".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".c", ".cc", ".cpp", ".cxx")
+ANSWERS = re.compile(r"(.*[^a-z])?(my)?answers?([^a-z].*)?", re.IGNORECASE)
+PLAIN_TEXT = (".md", ".markdown", ".txt", "answers")
+DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages")
 
 
 class Upload(NamedTuple):
     parts: Parts
     is_folder: bool = False
-    digest: str = ""  # of its text, if it may be source
+    digest: str = ""  # of its text, if it may be source or written answers
     refusal: str = ""
     modified: float = 0
     inner: Parts = ()  # this and what follows are known once it has an owner
@@ -31,6 +35,10 @@ class Upload(NamedTuple):
 
     def ends_in(self, endings: tuple[str, ...]) -> bool:
         return self.parts[-1].strip().lower().endswith(endings)
+
+    @property
+    def is_answers(self) -> bool:
+        return self.ends_in(PLAIN_TEXT + DOCUMENTS) and bool(ANSWERS.fullmatch(self.parts[-1]))
 
     @property
     def is_clutter(self) -> bool:
@@ -79,8 +87,8 @@ class Sources:
         """Reads the entry now, while its archive is open. `also` names files of other kinds."""
         is_folder = entry.open is None and not entry.refusal
         upload = Upload(entry.parts, is_folder, "", entry.refusal, entry.modified)
-        may_be_source = upload.ends_in((*CODE, ".txt", *also)) and not upload.is_clutter
-        if is_folder or entry.refusal or not may_be_source:
+        endings = (*CODE, ".txt", *also, *(PLAIN_TEXT if upload.is_answers else ()))
+        if is_folder or entry.refusal or upload.is_clutter or not upload.ends_in(endings):
             return upload
         try:
             text = source_text(entry)

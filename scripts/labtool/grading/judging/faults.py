@@ -9,7 +9,6 @@ import signal
 import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 from ...base.errors import CANNOT_RUN
@@ -38,6 +37,7 @@ class Attempt(NamedTuple):
     result: Json | None = None
     trouble: str = ""  # why there is no result
     undecided: bool = False  # the trouble need not be the student's mistake
+    overreaches: bool = False  # so no run of it proves anything
 
 
 class Trial(NamedTuple):
@@ -45,20 +45,21 @@ class Trial(NamedTuple):
     symptom: str = ""  # a failure that counts only if it happens twice
 
 
-def require_room(scratch: Path) -> None:
+def require_room() -> None:
     """A compiler on a full disk may write half a file, and then find errors in it."""
     try:
-        with tempfile.TemporaryFile(dir=scratch) as probe:
+        with tempfile.TemporaryFile() as probe:
             os.posix_fallocate(probe.fileno(), 0, ROOM_TO_BUILD)
     except OSError as error:
-        raise MachineFault(f"{scratch.parent}: {error.strerror}; set TMPDIR to another") from None
+        folder = tempfile.gettempdir()
+        raise MachineFault(f"{folder}: {error.strerror}; set TMPDIR to another") from None
 
 
-def require_undisturbed(ended: Ended, scratch: Path, has_result: bool = False) -> None:
+def require_undisturbed(ended: Ended, has_result: bool = False) -> None:
     """For a command that failed: raises if the machine may be the cause."""
     if ended.was_paused:
         raise MachineFault("the machine was paused while it ran")
-    require_room(scratch)
+    require_room()
     if ended.broken_limit or has_result:
         return
     if found := TOOL_IN_TROUBLE.search(ended.stderr[-4000:]):

@@ -1,26 +1,20 @@
-"""Builds and runs one lab file in the sandbox."""
+"""Tries one lab file on one backend, and says whose fault it is if there is no result."""
 
 from __future__ import annotations
 
-import json
-import os
-import queue
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from ...base import machine
-from ...base.course import ROOT, Lab
+from ...base.course import Lab
 from ...base.errors import UNSUPPORTED
-from ...base.files import MIB, Json, scratch_folder
-from ...build import Build
+from ...base.files import Json, decode_text, scratch_folder
 from ...build.advice import with_advice
+from ...formats.source_text import tokens
 from .faults import Attempt, MachineFault, Trial, confirmed, require_undisturbed
-from .limits import Limits
-from .sandbox import Ended, Sandbox
+from .launcher import OBJECT, PROGRAM, Files, Launcher, Run, lay_out
+from .overreach import Reach
+from .sandbox import Access, Ended
 
-MEMORY_BYTES = {"cpu": 2048 * MIB, "gpu": 12288 * MIB}
 COMPILE_ERROR = re.compile(
     r"[:(]\d+\)?: .*error|undefined reference|multiple definition|^error: "
     r"|^At end of source: error|^ptxas.* error +:|^ptxas fatal +: Unresolved",
@@ -30,33 +24,6 @@ COMPILE_ERROR = re.compile(
 MISSING_PART = re.compile(
     r"""error: '?(?!/)[^:'\n]+(: No such file|' file not found)|reference to [`']cu"""
 )
-
-
-def is_result(value: object) -> bool:
-    """Whether the program's output has the shape that the grader reads. It may print anything."""
-    shapes: dict[str, dict[str, type | tuple[type, ...]]] = {
-        "tasks": {"id": str, "status": str, "works": bool, "digest": str, "where": str},
-        "checks": {"task": int}
-        | dict.fromkeys(["id", "status", "message", "expected", "where", "next_step"], str),
-        "measurements": {"id": str, "value": (int, float, type(None))},
-    }
-    return isinstance(value, dict) and all(
-        isinstance(value.get(name), list)
-        and all(
-            isinstance(item, dict)
-            and all(key in item and isinstance(item[key], kind) for key, kind in shape.items())
-            for item in value[name]
-        )
-        for name, shape in shapes.items()
-    )
-
-
-def printed_result(ended: Ended) -> Json | None:
-    try:
-        result: Json = json.loads(ended.stdout.rstrip().rpartition("\n")[2])
-    except (ValueError, RecursionError):
-        return None
-    return result if is_result(result) else None
 
 
 def failed_build(ended: Ended) -> Attempt:
@@ -78,15 +45,16 @@ def failed_run(ended: Ended) -> Trial:
     else:
         headline = f"it ended with code {ended.exit_code} and no result"
         details = ended.stderr[:1000]
-    undecided = ended.exit_code == UNSUPPORTED
+    # The driver never ends well without a result, so the file's own code ended the program.
+    undecided = ended.exit_code in (UNSUPPORTED, 0) and not ended.broken_limit
     return Trial(Attempt(None, f"{headline}\n{details}".strip(), undecided), headline)
 
 
-def judge_run(ended: Ended, scratch: Path) -> Trial:
-    result = printed_result(ended)
+def judge_run(run: Run) -> Trial:
+    ended, result = run
     failures = [check for check in (result or {}).get("checks", []) if check["status"] == "fail"]
     if result is None or failures:
-        require_undisturbed(ended, scratch, result is not None)
+        require_undisturbed(ended, result is not None)
     if result is None:
         return failed_run(ended)
     for check in failures:
@@ -101,106 +69,70 @@ def judge_run(ended: Ended, scratch: Path) -> Trial:
 
 
 class Runner:
-    def __init__(
-        self, backend: str, sandbox: Sandbox, seed: int, seconds: int, memory_bytes: int = 0
-    ) -> None:
-        self.build = Build(backend)
-        self._sandbox = sandbox
-        self._seed = seed
-        self._limits = Limits(seconds, memory_bytes or MEMORY_BYTES[backend])
-        self._free_gpus: queue.Queue[int] = queue.Queue()
-        for device in range(max(1, machine.gpu_count()) if backend == "gpu" else 0):
-            self._free_gpus.put(device)
+    """Its methods raise MachineFault where the outcome would say nothing about the file."""
 
-    def _toolchain_folders(self) -> list[Path]:
-        tools = [self.build.toolchain["linker"], self.build.toolchain["nvcc"]]
-        prefixes = {
-            path.parents[1] for tool in tools for path in (Path(tool), Path(tool).resolve())
-        }
-        libraries = {
-            Path(folder)
-            for folder in os.environ.get("LD_LIBRARY_PATH", "").split(":")
-            if folder.startswith("/")
-        }
-        return [
-            path
-            for path in prefixes | libraries
-            if len(path.parts) > 2 and not path.is_relative_to("/usr")
-        ]
-
-    @contextmanager
-    def _device(self) -> Iterator[int]:
-        """One program at a time on each GPU, so that none disturbs another's timing."""
-        if self.build.backend == "cpu":
-            yield 0
-            return
-        device = self._free_gpus.get()
-        try:
-            yield device
-        finally:
-            self._free_gpus.put(device)
-
-    def _execute(self, scratch: Path, flags: list[str]) -> Ended:
-        with self._device() as device:
-            return self._sandbox.run(
-                ["./program", "--json", f"--seed={self._seed}", f"--device={device}", *flags],
-                scratch,
-                self._toolchain_folders(),
-                self._limits,
-                self.build.backend == "gpu",
-            )
+    def __init__(self, launcher: Launcher, seed: int) -> None:
+        self.build = launcher.build
+        self._launcher, self._seed = launcher, seed
+        self._in_the_solution: dict[Lab, set[Reach]] = {}
 
     def _compile(self, lab: Lab, scratch: Path) -> Trial:
-        folder = self.build.folder
-        visible = [
-            *self._toolchain_folders(),
-            ROOT / "common",
-            ROOT / "scripts" / "cmake",
-            folder / "tools",
-            folder / "liblabs_runtime.a",
-            *self.build.archives(lab),
-        ]
-        for step in self.build.steps(lab.file_name, lab):
-            ended = self._sandbox.run(step, scratch, visible, self._limits)
-            if ended.exit_code != 0:
-                require_undisturbed(ended, scratch)
-                return Trial(failed_build(ended), step[0])
-        return Trial(Attempt())
+        ended = self._launcher.compile(lab, scratch)
+        if ended.exit_code == 0:
+            return Trial(Attempt())
+        require_undisturbed(ended)
+        return Trial(failed_build(ended), "it does not build")
 
-    def _check(self, scratch: Path) -> Trial:
-        ended = self._execute(scratch, ["--checks-only"])
-        trial = judge_run(ended, scratch)
+    def _check(self, files: Files) -> Trial:
+        run = self._launcher.run(files, self._seed, ["--checks-only"], Access())
+        trial = judge_run(run)
         # A program that computed all that time was not held up. On a GPU, waiting burns time too.
-        most_of_a_task = max(5, 0.8 * self._limits.task_seconds)
-        was_busy = self.build.backend == "cpu" and ended.cpu_seconds > most_of_a_task
+        most_of_a_task = max(5, 0.8 * self._launcher.limits.task_seconds)
+        was_busy = self.build.backend == "cpu" and run.ended.cpu_seconds > most_of_a_task
         return Trial(trial.attempt) if was_busy else trial
 
-    def _measure(self, scratch: Path) -> Json:
+    def _measure(self, files: Files) -> Json:
         """A run of its own, so that trouble while measuring costs the speed credit alone."""
-        ended = self._execute(scratch, [])
-        if ended.was_paused:
+        run = self._launcher.run(files, self._seed, [], Access())
+        if run.ended.was_paused:
             raise MachineFault("the machine was paused while it measured")
-        result = judge_run(ended, scratch).attempt.result or {}
+        result = judge_run(run).attempt.result or {}
         return {member: result.get(member, []) for member in ("measurements", "races")}
 
-    def _attempt_in(self, scratch: Path, lab: Lab) -> Attempt:
+    def _attempt_in(self, scratch: Path, lab: Lab, sources: Files) -> Attempt:
+        lay_out(sources, scratch)
         built = confirmed(lambda: self._compile(lab, scratch))
         if built.trouble:
             return built
-        attempt = confirmed(lambda: self._check(scratch))
+        found = self._launcher.reaches(lab, scratch / OBJECT, scratch / PROGRAM)
+        if beyond := found - self._in_the_solution.setdefault(lab, found):
+            return Attempt(None, self._launcher.describe(beyond), undecided=True, overreaches=True)
+        files = {**sources, PROGRAM: (scratch / PROGRAM).read_bytes()}
+        attempt = confirmed(lambda: self._check(files))
         if (
             self.build.backend == "gpu"
             and attempt.result
             and any(task.get("stretch") and task["works"] for task in attempt.result["tasks"])
         ):
-            attempt.result.update(self._measure(scratch))
+            attempt.result.update(self._measure(files))
         return attempt
 
-    def attempt(self, lab: Lab, text: bytes) -> Attempt:
-        """Raises MachineFault where the outcome would say nothing about the file."""
+    def _attempt(self, lab: Lab, sources: Files) -> Attempt:
         try:
             with scratch_folder() as scratch:
-                (scratch / lab.file_name).write_bytes(text)
-                return self._attempt_in(scratch, lab)
+                return self._attempt_in(scratch, lab, sources)
         except OSError as error:
             raise MachineFault(str(error)) from None
+
+    def solution(self, lab: Lab) -> Attempt:
+        """It comes before any student's file, and shows which symbols such a file may have."""
+        self.build.prepare([lab])
+        paths = [lab.source(solution=True), *lab.inputs(solution=True)]
+        folder = lab.solution_folder
+        return self._attempt(lab, {str(p.relative_to(folder)): p.read_bytes() for p in paths})
+
+    def attempt(self, lab: Lab, text: bytes) -> Attempt:
+        assert lab in self._in_the_solution
+        if not tokens(decode_text(text)):
+            return Attempt(trouble="it has no code in it")
+        return self._attempt(lab, {lab.file_name: text})

@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +27,20 @@ PASSED_VARIABLES = [
     "LABS_MANAGED_MEMORY",
     "NVCC_CCBIN",
 ]
+
+
+class Access(NamedTuple):
+    """What a command gets besides the system and its scratch folder."""
+
+    visible: Sequence[Path] = ()
+    gpu: bool = False
+    open_files: Sequence[int] = ()
+    variables: Mapping[str, str] = {}
+
+    @property
+    def environment(self) -> dict[str, str]:
+        passed = {name: os.environ[name] for name in PASSED_VARIABLES if name in os.environ}
+        return {**passed, "TMPDIR": ".", "LC_ALL": "C", **self.variables}
 
 
 class Ended(NamedTuple):
@@ -50,9 +64,10 @@ def how_to_allow_bubblewrap() -> str:
 
 
 class Sandbox:
-    """Bubblewrap shows a command the system, `visible` and its scratch folder, and nothing else.
+    """Bubblewrap shows a command the system, its `Access` and its scratch folder, and no more.
 
-    Without bubblewrap only the limits apply, and `user` says whom to run as.
+    Without bubblewrap only the limits apply, and `user` says whom to run as. That must
+    be a user who runs nothing else.
     """
 
     def __init__(
@@ -67,7 +82,7 @@ class Sandbox:
             if not self._confined:
                 return
             if shutil.which("bwrap"):
-                ended = self.run(["true"], Path(scratch), [], Limits(30, 64 * MIB))
+                ended = self.run(["true"], Path(scratch), Access(), Limits(30, 64 * MIB))
                 if ended.exit_code == 0:
                     return
                 problem = (
@@ -84,7 +99,8 @@ class Sandbox:
             "rights instead, pass --no-sandbox."
         )
 
-    def _bubblewrap(self, scratch: Path, visible: Sequence[Path], gpu: bool) -> list[str]:
+    def _bubblewrap(self, scratch: Path, access: Access) -> list[str]:
+        visible, gpu = access.visible, access.gpu
         command = [
             "bwrap",
             "--unshare-all",
@@ -122,22 +138,20 @@ class Sandbox:
         # Inside a user namespace of its own, this counts only the sandbox's processes.
         return [*command, "prlimit", f"--nproc={4 * MOST_THREADS}"]
 
-    def run(
-        self,
-        command: Sequence[str],
-        scratch: Path,
-        visible: Sequence[Path],
-        limits: Limits,
-        gpu: bool = False,
-    ) -> Ended:
-        wrapper = self._bubblewrap(scratch, visible, gpu) if self._confined else ["prlimit"]
+    def attach(self, command: Sequence[str], scratch: Path, access: Access) -> int:
+        """Runs it at the user's terminal, for as long as they like."""
+        wrapper = [*self._bubblewrap(scratch, access), "--"]
+        return subprocess.run([*wrapper, *command], env=access.environment).returncode
+
+    def _end_strays(self) -> None:
+        """A process may have left its group, to wait for the next run."""
+        if self._user is not None:
+            subprocess.run(["sh", "-c", "kill -9 -1"], user=self._user, capture_output=True)
+
+    def run(self, command: Sequence[str], scratch: Path, access: Access, limits: Limits) -> Ended:
+        wrapper = self._bubblewrap(scratch, access) if self._confined else ["prlimit"]
         wrapper += [f"--fsize={SCRATCH_BYTES}", "--core=0", "--nofile=256", "--"]
-        environment = {name: os.environ[name] for name in PASSED_VARIABLES if name in os.environ}
-        environment |= {
-            "TMPDIR": ".",
-            "LC_ALL": "C",
-            "LABS_TASK_SECONDS": str(limits.task_seconds),
-        }
+        environment = {"LABS_TASK_SECONDS": str(limits.task_seconds)} | access.environment
         if self._user is not None:
             os.chown(scratch, self._user, self._user)
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
@@ -148,6 +162,7 @@ class Sandbox:
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
+                pass_fds=access.open_files,
                 start_new_session=True,
                 user=self._user,
                 group=self._user,
@@ -160,6 +175,7 @@ class Sandbox:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
+                self._end_strays()
             printed, complaints = (
                 os.pread(file.fileno(), OUTPUT_BYTES, 0).decode(errors="replace")
                 for file in (stdout, stderr)

@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ...base.course import Lab
-from ..gradebook.scores import Score
-from ..intake.decisions import FILE_NAME, section_heading
+from ..gradebook.scores import Question, Score
+from ..intake.decisions import FILE_NAME
 from ..intake.download import Intake
 from .copying import Equal
-
-
-class Question(NamedTuple):
-    heading: str  # the section of decisions.ini that would settle it
-    reason: str
-    suggestion: str
 
 
 @dataclass
@@ -42,25 +35,12 @@ class Agenda:
     def add_scores(self, scores: list[Score], labs: list[Lab]) -> None:
         for score in scores:
             label = score.student.label
-            self.questions += [
-                Question(section_heading(label, review.lab), review.reason, review.suggestion)
-                for review in score.reviews
-            ]
+            self.questions += score.questions
             lacking = [lab.name for lab in labs if lab not in score.points]
-            if lacking:
+            if lacking and not score.lacks_a_guess:
                 others = [f"{path} ({reason})" for path, reason in score.student.left_out[:3]]
                 others += [
                     file.path for lab, file in score.student.files.items() if lab not in labs
                 ]
                 instead = f"; handed in {', '.join(others)}" if others and not score.points else ""
                 self.missing.append(f"{label}: no {', '.join(lacking)}{instead}")
-
-    def add_unmatched(self, labels: list[str]) -> None:
-        self.questions += [
-            Question(
-                section_heading(label, None),
-                "no row in the gradebook has this name and ID",
-                "ids = ID",
-            )
-            for label in labels
-        ]

@@ -6,15 +6,17 @@ import statistics
 from collections import Counter
 from urllib.parse import quote
 
-from ...base.course import Lab
-from ...base.files import Json
+from ...base.course import Lab, version
 from ...base.terminal import count
 from ...formats.charts import histogram
 from ...formats.markup import Html, page, table, tag
+from ..gradebook.feedback import points_text
 from ..gradebook.rubric import Rubric
-from ..gradebook.scores import Score, points_text
+from ..gradebook.scores import Score
 from ..intake.decisions import FILE_NAME
+from ..judging.verdict import Status, Verdict
 from .agenda import Agenda
+from .answers import PAGE_NAME
 
 
 class Mistakes:
@@ -24,21 +26,21 @@ class Mistakes:
         self.students: Counter[tuple[str, str]] = Counter()
         self.examples: dict[tuple[str, str], str] = {}
 
-    def add(self, verdicts: dict[Lab, Json]) -> None:
+    def add(self, verdicts: dict[Lab, Verdict]) -> None:
         for lab, verdict in verdicts.items():
-            if verdict["trouble"] and all(task["share"] == 0 for task in verdict["tasks"]):
-                headline, *details = verdict["trouble"].splitlines()
+            if verdict.trouble and all(task.status is Status.FAIL for task in verdict.tasks):
+                headline, *details = verdict.trouble.splitlines()
                 self._count(
                     lab.name,
                     headline.rstrip(":"),
                     next((line for line in details if "error:" in line), ""),
                 )
-            for task in verdict["tasks"]:
-                if task["failures"]:
-                    check = task["failures"][0]
-                    self._count(f"{lab.name}, task {task['number']}", check["id"], check["message"])
-                elif task["status"] == "todo" and not task["stretch"]:
-                    self._count(f"{lab.name}, task {task['number']}", "not attempted", "")
+            for task in verdict.tasks:
+                where = f"{lab.name}, task {task.number}"
+                if task.failures:
+                    self._count(where, task.failures[0].id, task.failures[0].message)
+                elif task.status is Status.TODO and not task.stretch:
+                    self._count(where, "not attempted", "")
 
     def _count(self, where: str, what: str, example: str) -> None:
         self.students[where, what] += 1
@@ -75,8 +77,11 @@ def decisions_section(agenda: Agenda) -> list[Html]:
     parts = [bullets(agenda.warnings)] if agenda.warnings else []
     if rows:
         parts += [
-            tag("p", f"To settle one, copy its section into {FILE_NAME}, and grade again."),
-            table(["Section", "Why it is open", "Line to add"], rows),
+            tag(
+                "p",
+                f"A section and its line go into {FILE_NAME}. Then grade again.",
+            ),
+            table(["Section", "Why it is open", "What settles it"], rows),
         ]
     parts += listing("Not handed in, so left empty", agenda.missing)
     return [tag("h2", "Needs a decision"), *(parts or [tag("p", "Nothing.")])]
@@ -132,6 +137,7 @@ def class_page(
     mistakes: Mistakes,
     agenda: Agenda,
     files: list[list[str]],
+    has_answers: bool,
 ) -> str:
     """`scores` is by the name of the student's feedback file."""
     common = [
@@ -142,6 +148,7 @@ def class_page(
     return page(
         "Class results",
         tag("p", f"{count(len(scores), 'student')}. {' '.join(agenda.which_labs)}", class_="lead"),
+        *([tag("p", tag("a", "The written answers", href=PAGE_NAME))] if has_answers else []),
         *decisions_section(agenda),
         *gradebook_section(agenda),
         tag("h2", "Spread of scores"),
@@ -159,5 +166,9 @@ def class_page(
         *copying_section(agenda),
         tag("h2", f"Files that were not graded ({len(left_out)})"),
         table(["Student", "File", "Why"], left_out[:500]) if left_out else tag("p", "None."),
-        tag("p", "files.csv lists every file.", class_="quiet"),
+        tag(
+            "p",
+            f"files.csv lists every file. Graded with version {version()} of the labs.",
+            class_="quiet",
+        ),
     )

@@ -8,11 +8,15 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ...base.course import Lab
-from ..gradebook.scores import Score, feedback_file, points_text
+from ...base.terminal import count
+from ..gradebook.feedback import points_text
+from ..gradebook.scores import Score, feedback_file
 from ..intake.counting import Assignment
 from ..intake.download import Intake
 from ..intake.submission import Student
 from .folder import OutputFolder
+
+NOT_READ = "not graded: written answers must be plain text of up to 1 MiB"
 
 
 def as_text(cell: str) -> str:
@@ -24,9 +28,10 @@ def as_text(cell: str) -> str:
     )
 
 
-def csv_text(rows: Iterable[Sequence[str]]) -> str:
+def csv_text(rows: Iterable[Sequence[str]], separator: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([as_text(cell) for cell in row] for row in rows)
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerows(map(as_text, row) for row in rows)
     # Without the byte order mark, Excel garbles every name that is not ASCII.
     return ("" if text.getvalue().isascii() else "\ufeff") + text.getvalue()
 
@@ -50,6 +55,8 @@ def file_rows(intake: Intake, assignment: Assignment) -> list[list[str]]:
                 outcome = f"graded as {lab.name}"
             elif lab in assignment.feedback_only:
                 outcome = f"feedback only, as {lab.name}"
+            elif file.tasks_untouched and student.course_files:
+                continue
             else:
                 outcome = f"not graded: {lab.name} was not asked for"
             late = " (late)" if file.late or student.late else ""
@@ -58,6 +65,13 @@ def file_rows(intake: Intake, assignment: Assignment) -> list[list[str]]:
             [student.label, path, f"included by the file for {lab.name}"]
             for path, lab in student.helpers.items()
         ]
+        rows += [
+            [student.label, file.path, "written answers" if file.digest else NOT_READ]
+            for file in student.answer_files
+        ]
+        if student.course_files:
+            own = f"{count(student.course_files, 'file')} of the course's own"
+            rows.append([student.label, own, "passed over"])
         rows += [
             [student.label, path, f"not graded: {reason}"] for path, reason in student.left_out
         ]

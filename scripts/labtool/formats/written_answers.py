@@ -1,8 +1,9 @@
-"""A student's answers.md, set beside the questions at the end of each handout."""
+"""The questions at the end of each handout, and the answers.md of a student or of the course."""
 
 from __future__ import annotations
 
 import re
+from functools import cache
 from pathlib import Path
 
 from ..base.course import Lab, all_labs
@@ -27,27 +28,43 @@ def numbered_items(text: str, most: int) -> dict[int, str]:
     return items | {number: text[start:].strip()}
 
 
+def paragraphs_in(text: str) -> dict[int, str]:
+    items = numbered_items(text, 99)
+    return {n: " ".join(item.replace("`", "").split()) for n, item in items.items() if n}
+
+
+@cache
 def questions_of(lab: Lab) -> dict[int, str]:
     handout = lab.folder / "README.md"
     text = read_text(handout) if handout.exists() else ""
-    items = numbered_items(text.partition("\n## Questions")[2].partition("\n## ")[0], 99)
-    return {
-        number: f"{number}. {' '.join(item.replace('`', '').split())}"
-        for number, item in items.items()
-        if number
-    }
+    questions = paragraphs_in(text.partition("\n## Questions")[2].partition("\n## ")[0])
+    return {number: f"{number}. {question}" for number, question in questions.items()}
+
+
+def course_answers(lab: Lab) -> dict[int, str]:
+    path = lab.solution_folder / "answers.md"
+    return paragraphs_in(read_text(path)) if path.exists() else {}
+
+
+def split_by_lab(text: str) -> tuple[str, dict[int, str]]:
+    """What stands before the first heading, and what stands under each lab's number."""
+    preface, *rest = LAB_HEADING.split(text)
+    sections: dict[int, str] = {}
+    for number, section in zip(map(int, rest[::2]), rest[1::2]):
+        sections[number] = sections.get(number, "") + section
+    return preface, sections
 
 
 def text_by_lab(path: Path, labs: list[Lab]) -> dict[int, str]:
     if path.stat().st_size > MOST_BYTES:
         raise LabError(f"{path} is over {MOST_BYTES >> 20} MiB")
-    preface, *rest = LAB_HEADING.split(read_text(path, errors="strict"))
-    if not rest and preface.strip() and len(labs) > 1:
+    preface, sections = split_by_lab(read_text(path, errors="strict"))
+    if not sections and preface.strip() and len(labs) > 1:
         raise LabError(
             f"{path}: put a line such as 'Lab {labs[0].number}' above each lab's answers"
         )
     texts = {labs[0].number: preface} if preface.strip() else {}
-    for number, text in zip(map(int, rest[::2]), rest[1::2]):
+    for number, text in sections.items():
         if number not in (lab.number for lab in all_labs()):
             note(f"{path} answers lab {number}, which is not in this copy and is left out.")
         texts[number] = texts.get(number, "") + text
