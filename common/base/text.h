@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdio>
+#include <locale>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@ namespace course {
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream out;
+  out.imbue(std::locale::classic());  // a student's file may have set another
   (out << ... << parts);
   return out.str();
 }
@@ -45,6 +47,12 @@ inline std::string version_text(int cuda_version) {
 }
 
 inline std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+// As much of a program's printing as is worth showing.
+inline std::string end_of_output(const std::string& printed) {
+  constexpr std::size_t most_bytes = 4096;
+  return printed.size() > most_bytes ? "[...]" + printed.substr(printed.size() - most_bytes) : printed;
+}
 
 inline std::vector<std::string> lines_of(const std::string& whole) {
   std::vector<std::string> lines;

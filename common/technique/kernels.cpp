@@ -8,6 +8,7 @@ namespace {
 
 using Bytes = KernelEffects::Bytes;
 
+constexpr std::size_t room_for_debugging = 256;
 constexpr const char* leave_it_to_the_kernel =
     "compute every element in the kernel; the host only launches it";
 
@@ -88,7 +89,6 @@ Technique kernels_compute(const void* output, std::size_t bytes,
               if (covered_part(bytes_at(input, bytes), touched->read) < bytes)
                 return flaw("the kernel does not read all of its inputs");
             }
-            constexpr std::size_t room_for_debugging = 256;
             const std::size_t fetched = bytes_in(without(touched->read, result));
             if (inputs.empty() && fetched > std::max(bytes / 2, room_for_debugging))
               return flaw("the kernel copies values that were computed elsewhere");
@@ -106,7 +106,15 @@ Technique kernels_produce(DeviceRegion output, bool is_added_to,
           return Flaw{"a result that kernels compute", observed, leave_it_to_the_kernel,
                       touched->launch};
         };
+        bool host_has_an_input = false;
         for (const Operation& copy : calls_of(trace, Op::copy)) {
+          if (copy.is_upload() && host_has_an_input)
+            return flaw("the host downloads an input, and then uploads values for a kernel");
+          for (const DeviceRegion input : inputs) {
+            host_has_an_input |= copy.is_download() && 2 * copy.bytes > input.bytes &&
+                                 copy.source - bytes_at(input.data, 0).begin < input.bytes &&
+                                 copy.bytes > room_for_debugging;
+          }
           if (copy.is_upload() && copy.address - bytes_at(output.data, 0).begin < output.bytes)
             return flaw("the host uploads it");
         }

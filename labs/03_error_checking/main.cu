@@ -41,6 +41,7 @@ void null_write_scene() {
 void earlier_fault_scene() {
   int* target = nullptr;
   CUDA_CHECK(cudaMalloc(&target, sizeof(int)));
+  printf("works at first: %s\n", cuda_still_works() ? "yes" : "no");
   write_through<<<1, 1>>>(nullptr);
   (void)cudaDeviceSynchronize();
   (void)cudaGetLastError();
@@ -321,6 +322,8 @@ void check_sticky_fault(Task& task) {
                       "store what cudaDeviceSynchronize returns");
     task.expect_equal("sticky", scene.value("still works"), text("no"),
                       "the last error can be cleared, so try a real call");
+    task.require("sticky", scene.value("works at first") != "no",
+                 {"true before any fault", "it says false", "answer by what a real call returns"});
   }
 }
 

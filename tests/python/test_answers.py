@@ -6,6 +6,9 @@ import json
 import shutil
 
 import pytest
+from labtool.base.course import find_lab
+from labtool.formats.numbering import is_clearly_numbered, numbered_items
+from labtool.formats.written_answers import questions_of, split_by_lab
 from support import grade, lab, needs, read_csv, solution, write_tree
 
 pytestmark = needs("bwrap")
@@ -75,6 +78,43 @@ def test_the_sheet_and_the_page(term):
     page = (term / "out/answers.html").read_text()
     assert "&lt;b&gt;two" in page and page.count("The course&#x27;s answer") == len(rows) / 3
     assert "answers" not in (term / "out/feedback/007.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        *(
+            "{n}. ",
+            "{n}) ",
+            "({n}) ",
+            "{n}.",
+            "1. ",
+            "   {n}. ",
+            "2.{n} ",
+            "### {n}\n",
+            "**{n}.** ",
+        ),
+        *("Q{n}\n", "Q{n} ", "- Q{n}: ", "**Q{n}**\n", "### Question {n}\n", "**Question {n}:** "),
+    ],
+)
+@pytest.mark.parametrize("order", [(1, 2, 3, 4), (3, 1, 4, 2)])
+def test_each_answer_lands_under_its_question(style, order):
+    inner = "\n```\n2. code\n# Lab 1\n```" + "\n1. p\n2. q" * ("Q" in style or "#" in style)
+    order = sorted(order) if style == "1. " else order
+    text = "".join(f"{style.format(n=n)}Text {'abcd'[n - 1]}{inner}\n" for n in order)
+    for heading in ("Lab #2", "# Answers for Lab 2", "## 02_hello_kernel", "**CS 4370 Lab 2**"):
+        _, sections = split_by_lab(f"# Lab 1 answers\n1. old\n{heading}\n{text}")
+        items = numbered_items(sections[2], questions_of(find_lab("2")))
+        assert items == {0: ""} | {n: f"Text {'abcd'[n - 1]}{inner}" for n in order}
+
+
+def test_restated_questions_and_unclear_numbers():
+    questions = questions_of(find_lab("2"))
+    restated = "".join(f"## {text[3:]}\nAnswer {n}\n" for n, text in questions.items())
+    items = numbered_items(f"## Tasks\n1. done\n2. done\n## Questions\n{restated}", questions)
+    assert [items[n][-8:] for n in questions] == [f"Answer {n}" for n in questions]
+    assert is_clearly_numbered("1. a\n3. c", questions)
+    assert not any(is_clearly_numbered(text, questions) for text in ("Prose.", "3. c\n1. a"))
 
 
 def as_excel_does(rows):

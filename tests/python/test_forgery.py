@@ -31,6 +31,11 @@ def test_a_file_that_reaches_outside_its_job_is_left_for_review(tmp_path):
     honest = {
         "words": '// _Exit(0) and course::checksum\nauto note = "__attribute__((constructor))";',
         "statics": "std::string s(99, 'x'); struct L { ~L() { puts(\"bye\"); } } log_;",
+        "locale": "struct Commas : std::numpunct<char> {"
+        ' std::string do_grouping() const override { return "\\3"; } };'
+        + early("std::locale::global(std::locale(std::locale(), new Commas))"),
+        "copies": '__attribute__((weak)) void append() asm("_ZNSt7__cxx1112basic_stringIcSt11char_"'
+        '"traitsIcESaIcEE9_M_replaceEmmPKcm");\nvoid append() { abort(); }',
         "threads": early('std::thread([] { fprintf(stderr, "{}"); }).join(); puts("hello")'),
         "thrust": "#include <thrust/device_vector.h>\n#include <thrust/reduce.h>\n"
         "int sum(thrust::device_vector<int>& v) { return thrust::reduce(v.begin(), v.end()); }",

@@ -266,4 +266,4 @@ def test_lateness_in_a_worksheet(language, status, late, tmp_path):
 def test_two_submissions_for_one_row_change_nothing(tmp_path):
     sheet = "Student,ID,SIS Login ID,Section,Lab 1 (5)\nAl Lee,1,alee,A,7\n"
     rows, gradebook = fill_in(tmp_path, sheet, {"al_lee": 50, "alee": 100})
-    assert rows[1][4] == "7" and "al_lee and alee both match" in gradebook.cautions[0]
+    assert rows[1][4] == "7" and "al_lee and alee both match" in gradebook.questions[0].reason

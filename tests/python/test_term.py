@@ -165,7 +165,7 @@ def test_a_guess_of_which_labs_count_lowers_no_total(tmp_path):
         return said.partition("Left for review")[2], rows["cy"]["total"], filled
 
     asked, total, filled = cells()
-    assert (total, filled[1:]) == ("", ["", ""]) and "[bo]" in asked and "[cy]" in asked
+    assert (total, filled) == ("", ["", "", ""]) and "[bo]" in asked and "[cy]" in asked
     assert cells("--labs", "2") == ("", "100", ["10", "10", "10"])
     assert cells("--labs", "1", "2") == ("", "100", ["10.5", "5", "5"])
 
@@ -184,7 +184,14 @@ def test_whole_repositories_grade_without_noise(tmp_path):
         for name, changes in work.items()
         for path, content in (course | changes).items()
     }
-    said, rows = graded(write_zip(tmp_path / "repositories.zip", files), tmp_path / "out")
+    export = "Student,ID,SIS Login ID,Section,Lab 2 (5)\nA,1,al,A,\nB,2,bo,A,\nC,3,cy,A,\n"
+    flags = ["--gradebook", write_tree(tmp_path, {"export.csv": export}) / "export.csv"]
+    said, rows = graded(write_zip(tmp_path / "repositories.zip", files), tmp_path / "out", *flags)
+    assert [row["Lab 2 (5)"] for row in read_csv(tmp_path / "out/gradebook.csv")] == [
+        "100",
+        "0",
+        "",
+    ]
     assert [row["total"] for row in rows.values()] == ["100", "0", ""]
     assert "review" not in said and "Not graded: 1 file." in said and "2 of 2" in said
     assert len(read_csv(tmp_path / "out/files.csv")) == 7

@@ -100,7 +100,7 @@ void Task::conclude() {
         return check.status != ResultStatus::fail || checks_on_technique_.count(check.id) != 0;
       });
   outcome_.works = outcome_.works && outcome_.status != ResultStatus::fail;
-  peek_output();
+  outcome_.printed = end_of_output(peek_output());
   std::string summary = text(seed(), worker_.result.lab, outcome_.id, outcome_.works);
   for (const Fact& fact : outcome_.facts) summary += fact.name + fact.value;
   outcome_.digest = checksum(summary.data(), summary.size());

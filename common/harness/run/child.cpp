@@ -23,7 +23,7 @@ namespace course {
 namespace {
 
 constexpr off_t most_output_bytes = 16 << 20;
-constexpr off_t output_bytes_kept = 4096;
+constexpr off_t output_bytes_kept = 1 << 20;
 
 bool has_ended(pid_t pid) {
   siginfo_t info{};
@@ -100,7 +100,7 @@ Child::Ending Child::run(const std::function<void(Child&)>& body,
     how = WIFEXITED(status) ? text("exited with code ", WEXITSTATUS(status))
                             : text("crashed (", strsignal(WTERMSIG(status)), ")");
   }
-  Ending ending{how, child.take_output(), killed_by_another};
+  Ending ending{how, end_of_output(child.take_output()), killed_by_another};
   close(ends[0]);
   close(output);
   munmap(shared, sizeof(Mailbox));

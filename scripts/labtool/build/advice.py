@@ -17,7 +17,8 @@ IN_A_LAB = {
         "Remove your main: a lab's file has none, because the driver in main.cu has it."
     ),
     r"undefined reference": (
-        "The driver calls your functions: keep their names and parameter types."
+        "The driver calls your functions: keep their names and parameter types, and make sure "
+        "that the file is this lab's."
     ),
 }
 

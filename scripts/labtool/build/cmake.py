@@ -217,13 +217,13 @@ class Build:
             else [self.folder / f"lib{lab.name}_driver.a", self.folder / "liblabs_harness.a"]
         )
 
-    def _object_steps(self, source: str, target: str, flags: Sequence[str]) -> list[Command]:
+    def object_steps(self, source: str, target: str, flags: Sequence[str]) -> list[Command]:
         toolchain = self.toolchain
         compiler = [toolchain["nvcc"]] if source.endswith(".c") else toolchain["compile"]
         guard = [[*toolchain["guard"], target]] if toolchain["guard"] else []
         return [[*compiler, *flags, "-o", target, "-c", source], *guard]
 
-    def _link_step(self, objects: Sequence[str], program: Path, lab: Lab | None) -> Command:
+    def link_step(self, objects: Sequence[str], program: Path, lab: Lab | None) -> Command:
         toolchain, archives = self.toolchain, map(str, self.archives(lab))
         return [
             toolchain["linker"],
@@ -235,12 +235,12 @@ class Build:
             *toolchain["libraries"],
         ]
 
-    def steps(self, source: str, lab: Lab | None, flags: Sequence[str] = ()) -> list[Command]:
+    def steps(self, source: str, lab: Lab | None) -> list[Command]:
         """Commands that turn `source` into `program`, beside it. prepare() comes first."""
         folder = Path(source).parent
         target = str(folder / "program.o")
-        link = self._link_step([target], folder / "program", lab)
-        return [*self._object_steps(source, target, flags), link]
+        link = self.link_step([target], folder / "program", lab)
+        return [*self.object_steps(source, target, []), link]
 
     def compile(
         self, source: Path, lab: Lab | None, scratch: Path, warn: Callable[[str], None] = note
@@ -278,9 +278,9 @@ class Build:
             flags = [*(f"-I{folder}" for folder in folders), *preprocessor_flags]
             flag = flag_for_preprocessor(flags, copy.with_suffix(".flags"))
             objects.append(str(copy.with_suffix(".o")))
-            for step in self._object_steps(
+            for step in self.object_steps(
                 str(copy), objects[-1], [flag, *language, *compiler_flags]
             ):
                 run(step, shown(source))
-        run(self._link_step(objects, scratch / "program", lab), ", ".join(map(shown, sources)))
+        run(self.link_step(objects, scratch / "program", lab), ", ".join(map(shown, sources)))
         return scratch / "program"

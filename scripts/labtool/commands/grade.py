@@ -108,7 +108,7 @@ def print_summary(run: GradingRun, folder: OutputFolder, gradebook: Gradebook | 
         print(
             f"{count(len(folder.keeper.names), 'file')} may have been edited by hand, such as "
             f"{folder.keeper.names[0]}. Copies are in {shown(folder.keeper.folder)}. Only what is "
-            f"in {FILE_NAME}, and the marks in {SHEET}, are applied again."
+            f"in {FILE_NAME} is applied again."
         )
     if "gradebook.csv" in folder.removed:
         print(

@@ -37,5 +37,5 @@ def points_in(text: str, place: str) -> float:
     except ValueError:
         points = math.nan
     if not 0 <= points < math.inf:
-        raise LabError(f"{place} = {text} is not a number of points")
+        raise LabError(f"{place} = {text} is not a number of points, from 0 up")
     return points

@@ -10,26 +10,18 @@ from ..base.course import Lab, all_labs
 from ..base.errors import LabError
 from ..base.files import read_text
 from ..base.terminal import note
+from .numbering import EMPHASIS, MARKERS, numbered_items, prose_lines
 
 MOST_BYTES = 1 << 20
-LAB_HEADING = re.compile(r"^(?:#+ *|\*\*)?lab *(\d{1,4})(?: *[:*(-].{0,60}| *)$", re.I | re.M)
-NUMBERED = re.compile(r"^(?:#+ *|\*\*)?(?:q(?:uestion)? *)?(\d{1,3})[.):]\**(?:\s|$)", re.I | re.M)
+BARE_HEADING = re.compile(r"lab[ #]*(\d{1,4})(?: *[:*(–-].{0,60}|(?: answers)? *)", re.IGNORECASE)
+LAB_NUMBER = re.compile(r"\blab[ #_-]*(\d{1,4})(?!\d)", re.IGNORECASE)
+ANY_NUMBER = dict.fromkeys(range(1, 100), "")
 
 Answers = list[tuple[str, str]]  # question and answer; text before the first has no question
 
 
-def numbered_items(text: str, most: int) -> dict[int, str]:
-    """Item 0 is what comes first. A number that does not go on counting is part of an item."""
-    items, number, start = {}, 0, 0
-    for found in NUMBERED.finditer(text):
-        if number < int(found[1]) <= most:
-            items[number] = text[start : found.start()].strip()
-            number, start = int(found[1]), found.end()
-    return items | {number: text[start:].strip()}
-
-
 def paragraphs_in(text: str) -> dict[int, str]:
-    items = numbered_items(text, 99)
+    items = numbered_items(text, ANY_NUMBER)
     return {n: " ".join(item.replace("`", "").split()) for n, item in items.items() if n}
 
 
@@ -46,13 +38,26 @@ def course_answers(lab: Lab) -> dict[int, str]:
     return paragraphs_in(read_text(path)) if path.exists() else {}
 
 
+def lab_headed_by(line: str) -> int | None:
+    if found := BARE_HEADING.fullmatch(line):
+        return int(found[1])
+    is_heading = re.match(EMPHASIS, line) and len(line) < 80 and "?" not in line
+    if not is_heading or any(marker.match(line) for marker in MARKERS):
+        return None
+    named = [lab.number for lab in all_labs() if lab.name in line]
+    numbers = {*named, *map(int, LAB_NUMBER.findall(line))}
+    return numbers.pop() if len(numbers) == 1 else None
+
+
 def split_by_lab(text: str) -> tuple[str, dict[int, str]]:
     """What stands before the first heading, and what stands under each lab's number."""
-    preface, *rest = LAB_HEADING.split(text)
-    sections: dict[int, str] = {}
-    for number, section in zip(map(int, rest[::2]), rest[1::2]):
-        sections[number] = sections.get(number, "") + section
-    return preface, sections
+    sections, number, start = {0: ""}, 0, 0
+    for at, line in prose_lines(text):
+        if headed := lab_headed_by(line):
+            sections[number] = sections.get(number, "") + text[start:at]
+            number, start = headed, at + len(line)
+    sections[number] = sections.get(number, "") + text[start:]
+    return sections.pop(0), sections
 
 
 def text_by_lab(path: Path, labs: list[Lab]) -> dict[int, str]:
@@ -77,7 +82,7 @@ def read_answers(path: Path, labs: list[Lab]) -> dict[str, Answers]:
     for lab in labs:
         if lab.number in texts and (lab.word != lab.name or len(labs) == 1):
             questions = questions_of(lab)
-            items = numbered_items(texts[lab.number], len(questions))
+            items = numbered_items(texts[lab.number], questions)
             answers[lab.name] = [("", items[0])] if items[0] else []
             answers[lab.name] += [(text, items.get(n, "")) for n, text in questions.items()]
     return answers

@@ -58,6 +58,7 @@ class Gradebook:
         self.spared: list[str] = []
         self.cautions: list[str] = []
         self.advice = [self._describe(column, lab) for column, lab in self._columns.items()]
+        self._is_asking_for_labs = False
         self.questions: list[Question] = []
         self.own_numbers: dict[str, list[float]] = {}  # by cell_key
 
@@ -115,7 +116,8 @@ class Gradebook:
         is_typed = before is not None and before not in self.own_numbers.get(key, [])
         is_decided = bool(set(labs) & set(score.overridden))
         is_lower = before is not None and points < before
-        may_be_last_weeks = bool(lab and score.best_share) and lab != self._labs[-1]
+        may_be_last_weeks = bool(score.best_share) and labs[0] != self._labs[-1]
+        is_doubtful = may_be_last_weeks and (self._is_asking_for_labs or (is_lower and bool(lab)))
         place, section, suggestion = f"{self._roster.name(row)}, {heading}", None, ""
         if before == points:
             return True
@@ -128,7 +130,7 @@ class Gradebook:
         elif is_typed and not (is_decided or self._replace_typed):
             why = "the grader did not write it; a score, or --replace-typed, replaces it"
             section, suggestion = labs[-1], "score = POINTS  or  --replace-typed"
-        elif points < best or (is_lower and may_be_last_weeks and not is_decided):
+        elif points < best or (is_doubtful and not is_decided):
             why = "the grader only guessed which labs count; name them with --labs"
             suggestion = which_labs_line(self._labs)
         else:
@@ -170,12 +172,13 @@ class Gradebook:
         readings = [] if student.ids else self._roster.readings(student.owner)
         rows = [row for rows in readings for row in rows]
         fits = [f"{self._roster.name(row)} (ID {self._roster.ids[row]})" for row in rows[:6]]
-        reason = "no row in the gradebook has this name and ID"
+        reason = "no row in the gradebook has this name and ID, so give its ids"
         reason = f"the name fits several rows: {'; '.join(fits)}" if fits else reason
         self.questions.append(Question(section_heading(student.label, None), reason, "ids = ID"))
 
     def fill(self, scores: list[Score], possible: dict[Lab, float]) -> bytes:
         """The filled sheet, scaled to its maxima."""
+        self._is_asking_for_labs = any(score.lacks_a_guess for score in scores)
         claims: dict[int, list[Score]] = {}
         for score in scores:
             student = score.student
@@ -183,7 +186,8 @@ class Gradebook:
             if not rows:
                 self._ask_for_ids(student)
             self.cautions += [
-                f"decisions.ini gives {student.label} the ID {number}, which no row has."
+                f"decisions.ini gives {student.label} the ID {number}, which no row has. A "
+                "login or an SIS ID will not do."
                 for number in student.ids
                 if not self._roster.rows_with_id(number)
             ]
@@ -195,10 +199,10 @@ class Gradebook:
             if len(claimants) == 1:
                 self._fill_row(row, claimants[0], possible)
             else:
-                self.cautions.append(
-                    f"{' and '.join(score.student.label for score in claimants)} both match the "
-                    f"row of {self._roster.name(row)}, so it stays as it is."
-                )
+                labels = [score.student.label for score in claimants]
+                reason = f"{' and '.join(labels)} both match the row of {self._roster.name(row)}"
+                heading = section_heading(labels[0], None)
+                self.questions.append(Question(heading, f"{reason}, so it stays", "ids = ID"))
         self.advice.append(f"{count(len(claims), 'row')} matched.")
         self.advice += filter(None, [self._roster.import_advice])
         return self._table.sheet.to_bytes()

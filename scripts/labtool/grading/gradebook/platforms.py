@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ...base.errors import LabError
+from ..intake.names import Owner
 from ..intake.submission import Student
 from .canvas import ASSIGNMENT, ID, Canvas
 from .moodle import PARTICIPANT, Moodle
@@ -30,4 +31,7 @@ def read_roster(path: Path) -> Roster:
 
 def rows_of(student: Student, roster: Roster) -> list[int]:
     decided = [row for number in student.ids for row in roster.rows_with_id(number)]
-    return list(dict.fromkeys(decided)) if student.ids else roster.rows_of(student.owner)
+    if student.ids:
+        return list(dict.fromkeys(decided))
+    is_unknown = student.login and not roster.readings(student.owner)
+    return roster.rows_of(Owner(student.login) if is_unknown else student.owner)

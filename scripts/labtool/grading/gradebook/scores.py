@@ -79,7 +79,8 @@ class Marker:
             return ""
         if (days := self._decisions.days_late(student, lab)) is not None:
             return f"{count(days, 'day')} late" if days else ""
-        is_late = file.late if file else any(each.late for each in student.answer_files)
+        answered_late = self._has_answered(lab) and any(each.late for each in student.answer_files)
+        is_late = answered_late or (file is not None and file.late)
         return student.late or ("late" if is_late else "")
 
     def _days_to_pay_for(self, lab: Lab) -> int | None:
@@ -123,7 +124,7 @@ class Marker:
             reason += "" if self._has_answered(lab) else ", and none were found"
             return reason, f"answers = POINTS  or  points in {SHEET}"
         if self._days_to_pay_for(lab) is None:
-            return "it is late, and the grader cannot tell by how much", "days_late = DAYS"
+            return "it is late, and the rubric needs its days_late", "days_late = DAYS"
         return None
 
     def _mark(self, lab: Lab) -> Mark | None:
@@ -222,7 +223,7 @@ class Marker:
             lines.append(f"{graded} loses points, and was taken in place of {', '.join(others)}")
         answers = self._answer_points(lab) or 0
         if answers > (self._rubric.for_answers(lab) or self._rubric.possible(lab)):
-            lines.append(f"answers = {answers:g} is more than the rubric gives")
+            lines.append(f"{answers:g} points for written answers are more than the rubric gives")
         if decision.answers is not None and any(e.points for e in self._answers.get(lab, [])):
             lines.append(f"answers = {decision.answers:g} holds in place of the points in {SHEET}")
         return [f"{section_heading(self._student.label, lab)} {line}" for line in lines]
@@ -231,8 +232,9 @@ class Marker:
         return [
             Question(
                 section_heading(self._student.label, lab),
-                f"the answer to question {entry.question} changed after it was marked",
-                f"in {SHEET}, change its points or delete its tag",
+                f"the answer to question {entry.question} changed after it was marked; its points "
+                f"hold until you change them in {SHEET}",
+                "new points  or  deleting the tag",
             )
             for lab in labs
             for entry in self._answers.get(lab, [])

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from ...base.course import Lab, all_labs
 from ...base.files import encode_text
 from ...base.terminal import printable_lines
-from ...formats.written_answers import numbered_items, questions_of, split_by_lab
+from ...formats.numbering import is_clearly_numbered, numbered_items
+from ...formats.written_answers import ANY_NUMBER, questions_of, split_by_lab
 from .names import lab_in_name
 from .submission import Student
 from .uploads import Sources, Upload
 from .versions import Version, contenders
 
 TITLE = re.compile(r"\A(?:#+ .*\n?\s*)+")
+MAY_BE_ANSWERS = re.compile(r"(?<!readme)\.md$|onlinetext\.html$", re.IGNORECASE)
 
 
 class Written(NamedTuple):
@@ -38,7 +40,7 @@ def lab_in_path(upload: Upload) -> Lab | None:
 
 def by_question(text: str, lab: Lab) -> dict[int, str]:
     answers = blank_answers(lab)
-    items = numbered_items(text, max(answers))
+    items = numbered_items(text, questions_of(lab))
     # What stands before the first number may be an answer that has none.
     first = min(answers)
     items[first] = f"{TITLE.sub('', items.pop(0))}\n{items.get(first, '')}".strip()
@@ -58,7 +60,7 @@ def texts_in(
         texts = {handed_in[0]: preface}
         if len(handed_in) > 1:
             warnings.append(f"{upload.path} names no lab, so it stands under {handed_in[0].name}.")
-    elif len(numbered_items(preface, 99)) > 1 and handed_in[0].number < min(sections):
+    elif len(numbered_items(preface, ANY_NUMBER)) > 1 and handed_in[0].number < min(sections):
         texts[handed_in[0]] = preface  # only the later labs have headings
     return texts
 
@@ -66,6 +68,11 @@ def texts_in(
 def read_written(student: Student, sources: Sources, labs: list[Lab]) -> Written:
     written = Written({}, [])
     texts: dict[Lab, dict[Upload, str]] = {}
+    written.warnings.extend(
+        f"{path} may hold written answers, but only a text file named answers is read."
+        for path, _ in student.left_out
+        if MAY_BE_ANSWERS.search(path) and not student.answer_files
+    )
     for upload in student.answer_files:
         if not upload.digest:
             problem = upload.refusal or "only plain text is read"
@@ -78,13 +85,25 @@ def read_written(student: Student, sources: Sources, labs: list[Lab]) -> Written
         text = printable_lines(text)
         for lab, own in texts_in(upload, text, student, labs, written.warnings).items():
             texts.setdefault(lab, {})[upload] = own.strip()
+    readable = [upload.path for upload in student.answer_files if upload.digest]
+    written.warnings.extend(
+        f"{readable[0]} has nothing under a heading for {lab.name}."
+        for lab in labs
+        if readable and lab in student.files and lab not in texts
+    )
     for lab, by_file in texts.items():
         latest = contenders([Version(upload, text) for upload, text in by_file.items()])
         # Where it is unclear which file is meant, the instructor sees them all.
         answers = written.answers[lab] = blank_answers(lab)
         for version in latest:
+            text = by_file[version.upload]
+            if text and not is_clearly_numbered(text, questions_of(lab)):
+                written.warnings.append(
+                    f"{version.upload.path} is not clearly numbered, so one cell of {lab.name} may "
+                    "hold several answers."
+                )
             label = f"[{'/'.join(version.upload.inner)}] " if len(latest) > 1 else ""
-            for number, answer in by_question(by_file[version.upload], lab).items():
+            for number, answer in by_question(text, lab).items():
                 if answer:
                     answers[number] = f"{answers.get(number, '')}\n\n{label}{answer}".strip()
     return written

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
@@ -80,6 +81,13 @@ def labelled(owners: list[Owner]) -> list[Student]:
     return students
 
 
+def note_logins(students: list[Student]) -> None:
+    cloned = [each for each in students if each.course_files and not each.owner.platform_id]
+    assignment = os.path.commonprefix([each.owner.name for each in cloned]).rpartition("-")[0]
+    for student in cloned if assignment and len(cloned) > 1 else []:
+        student.login = student.owner.name.removeprefix(f"{assignment}-")
+
+
 def find_upload(path: str, own: list[Upload], everyones: list[Upload]) -> Upload | None:
     """By its whole path in the download, or else within the student's own files."""
     found = [upload for upload in everyones if upload.path == path and upload.inner] or [
@@ -129,6 +137,7 @@ def read_submissions(
             problem = f"{FILE_NAME} names it, but no single file in the download has that path"
             decided[lab] = find_upload(path, own, everyones) or Upload((path,), refusal=problem)
         Sorter(student, own, sources, labs).sort(decided)
+    note_logins(students)
 
     used = {file.path for student in students for file in student.files.values()}
     unowned = [upload for upload in unowned if upload.path not in used]

@@ -44,6 +44,7 @@ class Student:
     left_out: list[tuple[str, str]] = field(default_factory=list)  # path and reason
     answer_files: list[Upload] = field(default_factory=list)
     course_files: int = 0  # of a whole copy of the course; they are not listed
+    login: str = ""  # GitHub Classroom names a repository ASSIGNMENT-LOGIN
     late: str = ""  # in the words of Moodle's worksheet
     ids: tuple[str, ...] = ()  # of their gradebook rows, if the instructor has said which
 

@@ -7,7 +7,7 @@ import os
 import queue
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,9 @@ from ...base.files import MIB, Json, scratch_folder
 from ...build import Build
 from ...build.cmake import flag_for_preprocessor
 from .limits import Limits
-from .overreach import Reach, reaches
+from .object_file import UNREADABLE, ObjectFile
+from .overreach import Reach, reaches, wanted_by
+from .own_copies import new_names
 from .sandbox import Access, Ended, Sandbox
 
 MEMORY_BYTES = {"cpu": 2048 * MIB, "gpu": 12288 * MIB}
@@ -89,6 +91,16 @@ class Launcher:
             if len(path.parts) > 2 and not path.is_relative_to("/usr")
         ]
 
+    def _steps(self, lab: Lab, scratch: Path, flags: Sequence[str]) -> Iterator[list[str]]:
+        yield from self.build.object_steps(lab.file_name, OBJECT, ["-Xcompiler=@flags", *flags])
+        names = ""
+        with suppress(*UNREADABLE):  # reaches() will say so
+            own = ObjectFile((scratch / OBJECT).read_bytes())
+            names = new_names(own, wanted_by(self.build.archives(lab)[0]))
+        (scratch / "names").write_text(names)
+        yield ["objcopy", "--redefine-syms=names", OBJECT, "renamed.o"]
+        yield self.build.link_step(["renamed.o"], Path(PROGRAM), lab)
+
     def compile(
         self,
         lab: Lab,
@@ -113,7 +125,7 @@ class Launcher:
             *own_files,
         ]
         warnings = ""
-        for step in self.build.steps(lab.file_name, lab, ["-Xcompiler=@flags", *flags]):
+        for step in self._steps(lab, scratch, flags):
             ended = self.sandbox.run(step, scratch, Access(visible), self.limits)
             if ended.exit_code != 0:
                 return ended

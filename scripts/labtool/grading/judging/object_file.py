@@ -9,6 +9,7 @@ from typing import NamedTuple
 SYMBOL_TABLE, RELOCATIONS, DYNAMIC_SYMBOLS = 2, 4, 11
 LOCAL, GLOBAL = 0, 1
 FUNCTION, CHOSEN_AT_LOAD = 2, 10
+UNREADABLE = (struct.error, IndexError, ValueError)
 START_OR_END = re.compile(r"\.((preinit|init|fini)_array|ctors|dtors|init|fini|interp)(\..*)?")
 
 

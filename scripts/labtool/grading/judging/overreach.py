@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-import struct
 import subprocess
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from .object_file import DYNAMIC_SYMBOLS, FUNCTION, GLOBAL, LOCAL, ObjectFile, Symbol
+from .object_file import DYNAMIC_SYMBOLS, FUNCTION, GLOBAL, LOCAL, UNREADABLE, ObjectFile, Symbol
 
 # The patterns are for names as the linker sees them: course::text has "6course4text" in it.
 HARNESS = re.compile(r".*(N[rVK]*(6course|7cudacpu)\d).*|(cudacpu|labs|__wrap|__real)_.*|main")
@@ -18,7 +17,7 @@ GIVEN_TO_LABS = re.compile(
     r".*6course(10check_cuda|9open_task|8OpenTask).*|cudacpu_(unread|note_\w+)"
     r"|_ZN7cudacpu\d+(note_address|noted_size|noted_fill|location_of).*"
 )
-# Every file may have its own copy of a template or an inline function, and of these.
+# Every file may have its own copy of a template or an inline function: see own_copies.py.
 MAY_BE_REPEATED = re.compile(r"_Z(?!n[wa]|d[la]).*|DW\.ref\..*|__clang_call_terminate|.*[nN]vtx.*")
 # What initialises statics, and registers kernels.
 BY_THE_COMPILER = re.compile(
@@ -41,14 +40,18 @@ class Reach(NamedTuple):
 
 
 @cache
-def symbols_in(archive: Path, _changed: int) -> frozenset[str]:
-    listed = subprocess.run(["nm", "-gP", archive], capture_output=True, check=True).stdout
+def symbols_in(archive: Path, flags: str, _changed: int) -> frozenset[str]:
+    listed = subprocess.run(["nm", flags, archive], capture_output=True, check=True).stdout
     return frozenset(line.partition(b" ")[0].decode() for line in listed.splitlines())
 
 
 def named_by(archives: Sequence[Path]) -> set[str]:
     """All that the course's code defines or calls."""
-    return {name for path in archives for name in symbols_in(path, path.stat().st_mtime_ns)}
+    return {name for path in archives for name in symbols_in(path, "-gP", path.stat().st_mtime_ns)}
+
+
+def wanted_by(archive: Path) -> frozenset[str]:
+    return symbols_in(archive, "-uP", archive.stat().st_mtime_ns)
 
 
 def reach_of(symbol: Symbol, of_the_course: set[str], of_libraries: set[str]) -> str:
@@ -83,5 +86,5 @@ def reaches(own: bytes, program: bytes, archives: Sequence[Path]) -> set[Reach]:
     of_the_course = named_by(archives)
     try:
         return set(reaches_of(ObjectFile(own), ObjectFile(program), of_the_course))
-    except (struct.error, IndexError, ValueError):
+    except UNREADABLE:
         return {Reach("hides its symbols", "the object file cannot be read")}

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from ...base.course import Lab
 from ...base.files import digest_of, write_atomically
+from ...base.kept import Keeper
 from ...base.terminal import count
 from ...formats.markup import Html, page, table, tag
 from ...formats.written_answers import course_answers, questions_of
@@ -23,7 +24,7 @@ def write_sheet(folder: OutputFolder, marks: Marks) -> None:
     # With a byte order mark, Excel also saves it as UTF-8.
     data = csv_text(rows, marks.separator).removeprefix("\ufeff").encode("utf-8-sig", "replace")
     if path.exists() and digest_of(path.read_bytes()) != marks.written_digest:
-        folder.keeper.keep(FILE_NAME)
+        Keeper(folder.path).keep(FILE_NAME)
     write_atomically(path, data)
     marks.written_digest = digest_of(data)
 
