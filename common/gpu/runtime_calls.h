@@ -107,6 +107,8 @@ inline bool decode_runtime_call(const std::string& name, const void* parameters,
       {"cudaEventQuery", Op::query_event},
       {"cudaStreamQuery", Op::query_stream},
       {"cudaEventElapsedTime", Op::elapsed},
+      {"cudaLaunchHostFunc", Op::callback},
+      {"cudaStreamAddCallback", Op::callback},
   };
   out.call = name.substr(0, name.find('_'));  // without _v2 or _ptsz
   const auto found = traced.find(out.call);
@@ -140,6 +142,7 @@ inline bool decode_runtime_call(const std::string& name, const void* parameters,
       if (has("With")) out.flags = in.next<unsigned>();
       break;
     case Op::destroy_stream:
+    case Op::callback:
     case Op::sync_stream:
     case Op::query_stream: out.stream = in.stream(); break;
     case Op::destroy_event:

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <map>
-#include <set>
+#include <numeric>
 #include <utility>
 
 #include "base/text.h"
@@ -46,6 +46,8 @@ Technique waits_for_its_work() {
             for (const Operation& call : trace) {
               const StreamOrder::Ticket ticket = replay(call, order);
               if (call.is_work()) queued.emplace_back(ticket, &call);
+              if (call.op == Op::callback && call.was_awaited)
+                order.host_waits_for_stream(call.stream);
             }
             for (auto it = queued.rbegin(); it != queued.rend(); ++it) {
               if (order.finished(it->first)) continue;
@@ -88,9 +90,10 @@ Technique stays_on_stream(const void* stream) {
 Technique spreads_over_streams(std::size_t streams) {
   return {"two_streams", [=](const Trace& trace) -> Verdict {
             const std::string expected =
-                text("work that alternates over ", streams, " streams of its own");
-            std::set<Handle> used;
-            std::size_t switches = 0;
+                text("work that is shared out over ", streams, " streams of its own");
+            std::map<Handle, std::size_t> used;
+            std::size_t pieces = 0;
+
             const Operation* previous = nullptr;
             for (const Operation& call : trace) {
               if (!call.is_work()) continue;
@@ -100,16 +103,21 @@ Technique spreads_over_streams(std::size_t streams) {
                     "pass the chunk's stream; a launch takes it fourth: <<<b, t, 0, stream>>>",
                     call.site};
               }
-              used.insert(call.stream);
-              switches += previous != nullptr && previous->stream != call.stream ? 1 : 0;
+              ++used[call.stream];
+              ++pieces;
+
               previous = &call;
             }
-            if (used.size() >= streams && switches >= streams) return {};
-            return Flaw{expected,
-                        used.size() < streams ? text("it uses ", used.size())
-                                              : "it fills one stream and then the other",
-                        "queue the chunks in order, chunk i on streams[i % 2]",
-                        previous == nullptr ? CallSite{} : previous->site};
+            const std::size_t busiest = std::accumulate(
+                used.begin(), used.end(), std::size_t{0},
+                [](std::size_t most, const auto& each) { return std::max(most, each.second); });
+            if (used.size() >= streams && 4 * busiest <= 3 * pieces) return {};
+            return Flaw{
+                expected,
+                used.size() < streams
+                    ? text("it uses ", used.size())
+                    : text("one stream gets ", busiest, " of the ", pieces, " copies and launches"),
+                "put chunk i on streams[i % 2]", previous == nullptr ? CallSite{} : previous->site};
           }};
 }
 

@@ -22,9 +22,9 @@ inline StreamOrder::Ticket replay(const Operation& operation, StreamOrder& order
     case Op::query_event: order.host_waits_for_event(operation.event); break;
     case Op::sync_stream:
     case Op::query_stream: order.host_waits_for_stream(operation.stream); break;
-    case Op::sync_device: order.host_waits_for_device(); break;
+    case Op::sync_device: order.host_waits_for_all(); break;
     case Op::release:
-      if (operation.call != "cudaFreeAsync") order.host_waits_for_device();
+      if (operation.call != "cudaFreeAsync") order.host_waits_for_all();
       break;
     case Op::create_stream:
       if (operation.flags == non_blocking) order.mark_non_blocking(operation.stream);

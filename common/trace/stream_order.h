@@ -21,14 +21,25 @@ class StreamOrder {
 
   void mark_non_blocking(Handle stream) { non_blocking_.insert(stream); }
 
+  // Each device has a default stream of its own. A stream starts out on that of the first.
+  void put_on_device(Handle stream, Handle its_default) {
+    if (its_default != default_stream) defaults_[stream] = its_default;
+  }
+
+  Handle default_of(Handle stream) const {
+    const auto found = defaults_.find(stream);
+    return found == defaults_.end() ? default_stream : found->second;
+  }
+
   Ticket enqueue(Handle stream) {
     Clock& clock = busy_[stream];
-    if (stream == default_stream) {
+    const Handle its_default = default_of(stream);
+    if (stream == its_default) {
       for (const auto& [other, theirs] : busy_) {
-        if (other != stream && non_blocking_.count(other) == 0) merge(clock, theirs);
+        if (holds_up(other, stream)) merge(clock, theirs);
       }
-    } else if (non_blocking_.count(stream) == 0 && busy_.count(default_stream) != 0) {
-      merge(clock, busy_[default_stream]);
+    } else if (non_blocking_.count(stream) == 0 && busy_.count(its_default) != 0) {
+      merge(clock, busy_[its_default]);
     }
     clock[stream] = ++issued_;
     return {stream, issued_};
@@ -50,14 +61,28 @@ class StreamOrder {
     merge(busy_[stream], events_[event]);
   }
 
+  void stream_waits_for_stream(Handle stream, Handle other) {
+    enqueue(other);
+    enqueue(stream);
+    merge(busy_[stream], busy_[other]);
+  }
+
   void host_waits_for_event(Handle event) { finish(events_[event]); }
 
   void host_waits_for_stream(Handle stream) {
-    if (stream == default_stream) enqueue(stream);
+    if (stream == default_of(stream)) enqueue(stream);
     if (busy_.count(stream) != 0) finish(busy_[stream]);
   }
 
-  void host_waits_for_device() {
+  void host_waits_for_device(Handle its_default) {
+    Clock all;
+    for (const auto& [stream, clock] : busy_) {
+      if (default_of(stream) == its_default) merge(all, clock);
+    }
+    finish(all);
+  }
+
+  void host_waits_for_all() {
     for (const auto& [stream, clock] : busy_) merge(finished_, clock);
     busy_.clear();
   }
@@ -74,8 +99,7 @@ class StreamOrder {
   Ticket newest(Handle stream) const {
     Ticket last;
     for (const auto& [other, clock] : busy_) {
-      const bool awaited =
-          other == stream || (stream == default_stream && non_blocking_.count(other) == 0);
+      const bool awaited = other == stream || holds_up(other, stream);
       if (awaited && clock.at(other) > last.number) last = {other, clock.at(other)};
     }
     return last;
@@ -83,6 +107,11 @@ class StreamOrder {
 
  private:
   using Clock = std::map<Handle, std::uint64_t>;
+
+  bool holds_up(Handle stream, Handle a_default) const {
+    return stream != a_default && default_of(stream) == a_default &&
+           non_blocking_.count(stream) == 0;
+  }
 
   static bool covers(const Clock& clock, Ticket work) {
     const auto found = clock.find(work.stream);
@@ -103,6 +132,7 @@ class StreamOrder {
   std::map<Handle, Clock> busy_;
   std::map<Handle, Clock> events_;
   std::set<Handle> non_blocking_;
+  std::map<Handle, Handle> defaults_;
   Clock finished_;
   std::uint64_t issued_ = 0;
 };

@@ -34,6 +34,7 @@ enum class Op {
   query_stream,
   elapsed,
   look_at_error,  // only in a close trace
+  callback,
 };
 
 enum class Memory { pageable, pinned, registered, device, managed };
@@ -69,6 +70,8 @@ struct Operation {
   std::array<unsigned, 3> grid = {}, block = {};  // x, y and z of a launch
   int device = 0;                                 // where a prefetch to a GPU goes
   std::shared_ptr<const KernelEffects> effects = nullptr;
+  // Of a callback: the host has heard from it. A GPU cannot tell, so there it is taken on trust.
+  bool was_awaited = true;
 
   void set_shape(std::array<unsigned, 3> of_grid, std::array<unsigned, 3> of_block) {
     grid = of_grid;

@@ -24,7 +24,8 @@ function(cudacpu_library target type)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-cudacpu_library(cudacpu_source_tools STATIC compiler/arguments.cpp compiler/libraries.cpp compiler/tokens.cpp compiler/unread.cpp)
+cudacpu_library(cudacpu_source_tools STATIC compiler/arguments.cpp compiler/libraries.cpp compiler/tokens.cpp compiler/unread.cpp
+                compiler/unset.cpp)
 add_executable(cudacpu_compile "${cpu_folder}/compiler/main.cpp")
 target_link_libraries(cudacpu_compile PRIVATE cudacpu_source_tools)
 target_compile_definitions(cudacpu_compile PRIVATE ${toolkit_facts})
@@ -94,7 +95,9 @@ extern "C" const char* labs_shipped_card(const char* name) {
 target_sources(labs_runtime PRIVATE "${PROJECT_BINARY_DIR}/shipped_cards.cpp")
 set_source_files_properties("${PROJECT_BINARY_DIR}/shipped_cards.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-set(wrapped malloc calloc realloc free memcpy memmove memset memcmp fread fwrite _ZNSt6thread20hardware_concurrencyEv)
+set(wrapped malloc calloc realloc free memcpy memmove memset memcmp fread fwrite read write
+    pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock sem_post sem_wait sem_trywait sem_timedwait
+    _ZNSt6thread20hardware_concurrencyEv)
 list(TRANSFORM wrapped PREPEND "--wrap=")
 list(JOIN wrapped "," wrapped)
 set(labs_link_tail "-Wl,${wrapped},--undefined=cudacpu_start" -pthread -ldl)

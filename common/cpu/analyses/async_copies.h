@@ -17,6 +17,8 @@ class AsyncCopyCheck : public Observer {
   void on_access(const WarpAccess& access) override;
   void on_copies_committed(const Thread& first_of_warp, Lanes lanes) override;
   void on_copies_awaited(const Thread& first_of_warp, Lanes lanes, unsigned batches_left) override;
+  void on_copies_tied(const Thread& first_of_warp, Lanes lanes, const Address* barriers) override;
+  void on_signal(const Signal& signal) override;
 
  private:
   // A thread numbers its batches from 1.
@@ -29,12 +31,19 @@ class AsyncCopyCheck : public Observer {
     const std::string* line = nullptr;
   };
 
+  // Copies that a barrier object waits for.
+  struct Tie {
+    unsigned thread, batch;
+    Address barrier;
+    bool phase_is_over = false;
+  };
   struct Block {
+    std::vector<Tie> ties;
     std::vector<Batches> threads;
     std::vector<Copy> words;  // the last copy into each
   };
 
-  void report(const Thread& thread, Access kind, const Copy& copy, bool is_committed);
+  void report(const Thread& thread, Access kind, const Copy& copy, const Block& block);
 
   FindingLog& log_;
   std::vector<Block> blocks_;  // by seat

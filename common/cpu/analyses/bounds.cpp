@@ -11,6 +11,18 @@ bool is_below(const StrayAccess& access) {
          (access.buffer != nullptr ? access.buffer->bytes : access.valid).begin;
 }
 
+// Buffers lie so far apart that a wild index still tells which one it was meant for.
+const Buffer* argument_near(const Launch& launch, Address address) {
+  std::vector<Launch::Pointer> pointers = launch.pointers;
+  for (const Launch::Member& member : launch.members) pointers.push_back(member.pointer);
+  for (const Launch::Pointer& pointer : pointers) {
+    if (pointer.buffer != nullptr && pointer.buffer->memory != Memory::registered &&
+        address - pointer.address + reach_of_an_index < 2 * reach_of_an_index)
+      return pointer.buffer;
+  }
+  return nullptr;
+}
+
 // A guard on the upper bound is no help against any of these.
 std::optional<std::string> advice_on_index(const StrayAccess& access) {
   const bool is_wild =
@@ -89,6 +101,12 @@ Explanation BoundsCheck::explain(const StrayAccess& access) const {
   if (access.bytes.begin < page_bytes) {
     return {Kind::null_pointer, action + " through a null pointer",
             "pass the kernel a pointer from cudaMalloc, and check that the allocation succeeded"};
+  }
+  if (const Buffer* meant = argument_near(*access.thread.launch, access.bytes.begin)) {
+    if (auto explanation = meant->check(access.bytes, action)) {
+      explanation->fix = "the index is far outside the buffer: find out where it comes from";
+      return *explanation;
+    }
   }
   return {Kind::host_pointer_on_device,
           action + (is_on_heap_(access.bytes.begin)

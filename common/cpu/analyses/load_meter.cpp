@@ -140,7 +140,8 @@ void LoadMeter::on_access(const WarpAccess& access) {
   } else if (access.bytes <= 16) {
     wait = use_shared_memory(access);
   }
-  if (access.operation->is_async) {  // it needs no register, and holds nothing up
+  if (access.operation->is_async &&
+      access.bytes <= 16) {  // it needs no register, and holds nothing up
     warp_->copies_arrive = std::max(warp_->copies_arrive, start_ + wait);
     return;
   }

@@ -33,6 +33,31 @@ std::string advice_on_barrier(const Race& race) {
          line_text(second, here) + ", where every thread reaches it";
 }
 
+std::string advice_on_two_stores(const Race& race) {
+  const bool is_dynamic =
+      race.buffer == nullptr && is_dynamic_shared(*race.later.thread.launch, race.address);
+  return std::string(is_dynamic
+                         ? "if the two lines mean different arrays, those overlap in the dynamic "
+                           "shared memory: start each where the one before ends, and add up the "
+                           "launch's size to match. If "
+                         : "if the two lines mean different elements, check their indices. If ") +
+         "one is to overwrite the other, " + advice_on_barrier(race);
+}
+
+// Empty unless the kernel has all that a flag needs, but for one fence.
+std::string advice_on_fence(const Race& race) {
+  if (race.lacks_readers_fence) {
+    return "the flag is set, but the reader's cache may hold an older value: call __threadfence() "
+           "after the wait, or load the flag with memory_order_acquire";
+  }
+  if (!race.lacks_writers_fence || !race.after_listening || !race.crosses_blocks() ||
+      race.writer().is_atomic)
+    return "";
+  return race.writer().thread.in_grid() +
+         " never calls __threadfence(), and another thread's fence before the barrier does not "
+         "cover its store: have every thread that stores call it, before __syncthreads()";
+}
+
 std::string advice_on(const Race& race) {
   const bool crosses = race.crosses_blocks();
   if (race.earlier.is_atomic && race.later.is_atomic)
@@ -40,10 +65,22 @@ std::string advice_on(const Race& race) {
   if (race.earlier.is_atomic || race.later.is_atomic) {
     // An atomic clear or read would end the race and leave the result to chance.
     if (!crosses) return advice_on_barrier(race);
-    return "no barrier orders blocks: clear it with cudaMemset before this kernel, and read the "
-           "result "
-           "after it; a plain update such as += must be an atomic too";
+    const Race::Side& plain = race.earlier.is_atomic ? race.later : race.earlier;
+    if (plain.kind == reading && !race.has_second_writer) {
+      return "other blocks may not have got that far, and neither __syncthreads() nor "
+             "__threadfence() waits for them: end the kernel after the atomics, and read the "
+             "result in a second one";
+    }
+    return "no barrier orders blocks: take the plain write out of this kernel, since a first value "
+           "must be there before the launch; an update such as += must be an atomic too";
   }
+  if (race.buffer != nullptr && !holds_numbers(*race.later.thread.launch, *race.buffer) &&
+      (race.has_second_writer || race.other().kind == writing))
+    return "give each thread an element of its own: the index must differ in every block, and in "
+           "each of x, y and z";
+  if (race.other().kind == writing && !crosses &&
+      race.earlier.thread.line != race.later.thread.line)
+    return advice_on_two_stores(race);
   if (race.other().kind == writing) {
     const bool has_rows = race.later.thread.launch->block.y > 1;
     return std::string("give each thread an element of its own") +
@@ -74,7 +111,9 @@ Explanation explain_race(const Race& race) {
   const Thread& later = race.later.thread;
   const Thread& earlier = race.earlier.thread;
   std::string fix = advice_on(race);
-  if (race.after_listening && !(race.earlier.is_atomic && race.later.is_atomic)) {
+  if (const std::string fence = advice_on_fence(race); !fence.empty()) {
+    fix = fence;
+  } else if (race.after_listening && !(race.earlier.is_atomic && race.later.is_atomic)) {
     fix += std::string(
                ". If a flag or lock is meant to order them, keep both accesses under it, with "
                "__threadfence()") +

@@ -23,7 +23,9 @@ struct Race {
   std::size_t element_bytes;
   const std::string* last_barrier;  // that the later thread passed
   bool has_second_writer = false;
-  bool after_listening = false;  // the later thread's block has looked at a flag or a lock
+  bool after_listening = false;      // the later thread's block has looked at a flag or a lock
+  bool lacks_readers_fence = false;  // a flag orders the two, but for that
+  bool lacks_writers_fence = false;  // others fence, but no thread with the writer's number
 };
 
 Explanation explain_race(const Race& race);

@@ -54,6 +54,11 @@ bool stores_the_same(const WarpAccess& access, const Run& run, int lane, Address
          access.stored_byte(lane, byte) == replaced_byte(access, run, lane, byte);
 }
 
+bool may_come_from_cache(const WarpAccess& access) {
+  return access.kind == reading && access.operation->ordering.strength == Ordering::plain &&
+         !access.operation->skips_cache;
+}
+
 // nvcc loads a whole vector to get some of its elements.
 std::uint64_t wanted_bytes(const WarpAccess& access) {
   const MemoryOperation& operation = *access.operation;
@@ -112,6 +117,7 @@ void RaceCheck::on_signal(const Signal& signal) {
 void RaceCheck::on_fence(const Thread& first_of_warp, Lanes lanes, bool within_block) {
   BlockHistory& block = *blocks_[first_of_warp.seat];
   block.order.fence(first_of_warp.warp(), lanes, within_block);
+  if (!within_block) ever_fenced_[first_of_warp.warp()] |= lanes;
   for_each_lane(block.unless_fenced.empty() ? 0 : lanes, [&](int lane) {
     const auto found = block.unless_fenced.find(first_of_warp.number + lane);
     if (found != block.unless_fenced.end() && !(within_block && found->second.crosses_blocks()))
@@ -280,7 +286,12 @@ void RaceCheck::compare(const Newcomer& mine, Stretch& stretch, VisitPool& visit
                          theirs.time},
                         thread);
         if (found == Order::certain) continue;
-        const Race race = race_between(mine, lane, theirs, their_lane, byte);
+        Race race = race_between(mine, lane, theirs, their_lane, byte);
+        if (found == Order::but_for_the_cache) {
+          if (!race.crosses_blocks() || !may_come_from_cache(mine.access)) continue;
+          race.lacks_readers_fence = true;
+          return note(race);
+        }
         if (found == Order::none || theirs.under_lock == 0) return note(race);
         mine.block.unless_fenced.insert_or_assign(thread, race);
         if (visit.kind != writing) order.learn_from_lock(thread);
@@ -333,7 +344,11 @@ void RaceCheck::look_for_second_writers(const WarpAccess& access) {
 }
 
 void RaceCheck::on_kernel_end() {
-  for (const auto& [array, race] : std::exchange(races_, {})) {
+  const bool has_fences = ever_fenced_ != decltype(ever_fenced_){};
+  for (auto& [array, race] : std::exchange(races_, {})) {
+    const Thread& writer = race.writer().thread;
+    race.lacks_writers_fence = has_fences && !has_lane(ever_fenced_[writer.warp()],
+                                                       static_cast<int>(writer.number % warp_size));
     if (log_.note_racing_lines(race.earlier.thread.line, race.later.thread.line))
       log_.report(race.later.thread.place(), explain_race(race));
   }

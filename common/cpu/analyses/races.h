@@ -69,6 +69,7 @@ class RaceCheck : public Observer {
   const bool signals_;
   GlobalHistory& global_;
   Flags grid_flags_;
+  std::array<Lanes, 32> ever_fenced_ = {};             // by warp, in any block
   std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
   // One for each array. They wait for the kernel's end, since later accesses decide the advice.
   std::vector<std::pair<Address, Race>> races_;

@@ -12,6 +12,7 @@ constexpr std::size_t most_locks_held = 8;
 
 void Knowledge::join(const Knowledge& other) {
   known.join(other.known);
+  polled.join(other.polled);
   fenced_for_block.join(other.fenced_for_block);
   fenced_for_grid.join(other.fenced_for_grid);
 }
@@ -43,9 +44,12 @@ Order BlockOrder::order(const Moment& earlier, unsigned thread) const {
            earlier.time < clock.at(key_of_block(earlier.block));
   };
   if (has_it(common_.known)) return Order::certain;
-  if (thread >= threads_.size()) return Order::none;
-  if (has_it(threads_[thread].knowledge.known)) return Order::certain;
-  return has_it(threads_[thread].from_lock) ? Order::by_lock : Order::none;
+  const ThreadState* own = thread < threads_.size() ? &threads_[thread] : nullptr;
+  if (own != nullptr && has_it(own->knowledge.known)) return Order::certain;
+  if (own != nullptr && has_it(own->from_lock)) return Order::by_lock;
+  const bool was_polled =
+      has_it(common_.polled) || (own != nullptr && has_it(own->knowledge.polled));
+  return was_polled ? Order::but_for_the_cache : Order::none;
 }
 
 bool BlockOrder::holds_lock(unsigned thread) const {
@@ -69,6 +73,8 @@ Clock BlockOrder::past_of(unsigned thread, const Clock& own) const {
   Clock past = common_.known;
   past.join(threads_[thread].knowledge.known);
   past.join(threads_[thread].from_lock);
+  past.join(common_.polled);
+  past.join(threads_[thread].knowledge.polled);
   past.join(own);
   if (barrier_time_ != 0) past.join({key_of_block(block_), barrier_time_});
   if (times.synced > barrier_time_) past.join({key_of_warp(block_, warp), times.synced});
@@ -156,11 +162,16 @@ void BlockOrder::fence(unsigned warp, Lanes lanes, bool within_block) {
     const unsigned thread = warp * warp_size + lane;
     ThreadState& state = state_of(thread);
     state.fenced_since_locking = true;
+    if (!within_block) {
+      state.knowledge.known.join(common_.polled);
+      state.knowledge.known.join(state.knowledge.polled);
+    }
     state.from_lock.join(std::exchange(state.locked_in_block, {}));
     if (!within_block) state.from_lock.join(std::exchange(state.locked_in_grid, {}));
     if (of_warp.empty()) {
       past = past_of(thread, {key_of_thread(block_, thread), now_});
     } else if (lane == 0 || !state.from_lock.empty() ||
+               (within_block && !state.knowledge.polled.empty()) ||
                !state.knowledge.known.is_same_as(known_before)) {
       past = past_of(thread, of_warp);
       known_before = state.knowledge.known;
@@ -192,20 +203,21 @@ bool BlockOrder::signal(const Signal& signal) {
   return unlocks;
 }
 
-// The manual's own example reads on after a flag with no second fence. Only a lock needs one here.
+// NVIDIA's own example takes a ticket from a counter, and reads on with no second fence. So only a
+// lock, and a flag that is merely looked at, need one here.
 void BlockOrder::acquire(const Signal& signal) {
   ThreadState& state = threads_[signal.thread.number];
-  const auto read = [&](const Flags& flags, Clock& until_fence) {
+  const bool only_looks = !signal.ordering.acquires && signal.before == signal.after;
+  const auto read = [&](const Flags& flags, Clock& from_flag, Clock& until_fence) {
     const auto found = flags.find(signal.address);
     if (found == flags.end()) return;
     const auto& [clock, is_lock] = found->second;
-    (!is_lock                   ? state.knowledge.known
-     : signal.ordering.acquires ? state.from_lock
-                                : until_fence)
-        .join(clock);
+    (!is_lock ? from_flag : signal.ordering.acquires ? state.from_lock : until_fence).join(clock);
   };
-  read(flags_, state.locked_in_block);
-  if (!signal.ordering.within_block) read(grid_flags_, state.locked_in_grid);
+  read(flags_, state.knowledge.known, state.locked_in_block);
+  if (signal.ordering.within_block) return;
+  read(grid_flags_, only_looks ? state.knowledge.polled : state.knowledge.known,
+       state.locked_in_grid);
 }
 
 void BlockOrder::publish(const Signal& signal, bool unlocks) {

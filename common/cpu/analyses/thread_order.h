@@ -21,12 +21,14 @@ struct Moment {
 };
 
 // Who gets a lock first is chance, so a lock orders only what both threads did while holding it.
-enum class Order { none, by_lock, certain };
+// A flag that was polled with no fence orders all but a load that the SM's cache may answer.
+enum class Order { none, by_lock, but_for_the_cache, certain };
 
 struct Knowledge {
   void join(const Knowledge& other);
 
   Clock known;
+  Clock polled;            // known from the next fence on
   Clock fenced_for_block;  // what the next flag that is set passes on
   Clock fenced_for_grid;
 };

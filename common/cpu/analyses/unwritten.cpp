@@ -1,7 +1,9 @@
 #include "cpu/analyses/unwritten.h"
 
 #include "cpu/core/arrays.h"
+#include "cpu/core/fresh_host_memory.h"
 #include "cpu/core/source.h"
+#include "cpu/include/cudacpu/unset.h"
 
 namespace cudacpu {
 
@@ -31,7 +33,8 @@ void UnwrittenCheck::on_access(const WarpAccess& access) {
       target.written->add(bytes);
       note_writer(access, run);
     } else if (!target.written->holds(bytes)) {
-      return watch_closely(access);
+      if (run.buffer != nullptr) notice_host_writes(*run.buffer, bytes);
+      if (!target.written->holds(bytes)) return watch_closely(access);
     }
   }
 }
@@ -43,6 +46,8 @@ void UnwrittenCheck::on_access(const WarpAccess& access) {
   if (access.kind == atomic_update) cargo.lanes = 0;
   for (const Run& run : access) {
     const Target target = target_of(access, run);
+    if (run.buffer != nullptr && access.kind != writing)
+      notice_host_writes(*run.buffer, {run.begin + target.shift, run.end + target.shift});
     for (int lane = run.first_lane; lane < run.end_lane; ++lane) {
       if (access.kind != writing) load_garbage(access, target, lane, cargo);
       if (access.kind == reading) continue;
@@ -52,7 +57,8 @@ void UnwrittenCheck::on_access(const WarpAccess& access) {
       }
       // A lab may warm up or time a kernel on garbage. Its driver reads the results that matter.
       const bool can_wait =
-          target.shared != nullptr || (log_.is_holding() && target.written != nullptr);
+          target.shared != nullptr || (log_.is_holding() && target.written != nullptr &&
+                                       stored.sources[lane].kind != GarbageSource::variable);
       if (has_lane(stored.lanes, lane) && stored.sources[lane].computed && !can_wait) {
         on_garbage_use({access.first_of_warp.lane(lane), GarbageUse::result, stored.sources[lane]});
         stored.lanes &= ~(Lanes{1} << lane);
@@ -133,13 +139,27 @@ const Buffer* UnwrittenCheck::buffer_of(const GarbageSource& source) const {
 Explanation UnwrittenCheck::explain_read(const GarbageSource& source, const Buffer* buffer) const {
   const std::string reader =
       Thread{&launch_, source.block, source.thread, 0, source.line}.description();
+  if (source.kind == GarbageSource::variable) {
+    std::string name = "a variable";
+    for (const std::string& each : names_at(*source.line)) {
+      if (hash_of_name(each.c_str()) == source.address) name = each;
+    }
+    return {Kind::unwritten, reader + " uses " + name + ", which is declared here with no value",
+            "a variable starts as garbage, so give it a first value where you declare it: = 0 for "
+            "a sum, and = {} for an array of sums"};
+  }
   if (source.kind == GarbageSource::absent_lane) {
+    const auto threads = static_cast<std::size_t>(launch_.block.volume());
+    const bool exists =
+        source.thread / warp_size * std::size_t{warp_size} + source.address < threads;
     return {
         Kind::wrong_mask,
         reader + " shuffles a value from lane " + std::to_string(source.address) +
-            ", which takes no part in the call",
-        "let all 32 lanes make the call, with a neutral value such as 0 where they have none, or "
-        "ignore what comes from a lane outside the mask"};
+            (exists ? ", which takes no part in the call"
+                    : ", which a block of " + std::to_string(threads) + " threads does not have"),
+        std::string(exists ? "let all 32 lanes make the call" : "launch a multiple of 32 threads") +
+            ", with a neutral value where a lane has none (0 for a sum, -INFINITY for a maximum), "
+            "or ignore what comes from such a lane"};
   }
   const std::string reads =
       reader + " reads " + element_text(launch_, buffer, source.address, source.element_bytes);
@@ -160,6 +180,7 @@ void UnwrittenCheck::on_garbage_use(const GarbageUse& use) {
                             ? shared_array_of(launch_, source.address)
                             : 0;
   if (findings_.count(array) != 0) return;
+  if (source.kind == GarbageSource::variable && std::exchange(has_named_a_variable_, true)) return;
   Explanation explanation = explain_read(source, buffer);
   explanation.what += std::string(", and the value ") + uses[use.type];
   if (use.thread.line != nullptr && use.thread.line != source.line)
@@ -169,6 +190,9 @@ void UnwrittenCheck::on_garbage_use(const GarbageUse& use) {
     explanation = explain_gaps(*buffer, source.address - buffer->bytes.begin);
     explanation.what.insert(0, what);
   }
+  // No other mistake can be its cause.
+  if (source.kind == GarbageSource::variable)
+    return log_.report({launch_.site, source.line}, explanation);
   if (use.type == GarbageUse::address) in_address_ = array;
   findings_.emplace(array, std::pair(Place(launch_.site, source.line), explanation));
 }

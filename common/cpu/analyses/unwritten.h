@@ -49,6 +49,7 @@ class UnwrittenCheck : public Observer {
   // One for each array. They wait for the kernel's end, since a race may turn out to be the cause.
   std::map<Address, std::pair<Place, Explanation>> findings_;
   std::optional<Address> in_address_;
+  bool has_named_a_variable_ = false;
 };
 
 }  // namespace cudacpu

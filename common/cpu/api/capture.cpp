@@ -2,8 +2,8 @@
 
 namespace cudacpu {
 
-void Captures::begin(Handle stream, bool relaxed) {
-  if (stream == course::default_stream) {
+void Captures::begin(Handle stream, cudaStreamCaptureMode how) {
+  if (handles_.is_default(stream)) {
     fail_call(cudaErrorStreamCaptureUnsupported, "the default stream cannot be captured",
               "capture a stream from cudaStreamCreate");
   }
@@ -11,7 +11,8 @@ void Captures::begin(Handle stream, bool relaxed) {
     fail_call(cudaErrorIllegalState, "this stream is being captured already",
               "call cudaStreamEndCapture first");
   }
-  captures_.push_back({stream, relaxed, {{stream, {course::default_stream}}}});
+  captures_.push_back(
+      {stream, how, std::this_thread::get_id(), {{stream, {course::default_stream}}}});
 }
 
 Graph Captures::end(Handle stream) {
@@ -77,8 +78,13 @@ bool Captures::take_wait(const Operation& operation) {
              [this](Operation& node) { queue_.order.stream_waits(node.stream, node.event); });
     return true;
   }
-  forbid_on(operation.stream);
-  return false;
+  Capture* const capture = capture_of(operation.stream);
+  if (capture == nullptr) return forbid_on(operation.stream), false;
+  if (handles_.events.at(operation.event).recorded.number == 0) return true;
+  capture->spoilt = true;
+  fail_call(cudaErrorStreamCaptureIsolation,
+            "a graph cannot wait for an event that was recorded outside its capture",
+            "wait for it before cudaStreamBeginCapture, or before you launch the graph");
 }
 
 void Captures::forbid_on(Handle stream) {
@@ -89,7 +95,7 @@ void Captures::forbid_on(Handle stream) {
                 "this stream is being captured, so its work has not run",
                 "make this call after cudaStreamEndCapture");
     }
-    if (stream == course::default_stream &&
+    if (stream == queue_.order.default_of(capture.origin) &&
         handles_.flags_of(capture.origin) != cudaStreamNonBlocking) {
       capture.spoilt = true;
       fail_call(cudaErrorStreamCaptureImplicit,
@@ -99,9 +105,32 @@ void Captures::forbid_on(Handle stream) {
   }
 }
 
-void Captures::forbid_everywhere(bool unless_relaxed) {
+void Captures::forbid_on_device(int device) {
   for (const Capture& capture : captures_) {
-    if (!unless_relaxed || !capture.relaxed) forbid_on(capture.origin);
+    if (handles_.device_of(capture.origin) == device) forbid_on(capture.origin);
+  }
+}
+
+void Captures::forbid_unsafe_call() {
+  for (Capture& capture : captures_) {
+    const bool is_own = capture.thread == std::this_thread::get_id();
+    if (capture.how != cudaStreamCaptureModeGlobal &&
+        !(is_own && capture.how == cudaStreamCaptureModeThreadLocal))
+      continue;
+    capture.spoilt = true;
+    fail_call(cudaErrorStreamCaptureUnsupported,
+              "this call is not allowed while a stream is being captured",
+              "make it before cudaStreamBeginCapture, or after cudaStreamEndCapture");
+  }
+}
+
+void Captures::forbid_captured_event(Handle event, bool spoils) {
+  for (Capture& capture : captures_) {
+    if (capture.events.count(event) == 0) continue;
+    capture.spoilt |= spoils;
+    fail_call(cudaErrorCapturedEvent,
+              "this event was recorded in a capture, so its work has not run",
+              "record it outside the capture, around the graph's launch");
   }
 }
 

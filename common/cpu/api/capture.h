@@ -4,6 +4,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <thread>
 #include <vector>
 
 #include "cpu/api/handles.h"
@@ -23,7 +24,7 @@ class Captures {
  public:
   Captures(Handles& handles, Queue& queue) : handles_(handles), queue_(queue) {}
 
-  void begin(Handle stream, bool relaxed);
+  void begin(Handle stream, cudaStreamCaptureMode how);
   Graph end(Handle stream);
   cudaStreamCaptureStatus status_of(Handle stream);
 
@@ -34,7 +35,9 @@ class Captures {
 
   // Fail the call and spoil the capture: a graph cannot wait for the host, or make it wait.
   void forbid_on(Handle stream);
-  void forbid_everywhere(bool unless_relaxed);
+  void forbid_on_device(int device);
+  void forbid_unsafe_call();  // one that only the capture's mode can allow
+  void forbid_captured_event(Handle event, bool spoils = true);
 
  private:
   struct Branch {
@@ -44,7 +47,8 @@ class Captures {
 
   struct Capture {
     Handle origin;
-    bool relaxed;
+    cudaStreamCaptureMode how;
+    std::thread::id thread;
     std::map<Handle, Branch> branches = {};
     std::map<Handle, Handle> events =
         {};  // each stands for the newest record of the program's event

@@ -34,6 +34,15 @@ void adopt(const Settings& settings) {
   r.chip.kernel_seconds = settings.kernel_seconds;
 }
 
+void note_awaited_callbacks(course::Trace& trace) {
+  const std::vector<Ticket> tickets = std::exchange(runtime().scrutiny.traced_callbacks, {});
+  auto ticket = tickets.begin();
+  for (Operation& call : trace) {
+    if (call.op == Op::callback && call.succeeded && ticket != tickets.end())
+      call.was_awaited = runtime().queue.order.finished(*ticket++);
+  }
+}
+
 // At addresses that no process has, and far enough apart that no wrong index finds another.
 void* add_hollow_buffer(std::size_t number, std::size_t bytes) {
   const RuntimeLock lock;
@@ -41,6 +50,7 @@ void* add_hollow_buffer(std::size_t number, std::size_t bytes) {
   Buffer hollow{{begin, begin + bytes}, {begin, begin + bytes}};
   hollow.variable = "a device buffer";
   hollow.is_hollow = true;
+  hollow.device = current_device;
   runtime().buffers.add(hollow);
   return pointer_to(begin);
 }
@@ -65,6 +75,7 @@ void record_into(course::Trace* trace, bool close) {
   const RuntimeLock lock;
   Runtime& r = runtime();
   if (r.timing != nullptr && r.trace != nullptr) r.timing->finish_trace(*r.trace);
+  if (r.trace != nullptr) note_awaited_callbacks(*r.trace);
   r.trace = trace;
   r.scrutiny.is_close = trace != nullptr && close;
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cpu/core/arrays.h"
+#include "cpu/core/fresh_host_memory.h"
 #include "cpu/core/source.h"
 
 namespace cudacpu {
@@ -29,11 +30,14 @@ void CopiedGarbage::note_writes(const course::Operation& operation, const std::v
                                 const std::vector<Range>& from) {
   const Buffer* target = buffers_.at(to[0].begin);
   const Buffer* source = from.empty() ? nullptr : buffers_.at(from[0].begin);
+  for (std::size_t i = 0; source != nullptr && i < from.size(); ++i)
+    notice_host_writes(*source,
+                       {from[i].begin - source->bytes.begin, from[i].end - source->bytes.begin});
   const bool may_have_gaps =
       source != nullptr && source->contents != nullptr && !source->contents->written.is_full();
   if (target == nullptr || target->memory != Memory::device) {
     for (const Range row : to) forget(row);
-    if (may_have_gaps) add_holes(operation, *source, to, from);
+    if (may_have_gaps && source->memory == Memory::device) add_holes(operation, *source, to, from);
     return;
   }
   if (target->contents == nullptr) return;
@@ -48,8 +52,41 @@ void CopiedGarbage::note_writes(const course::Operation& operation, const std::v
   for (const Range row : to)
     contents.written.add({row.begin - target->bytes.begin, row.end - target->bytes.begin});
   for (const Range gap : gaps) contents.written.remove(gap);
+  if (!gaps.empty() && source->memory != Memory::device)
+    note_upload_of_gaps(operation, *source, *target, gaps);
   contents.last_writer = gaps.empty() ? Contents::Writer{operation.call, operation.site}
                                       : source->contents->last_writer;
+}
+
+void CopiedGarbage::note_upload_of_gaps(const course::Operation& upload, const Buffer& source,
+                                        const Buffer& target, const std::vector<Range>& gaps) {
+  std::optional<Contents::CopiedGarbage>& copied = target.contents->copied;
+  if (!copied) {
+    copied = {upload.call + " at " + relative(upload.site.line()) + " copied it from " +
+                  source.description() + ", where nothing had written it",
+              "fill all of the host's array before the copy"};
+    copied->bytes.reset(target.bytes.size());
+  }
+  for (const Range gap : gaps) copied->bytes.add(gap);
+}
+
+void CopiedGarbage::check_fresh_memory(const Buffer& buffer, Range range, Range& clear) {
+  if (buffer.contents == nullptr || buffer.contents->written.is_full() ||
+      log_.may_explain_garbage())
+    return;
+  const Address start = buffer.bytes.begin, page = page_of(range.begin) - start,
+                at = range.begin - start;
+  if (first_unwritten(buffer, {page, at}) < at) clear.begin = std::max(clear.begin, range.begin);
+  const std::size_t end = std::min<std::size_t>(page + page_bytes, buffer.bytes.size());
+  const std::size_t first = first_unwritten(buffer, {at, end});
+  clear.end = std::min(clear.end, start + first);
+  // Anything wider than a number is a struct being copied.
+  if (first != at || range.size() > sizeof(double)) return;
+  Explanation explanation = explain_gaps(buffer, at);
+  explanation.what.insert(0, "the host reads offset " + std::to_string(at) + " of " +
+                                 buffer.description() + ", which nothing has written");
+  log_.report(CallSite::here(), explanation);
+  buffer.contents->written.add({0, buffer.bytes.size()});
 }
 
 void CopiedGarbage::add_holes(const course::Operation& operation, const Buffer& source,

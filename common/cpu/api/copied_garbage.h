@@ -21,6 +21,9 @@ class CopiedGarbage {
   // Reports a read of garbage. Shrinks `clear` to addresses around the access that hold none.
   void check_host_access(Range range, Access access, Range& clear);
 
+  // The same for a read of pinned or managed memory that nothing has written at all.
+  void check_fresh_memory(const Buffer& buffer, Range range, Range& clear);
+
  private:
   struct Download {
     CallSite site;
@@ -34,6 +37,8 @@ class CopiedGarbage {
     std::shared_ptr<const Download> download;
   };
 
+  void note_upload_of_gaps(const course::Operation& upload, const Buffer& source,
+                           const Buffer& target, const std::vector<Range>& gaps);
   void add_holes(const course::Operation& operation, const Buffer& source,
                  const std::vector<Range>& to, const std::vector<Range>& from);
   std::map<Address, Hole>::iterator first_ending_after(Address address);

@@ -9,6 +9,7 @@ struct Notes {
   std::array<std::pair<Address, const char*>, 2> addresses_of_pointers = {};
   const char* sized_pointer = nullptr;
   double fill = 0;
+  NotedRooms rooms = {};
 };
 
 thread_local Notes notes;
@@ -28,8 +29,25 @@ std::size_t room_at(Address address) {
 
 }  // namespace
 
-void check_noted_arguments(const Operation& operation, Address to, Address from, std::size_t bytes,
-                           cudaMemcpyKind kind) {
+void require_room_in_variable(const NotedRooms& rooms, Range range, Access access) {
+  Runtime& r = runtime();
+  Range unused;
+  // These have explanations of their own.
+  if (r.host_heap.holds(range.begin) || !r.modules.variable_around(range.begin, unused).empty())
+    return;
+  for (const Range room : rooms) {
+    if (room.begin != range.begin || room.holds(range)) continue;
+    fail_as_mistake(cudaErrorInvalidValue,
+                    {Kind::out_of_bounds,
+                     std::string("it ") + verb(access) + " " + bytes_text(range.size()) +
+                         " of a host variable that has room for " + bytes_text(room.size()),
+                     "give the array the same length and element type as the buffer, or copy only "
+                     "sizeof the array"});
+  }
+}
+
+NotedRooms check_noted_arguments(const Operation& operation, Address to, Address from,
+                                 std::size_t bytes, cudaMemcpyKind kind) {
   using course::text;
   Runtime& r = runtime();
   const Notes noted = std::exchange(notes, {});
@@ -65,6 +83,7 @@ void check_noted_arguments(const Operation& operation, Address to, Address from,
               ", but it sets each byte, and to a whole number"),
          "it can fill floats with 0 and nothing else: use a kernel, or copy a filled host array"});
   }
+  return noted.rooms;
 }
 
 // See cudacpu/prelude.h.
@@ -75,6 +94,10 @@ void cudacpu_note_address_of_pointer(const volatile void* address, const char* n
 }
 
 void cudacpu_note_size_of_pointer(const char* name) { notes.sized_pointer = name; }
+void cudacpu_note_room(const volatile void* start, std::size_t bytes) {
+  if (bytes != ~std::size_t{0}) notes.rooms = {range_at(start, bytes), notes.rooms[0]};
+}
+
 void cudacpu_note_fill(double value) { notes.fill = value; }
 
 }  // extern "C"

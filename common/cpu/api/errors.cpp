@@ -17,7 +17,10 @@ void Errors::record(const course::Operation& call, const CallError& error) {
     explanation->what =
         call.call + " failed with " + cudaGetErrorName(error.error) + ": " + explanation->what;
     if (explanation->kind != Kind::cuda_error) {
-      log_.report(call.site, *explanation);
+      report_unread();
+      // A call that failed has left its handle null, and has been named.
+      if (explanation->kind != Kind::bad_handle || !has_reported_unread_)
+        log_.report(call.site, *explanation);
       explanation.reset();
     }
   }
@@ -53,6 +56,7 @@ void Errors::report_unread() {
   for (const auto& failure : std::exchange(unread_, {})) {
     if (failure->times_read > 0) continue;
     if (const auto explanation = std::exchange(failure->explanation, std::nullopt)) {
+      has_reported_unread_ = !log_.is_holding();
       log_.report(
           failure->site,
           {Kind::unchecked_error, explanation->what + ", and the program never looked at the error",

@@ -42,7 +42,9 @@ T& output(T* pointer) {
 
 class Errors {
  public:
-  explicit Errors(FindingLog& log) : log_(log) {}
+  explicit Errors(FindingLog& log) : log_(log) {
+    log.report_causes = [this] { report_unread(); };
+  }
 
   void begin_call();
   void record(const course::Operation& call, const CallError& error);
@@ -78,6 +80,7 @@ class Errors {
   FindingLog& log_;
   cudaError_t sticky_ = cudaSuccess;
   Failures unread_;
+  bool has_reported_unread_ = false;
   std::shared_ptr<Failure> newest_;
 };
 

@@ -3,8 +3,10 @@
 
 #include <chrono>
 #include <map>
+#include <thread>
 
 #include "cpu/api/queue.h"
+#include "cpu/api/settings.h"
 
 namespace cudacpu {
 
@@ -16,6 +18,7 @@ struct Stream {
 struct Event {
   unsigned flags = 0;
   CallSite created_at = {};
+  int device = 0;
   Ticket recorded = {};  // number 0 until it is
   std::chrono::steady_clock::time_point time = {};
 };
@@ -34,13 +37,25 @@ typename Known::mapped_type& find_handle(Known& known, const void* handle,
 
 class Handles {
  public:
+  explicit Handles(course::StreamOrder& order) : order_(order) {}
+
+  static Handle default_stream_of(int device) { return device; }
+  bool is_default(Handle stream) const { return order_.default_of(stream) == stream; }
+  int device_of(Handle stream) const { return static_cast<int>(order_.default_of(stream)); }
+
+  Handle make_stream() {
+    const Handle stream = make();
+    order_.put_on_device(stream, default_stream_of(current_device));
+    return stream;
+  }
+
   Handle make() { return next_ += 16; }
 
   Handle stream(cudaStream_t stream) {
-    if (stream == nullptr || stream == cudaStreamLegacy) return course::default_stream;
+    if (stream == nullptr || stream == cudaStreamLegacy) return default_stream_of(current_device);
     if (stream == cudaStreamPerThread) {
-      thread_local const Handle own = make();
-      return own;
+      Handle& own = per_thread_[{std::this_thread::get_id(), current_device}];
+      return own != 0 ? own : own = make_stream();
     }
     find_handle(streams, stream, "stream");
     return address_of(stream);
@@ -67,6 +82,8 @@ class Handles {
   std::map<Handle, Event> events;
 
  private:
+  course::StreamOrder& order_;
+  std::map<std::pair<std::thread::id, int>, Handle> per_thread_;
   Handle next_ = 0x1000;
 };
 

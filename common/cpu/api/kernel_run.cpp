@@ -10,6 +10,7 @@
 #include "cpu/analyses/counts.h"
 #include "cpu/analyses/incidents.h"
 #include "cpu/analyses/races.h"
+#include "cpu/analyses/read_only.h"
 #include "cpu/analyses/unwritten.h"
 #include "cpu/analyses/vector_arguments.h"
 
@@ -130,6 +131,8 @@ void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& k
   std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
   AsyncCopyCheck copies(r.findings);
   if (launch.facts->copies_asynchronously) observers.insert(observers.begin(), &copies);
+  ReadOnlyCheck read_only(r.findings, r.history);
+  if (launch.facts->loads_read_only) observers.push_back(&read_only);
   if (r.profile.is_wanted()) observers.push_back(&counter);
   const auto effects = std::make_shared<course::KernelEffects>();
   AuthorLog authors(*effects);
@@ -150,6 +153,8 @@ void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& k
     }
   }
   Footprint footprint = r.history.take_footprint();
+  if (r.settings.devices > 1 && r.kernel_fault == cudaSuccess)
+    r.kernel_fault = r.device_variables.check(operation, footprint);
   if (r.trace != nullptr) add_footprint(footprint, *effects);
   operation.effects = effects;
   r.pages.kernel_touches(footprint);

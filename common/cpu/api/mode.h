@@ -7,6 +7,8 @@ namespace cudacpu {
 enum class Mode { host, callback, runtime };
 inline thread_local Mode mode = Mode::host;
 
+inline thread_local int mutexes_held = 0;  // of the program's own
+
 class ModeScope {
  public:
   explicit ModeScope(Mode inner) : outer_(mode) { mode = inner; }

@@ -37,12 +37,11 @@ std::string Modules::variable_around(Address address, Range& clear) const {
 LoadedKernel& Modules::kernel(const void* stand_in) {
   if (const auto found = symbols_.find(stand_in); found != symbols_.end()) {
     auto& [module, name, loaded] = found->second;
-    if (loaded) return *loaded;
-    load(*module);
-    if (const Kernel* code = module->program->kernel(name)) {
-      return loaded.emplace(LoadedKernel{code, course::short_name(name),
-                                         ptx::registers_of(module->code.machine_code, name),
-                                         usual_shared_bytes - code->static_shared_bytes});
+    if (loaded.count(current_device) != 0) return loaded.at(current_device);
+    if (const Kernel* code = load(*module).program->kernel(name)) {
+      return loaded[current_device] = LoadedKernel{
+                 code, course::short_name(name), ptx::registers_of(module->code.machine_code, name),
+                 usual_shared_bytes - code->static_shared_bytes};
     }
   }
   fail_call(cudaErrorInvalidDeviceFunction, "this is no kernel", "name a __global__ function");
@@ -50,8 +49,7 @@ LoadedKernel& Modules::kernel(const void* stand_in) {
 
 Range Modules::variable(const void* stand_in) {
   if (const auto found = symbols_.find(stand_in); found != symbols_.end()) {
-    Module& module = *found->second.module;
-    load(module);
+    const Module::OnDevice& module = load(*found->second.module);
     const auto variable = module.variables.find(found->second.name);
     if (variable != module.variables.end()) return variable->second;
   }
@@ -63,20 +61,29 @@ Range Modules::variable(const void* stand_in) {
             "cudaMemcpy");
 }
 
-void Modules::load(Module& module) {
-  if (module.program != nullptr) return;
+Module::OnDevice& Modules::load(Module& module) {
+  Module::OnDevice& own = module.on_device[current_device];
+  if (own.program != nullptr) return own;
   try {
-    module.program = std::make_unique<Program>(
+    own.program = std::make_unique<Program>(
         module.code.ptx, [&](const ptx::Variable& variable) { return allocate(module, variable); });
   } catch (const ptx::SyntaxError& error) {
     log_.report_and_exit(CallSite::here(),
                          explain_unsupported(std::string("this file's PTX: ") + error.what()));
   }
+  return own;
 }
 
 Address Modules::allocate(Module& module, const ptx::Variable& variable) {
   const auto managed = module.managed_variables.find(std::string(variable.name));
+  std::map<std::string_view, Range>& variables = module.on_device[current_device].variables;
+  for (const auto& [device, other] : module.on_device) {  // they all share a managed one
+    const auto known = other.variables.find(variable.name);
+    if (managed != module.managed_variables.end() && known != other.variables.end())
+      return (variables[variable.name] = known->second).begin;
+  }
   Buffer model;
+  model.device = current_device;
   model.memory = managed == module.managed_variables.end() ? Memory::device : Memory::managed;
   model.variable = variable.name.rfind("$str", 0) == 0
                        ? "a string"
@@ -86,7 +93,7 @@ Address Modules::allocate(Module& module, const ptx::Variable& variable) {
     fail_call(cudaErrorMemoryAllocation, "there is no room for " + model.variable,
               "make it smaller");
   if (model.memory == Memory::managed) *managed->second = pointer_to(buffer->bytes.begin);
-  module.variables[variable.name] = buffer->bytes;
+  variables[variable.name] = buffer->bytes;
   return buffer->bytes.begin;
 }
 

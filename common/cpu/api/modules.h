@@ -18,8 +18,13 @@ namespace cudacpu {
 struct Module {
   ptx::DeviceCode code;
   std::map<std::string, void**> managed_variables = {};  // the host reaches each through a pointer
-  std::unique_ptr<Program> program = nullptr;
-  std::map<std::string_view, Range> variables = {};
+
+  // Each device has its own variables, and so its own decoded code.
+  struct OnDevice {
+    std::unique_ptr<Program> program = nullptr;
+    std::map<std::string_view, Range> variables = {};
+  };
+  std::map<int, OnDevice> on_device = {};
 };
 
 struct LoadedKernel {
@@ -47,13 +52,13 @@ class Modules {
   LoadedKernel& kernel(const void* stand_in);
   Range variable(const void* stand_in);
 
-  void load(Module& module);
+  Module::OnDevice& load(Module& module);  // on the current device
 
  private:
   struct Symbol {
     Module* module;
     std::string name;
-    std::optional<LoadedKernel> kernel = std::nullopt;
+    std::map<int, LoadedKernel> kernels = {};  // by device
   };
 
   Address allocate(Module& module, const ptx::Variable& variable);

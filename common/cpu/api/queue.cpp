@@ -1,4 +1,7 @@
 #include "cpu/api/queue.h"
+#include "cpu/api/mode.h"
+#include "cpu/api/settings.h"
+#include "cpu/core/source.h"
 
 #include <algorithm>
 
@@ -38,8 +41,9 @@ void drop_repeat_of(const Work& work, std::deque<Work>& queue) {
   constexpr std::ptrdiff_t lookback = 8;
   const auto recent = queue.end() - std::min(lookback, queue.end() - queue.begin());
   const auto repeat = std::find_if(recent, queue.end(), [&](const Work& earlier) {
-    return earlier.printed.empty() && earlier.fault == cudaSuccess &&
-           earlier.footprint.ranges == work.footprint.ranges;
+    return earlier.printed.empty() && earlier.fault == cudaSuccess && earlier.op == work.op &&
+           earlier.footprint.ranges == work.footprint.ranges &&
+           earlier.under_mutex.ranges == work.under_mutex.ranges;
   });
   if (repeat != queue.end()) queue.erase(repeat);
 }
@@ -52,48 +56,89 @@ std::string Queue::describe(Address address) {
   return "offset " + std::to_string(address - buffer->bytes.begin) + " of " + buffer->description();
 }
 
-std::string Queue::advice_on_waiting() const {
+void Queue::note_record(const Operation& record, Ticket ticket) {
+  unawaited_[record.event][ticket.stream] = {ticket, record.site};
+}
+
+void Queue::note_wait(Handle event) {
+  const auto records = unawaited_.extract(event);
+  if (!records) return;
+  std::uint64_t latest = 0;
+  for (const auto& [stream, record] : records.mapped())
+    latest = std::max(latest, record.ticket.number);
+  for (const auto& [stream, record] : records.mapped()) {
+    if (record.ticket.number != latest) lost_[stream] = record;
+  }
+}
+
+std::string Queue::advice_on_lost_record(const Work& work) const {
+  const auto lost = lost_.find(work.ticket.stream);
+  if (lost == lost_.end() || lost->second.ticket.number < work.ticket.number) return "";
+  return "the event from " + relative(lost->second.site.line()) +
+         " was recorded again on another stream before the wait, and an event stands only for its "
+         "latest record: give each stream an event of its own, and wait for each";
+}
+
+std::string Queue::advice_on_ordering(const Work& work, const Work& earlier) {
+  if (std::string advice = advice_on_lost_record(earlier); !advice.empty()) return advice;
+  if (work.op == Op::callback && earlier.op == Op::callback)
+    return "hold one mutex in both callbacks, or give each stream memory of its own";
+  if (writes_where_it_did_before(work, streams_[earlier.ticket.stream])) {
+    return "every chunk uses the same bytes here, whichever stream it is on: move each pointer to "
+           "a part that is the chunk's own, or its stream's own";
+  }
+  return "queue both on one stream, or order them with cudaEventRecord and cudaStreamWaitEvent";
+}
+
+std::string Queue::advice_on_waiting(const Work& work, Address address) {
+  if (std::string advice = advice_on_lost_record(work); !advice.empty()) return advice;
+  if (work.op == Op::callback && buffers_.at(address) == nullptr)
+    return "a callback runs later than the call that queues it: give each one an argument of its "
+           "own, which stays as it is until the host has waited";
+  if (const Handle device = order.default_of(work.ticket.stream);
+      device != static_cast<Handle>(current_device)) {
+    return "that work is on device " + std::to_string(device) +
+           ", and cudaDeviceSynchronize waits only for the current one: call cudaSetDevice and "
+           "wait, for each device";
+  }
   std::string advice =
       "wait first, with cudaStreamSynchronize, cudaEventSynchronize or cudaDeviceSynchronize";
   if (has_run_a_callback) {
-    advice +=
-        ". A callback's signal covers only what was queued before it on its stream, and counts "
-        "here only if it is an atomic or an ordinary variable";
+    advice += ". A callback's signal covers only what was queued before it on its stream";
   }
   return advice;
 }
 
-bool Queue::report_if_racing(const Work& work, const Work& earlier) {
+bool Queue::report_if_racing(const Work& work, const Footprint& own, const Work& earlier,
+                             const Footprint& other) {
   for (const Access mine : {writing, reading, atomic_update}) {
     for (const Access theirs : {writing, reading, atomic_update}) {
       if (!conflict(mine, theirs)) continue;
-      const Address at =
-          first_overlap(work.footprint.ranges[mine], earlier.footprint.ranges[theirs]);
+      const Address at = first_overlap(own.ranges[mine], other.ranges[theirs]);
       if (at == 0) continue;
-      const bool lacks_offset = writes_where_it_did_before(work, streams_[earlier.ticket.stream]);
-      log_.report(
-          work.site,
-          {Kind::stream_race,
-           work.name + " " + verb(mine) + " " + describe(at) + ", which " + earlier.name + " " +
-               verb(theirs) + " on another stream, and nothing orders the two",
-           lacks_offset ? "every chunk uses the same bytes here, whichever stream it is on: move "
-                          "each pointer to a part that is the chunk's own, or its stream's own"
-                        : "queue both on one stream, or order them with cudaEventRecord and "
-                          "cudaStreamWaitEvent",
-           "the other was queued", earlier.site});
+
+      log_.report(work.site,
+                  {Kind::stream_race,
+                   work.name + " " + verb(mine) + " " + describe(at) + ", which " + earlier.name +
+                       " " + verb(theirs) + " on another stream, and nothing orders the two",
+                   advice_on_ordering(work, earlier), "the other was queued", earlier.site});
       return true;
     }
   }
   return false;
 }
 
-Work& Queue::add(const Operation& operation, Footprint footprint) {
+Work& Queue::add(const Operation& operation, Footprint footprint, Footprint under_mutex) {
   Work work{order.enqueue(operation.stream), operation.call, operation.site, std::move(footprint)};
+  work.op = operation.op;
+  work.under_mutex = std::move(under_mutex);
   bool racing = false;
   for (const auto& [stream, queue] : streams_) {
     for (auto it = queue.rbegin(); it != queue.rend() && !racing; ++it) {
       if (order.precedes(it->ticket, operation.stream)) break;
-      racing = report_if_racing(work, *it);
+      racing = report_if_racing(work, work.footprint, *it, it->footprint) ||
+               report_if_racing(work, work.footprint, *it, it->under_mutex) ||
+               report_if_racing(work, work.under_mutex, *it, it->footprint);
     }
   }
   std::deque<Work>& queue = streams_[operation.stream];
@@ -117,8 +162,13 @@ void Queue::retire_finished_work() {
   if (fault != cudaSuccess) errors_.fail_for_good(fault);
 }
 
-void Queue::wait_for_device() {
-  order.host_waits_for_device();
+void Queue::wait_for_device(Handle its_default_stream) {
+  order.host_waits_for_device(its_default_stream);
+  retire_finished_work();
+}
+
+void Queue::wait_for_all() {
+  order.host_waits_for_all();
   retire_finished_work();
 }
 
@@ -142,29 +192,47 @@ bool Queue::poll(Ticket work, int polls) {
   return false;
 }
 
+bool Queue::check_against(const Work& work, const Footprint& footprint, Range range, Access access,
+                          const char* action, Range& clear) {
+  for (const Access theirs : {writing, reading, atomic_update}) {
+    if (!conflict(access, theirs)) continue;
+    const std::vector<Range>& ranges = footprint.ranges[theirs];
+    const auto next = first_ending_after(ranges, range.begin);
+    if (next != ranges.begin()) clear.begin = std::max(clear.begin, std::prev(next)->end);
+    if (next == ranges.end()) continue;
+    if (next->begin >= range.end) {
+      clear.end = std::min(clear.end, next->begin);
+      continue;
+    }
+    const Address at = std::max(range.begin, next->begin);
+    log_.report(CallSite::here(),
+                {Kind::host_race,
+                 std::string("the host ") + action + " " + describe(at) + " while queued work (" +
+                     work.name + ") still " + verb(theirs) + " it",
+                 advice_on_waiting(work, at), "the work was queued", work.site});
+    return false;
+  }
+  return true;
+}
+
 void Queue::check_host_access(Range range, Access access, const char* action, Range& clear) {
   for (const auto& [stream, queue] : streams_) {
     for (auto work = queue.rbegin(); work != queue.rend(); ++work) {
-      for (const Access theirs : {writing, reading, atomic_update}) {
-        if (!conflict(access, theirs)) continue;
-        const std::vector<Range>& ranges = work->footprint.ranges[theirs];
-        const auto next = first_ending_after(ranges, range.begin);
-        if (next != ranges.begin()) clear.begin = std::max(clear.begin, std::prev(next)->end);
-        if (next == ranges.end()) continue;
-        if (next->begin >= range.end) {
-          clear.end = std::min(clear.end, next->begin);
-          continue;
-        }
-        log_.report(CallSite::here(),
-                    {Kind::host_race,
-                     std::string("the host ") + action + " " +
-                         describe(std::max(range.begin, next->begin)) + " while queued work (" +
-                         work->name + ") still " + verb(theirs) + " it",
-                     advice_on_waiting(), "the work was queued", work->site});
+      if (!check_against(*work, work->footprint, range, access, action, clear)) return;
+      if (mutexes_held == 0 &&
+          !check_against(*work, work->under_mutex, range, access, action, clear))
         return;
-      }
     }
   }
+}
+
+const Work* Queue::a_running_kernel() const {
+  for (const auto& [stream, queue] : streams_) {
+    for (const Work& work : queue) {
+      if (work.op == Op::kernel) return &work;
+    }
+  }
+  return nullptr;
 }
 
 void Queue::report_work_left_at_exit() {

@@ -28,6 +28,8 @@ struct Work {
   std::string printed = {};  // device printf, shown once the host has waited
   cudaError_t fault = cudaSuccess;
   bool must_be_awaited = true;
+  Op op = Op::kernel;
+  Footprint under_mutex = {};  // a callback's, which no other holder of a mutex races with
 };
 
 class Queue {
@@ -36,10 +38,16 @@ class Queue {
       : log_(log), errors_(errors), buffers_(buffers) {}
 
   // Reports any race with work on other streams.
-  Work& add(const Operation& operation, Footprint footprint);
+  Work& add(const Operation& operation, Footprint footprint, Footprint under_mutex = {});
+
+  // These only note what explains a race: a record that was replaced before anything waited for it.
+  void note_record(const Operation& record, Ticket ticket);
+  void note_wait(Handle event);
+  void forget_records(Handle event) { unawaited_.erase(event); }
 
   // Each shows the output and the faults of what has finished by then.
-  void wait_for_device();
+  void wait_for_all();
+  void wait_for_device(Handle its_default_stream);
   void wait_for_stream(Handle stream);
   void wait_for_event(Handle event);
 
@@ -51,6 +59,8 @@ class Queue {
   // around the access that are as safe.
   void check_host_access(Range range, Access access, const char* action, Range& clear);
 
+  const Work* a_running_kernel() const;
+
   void report_work_left_at_exit();
 
   course::StreamOrder order;
@@ -58,13 +68,24 @@ class Queue {
 
  private:
   std::string describe(Address address);
-  std::string advice_on_waiting() const;
-  bool report_if_racing(const Work& work, const Work& earlier);
+  std::string advice_on_waiting(const Work& work, Address address);
+  std::string advice_on_ordering(const Work& work, const Work& earlier);
+  std::string advice_on_lost_record(const Work& work) const;
+  bool check_against(const Work& work, const Footprint& footprint, Range range, Access access,
+                     const char* action, Range& clear);
+  bool report_if_racing(const Work& work, const Footprint& own, const Work& earlier,
+                        const Footprint& other);
   void retire_finished_work();
 
   FindingLog& log_;
   Errors& errors_;
   Buffers& buffers_;
+  struct Record {
+    Ticket ticket;
+    CallSite site;
+  };
+  std::map<Handle, std::map<Handle, Record>> unawaited_;  // by event, and by stream
+  std::map<Handle, Record> lost_;                         // by stream
   std::map<Handle, std::deque<Work>> streams_;
   std::map<Handle, std::uint64_t> polled_;  // by stream: the newest work found not ready
   int answers_of_not_ready_ = 0;

@@ -3,6 +3,13 @@
 namespace cudacpu {
 namespace {
 
+Body unless_broken(const Body& body) {
+  return [&body](Operation& operation) {
+    runtime().errors.fail_if_broken();
+    body(operation);
+  };
+}
+
 cudaError_t run_call(const char* name, const Op* op, const Body& body) {
   Runtime& r = runtime();
   std::unique_lock<std::mutex> turn(r.one_call_at_a_time, std::defer_lock);
@@ -20,10 +27,7 @@ cudaError_t run_call(const char* name, const Op* op, const Body& body) {
   r.errors.begin_call();
   cudaError_t status = cudaSuccess;
   try {
-    if (op != nullptr) {
-      operation.op = *op;
-      r.errors.fail_if_broken();
-    }
+    if (op != nullptr) operation.op = *op;
     body(operation);
     if (!operation.succeeded) status = cudaErrorNotReady;
   } catch (const CallError& error) {
@@ -64,6 +68,7 @@ void Runtime::note(const Operation& operation, bool in_graph) {
   if (timing != nullptr) timing->note_call(operation, in_graph, trace);
   if (trace == nullptr) return;
   trace->push_back(operation);
+  if (handles.is_default(operation.stream)) trace->back().stream = course::default_stream;
   scrutiny.scripted_time += std::chrono::microseconds(operation.is_work() ? 137 : 1);
 }
 
@@ -85,7 +90,16 @@ RuntimeLock::~RuntimeLock() {
   if (outer() != Mode::runtime) runtime().lock.unlock();
 }
 
-cudaError_t call(const char* name, Op op, const Body& body) { return run_call(name, &op, body); }
-cudaError_t call(const char* name, const Body& body) { return run_call(name, nullptr, body); }
+cudaError_t call(const char* name, Op op, const Body& body) {
+  return run_call(name, &op, unless_broken(body));
+}
+
+cudaError_t call(const char* name, const Body& body) {
+  return run_call(name, nullptr, unless_broken(body));
+}
+
+cudaError_t call_despite_fault(const char* name, const Body& body) {
+  return run_call(name, nullptr, body);
+}
 
 }  // namespace cudacpu

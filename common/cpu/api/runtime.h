@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cpu/analyses/access_history.h"
+#include "cpu/api/callback_accesses.h"
 #include "cpu/api/capture.h"
 #include "cpu/api/copied_garbage.h"
 #include "cpu/api/host_heap.h"
@@ -15,6 +16,7 @@
 #include "cpu/api/profile.h"
 #include "cpu/api/scrutiny.h"
 #include "cpu/api/settings.h"
+#include "cpu/api/several_devices.h"
 #include "cpu/api/signals.h"
 #include "cpu/api/timing.h"
 
@@ -48,7 +50,8 @@ struct Runtime {
   ManagedPages pages{buffers, settings.memory_bytes()};
   Queue queue{findings, errors, buffers};
   Signals signals{queue};
-  Handles handles;
+  CallbackAccesses callback;
+  Handles handles{queue.order};
   Captures captures{handles, queue};
   std::map<Handle, Graph> graphs;  // as captured, and as instantiated
   Modules modules{findings, buffers};
@@ -57,6 +60,7 @@ struct Runtime {
   cudaError_t kernel_fault = cudaSuccess;  // once it is set, no kernel runs
   Address grid_barrier = 0;
   std::set<std::pair<int, int>> peers;
+  DeviceVariables device_variables;
   std::map<int, std::size_t> limits = {{cudaLimitStackSize, 1024},
                                        {cudaLimitPrintfFifoSize, 8 << 20}};
   unsigned device_flags = 0;
@@ -64,7 +68,7 @@ struct Runtime {
   course::Trace* trace = nullptr;
   std::unique_ptr<Timing> timing;
   Scrutiny scrutiny;
-  GlobalHistory history;  // of the kernel or callback that is running
+  GlobalHistory history;  // of the kernel that is running
 };
 
 // Never destroyed: a program's static destructors may still call CUDA.
@@ -84,5 +88,8 @@ class RuntimeLock : public ModeScope {
 // Runs one call. `body` fills in the operation, which is traced when `op` is given.
 cudaError_t call(const char* name, Op op, const Body& body);
 cudaError_t call(const char* name, const Body& body);
+
+// For the few calls that a GPU still answers after a kernel's fault.
+cudaError_t call_despite_fault(const char* name, const Body& body);
 
 }  // namespace cudacpu

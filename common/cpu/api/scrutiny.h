@@ -8,6 +8,7 @@
 #include "cpu/analyses/far_reach.h"
 #include "cpu/analyses/thread_story.h"
 #include "cpu/api/staging_watch.h"
+#include "trace/stream_order.h"
 
 namespace cudacpu {
 
@@ -25,6 +26,7 @@ struct Scrutiny {
   int stories_left = 3;
 
   std::shared_ptr<StagingWatch> staging;
+  std::vector<course::StreamOrder::Ticket> traced_callbacks;
 };
 
 }  // namespace cudacpu

@@ -98,9 +98,30 @@ class ArgumentMarker : Editor {
                         [](const Token& token) { return token.text == "<" || token.text == ">"; });
   }
 
+  bool has_paired_angles(Span span) const {
+    int open = 0;
+    for (int i = span.first; i <= span.last; ++i) open += is(i, {"<"}) ? 1 : 0;
+    for (int i = span.first; i <= span.last; ++i) open -= is(i, {">"}) ? 1 : 0;
+    return open == 0;
+  }
+
+  bool is_literal(Span span) const {
+    return span.first == span.last && (!is_word(span.first) || is(span.first, {"__null"}));
+  }
+
+  // Whether this argument of a copy may point to the host's memory.
+  bool is_host_end(int name, std::size_t argument) const {
+    if (is(name, {"cudaMemcpy", "cudaMemcpyAsync"})) return argument < 2;
+    if (is(name, {"cudaMemcpy2D", "cudaMemcpy2DAsync"})) return argument == 0 || argument == 2;
+    if (is(name, {"cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync"})) return argument == 1;
+    return is(name, {"cudaMemcpyFromSymbol", "cudaMemcpyFromSymbolAsync"}) && argument == 0;
+  }
+
   void mark_call(int name) {
     const std::vector<Span> arguments = arguments_after(name + 1);
     if (arguments.size() < 3) return;
+    const bool is_whole = std::all_of(arguments.begin(), arguments.begin() + 2,
+                                      [&](Span span) { return has_paired_angles(span); });
     const bool fills = is(name, {"cudaMemset", "cudaMemsetAsync"});
     const bool is_flat = is(name, {"cudaMemcpy", "cudaMemcpyAsync"});
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -110,7 +131,10 @@ class ArgumentMarker : Editor {
       } else if (i == 2 && (fills || is_flat)) {
         mark_sizes(arguments[i], {arguments[0], arguments[fills ? 0 : 1]});
       } else {
+        const bool may_be_variable = is_whole && is_host_end(name, i) && !is_literal(arguments[i]);
+        if (may_be_variable) put_before(arguments[i].first, "::cudacpu::noted_room(");
         mark_address(arguments[i]);
+        if (may_be_variable) put_after(arguments[i].last, ")");
       }
     }
   }

@@ -32,8 +32,16 @@ class Editor {
 
   // Puts text around the tokens from `first` to `last`, which come after all earlier additions.
   void wrap(int first, int last, const std::string& before, const std::string& after) {
-    copy_up_to(tokens_[first].offset).append(before);
-    copy_up_to(tokens_[last].end()).append(after);
+    put_before(first, before);
+    put_after(last, after);
+  }
+
+  // The same, one side at a time.
+  void put_before(int token, const std::string& text) {
+    copy_up_to(tokens_[token].offset).append(text);
+  }
+  void put_after(int token, const std::string& text) {
+    copy_up_to(tokens_[token].end()).append(text);
   }
 
   std::string finish() { return std::move(copy_up_to(source_.size())); }

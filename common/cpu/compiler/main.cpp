@@ -3,11 +3,14 @@
 // nvcc turns the file into plain C++ with the device code embedded. The host's compiler then builds
 // that, with its unread results and doubtful arguments marked. Exits with 78 for valid CUDA that
 // cannot run on this backend.
+//
+// nvcc runs this program too, as its host compiler. That is the one chance to mark device code.
 #include <cuda_runtime_api.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <fstream>
 #include <sstream>
@@ -20,6 +23,7 @@
 #include "cpu/compiler/arguments.h"
 #include "cpu/compiler/libraries.h"
 #include "cpu/compiler/unread.h"
+#include "cpu/compiler/unset.h"
 
 namespace {
 
@@ -69,7 +73,7 @@ bool run(Command command) {
 bool starts_with(const std::string& text, const char* start) { return text.rfind(start, 0) == 0; }
 
 struct Job {
-  Job(int argc, char** argv) : translate{argv[1], "-ccbin", argv[2]}, compile{argv[2]} {
+  Job(int argc, char** argv) : translate{argv[1], "-ccbin", argv[0]}, compile{argv[2]} {
     for (int i = 3; i < argc; ++i) {
       const std::string word = argv[i];
       const bool has_value = word == "-o" || word == "-c" || word == "-x" || word == "-MT" ||
@@ -107,6 +111,30 @@ int refuse(const std::string& error) {
   return course::exit_unsupported;
 }
 
+std::string content_of(const std::string& path) {
+  return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
+}
+
+bool replace_content(const std::string& path, const std::string& content) {
+  if (std::ofstream(path) << content << std::flush) return true;
+  std::perror(path.c_str());
+  return false;
+}
+
+int stand_in_for(const char* compiler, int argc, char** argv) {
+  Command command(argv, argv + argc);
+  command[0] = compiler;
+  if (!run(command)) return course::exit_failed;
+  const auto output = std::find(command.begin(), command.end() - 1, "-o") + 1;
+  const bool is_for_device = std::any_of(command.begin(), command.end(), [](const auto& word) {
+    return starts_with(word, "-D__CUDA_ARCH__=");
+  });
+  if (!is_for_device || output == command.end()) return 0;
+  const std::string text = content_of(*output);
+  const std::string marked = cudacpu::mark_unset_variables(text, cudacpu::tokenize(text));
+  return marked.size() == text.size() || replace_content(*output, marked) ? 0 : course::exit_failed;
+}
+
 int build(Job job, const std::string& translated) {
   // The machine code never runs. Making it has ptxas refuse what a GPU would, and count registers.
   // CUDA 12.0's ptxas crashes at random for this card, so that toolkit goes without.
@@ -121,16 +149,14 @@ int build(Job job, const std::string& translated) {
     const std::string missing = cudacpu::first_missing_library(job.source, CUDACPU_TOOLKIT_HEADERS);
     return missing.empty() ? course::exit_failed : refuse(missing);
   }
-  const std::string text = (std::ostringstream() << std::ifstream(translated).rdbuf()).str();
+  const std::string text = content_of(translated);
   std::vector<cudacpu::Token> tokens = cudacpu::tokenize(text);
   if (const std::string call = cudacpu::first_library_call(tokens); !call.empty())
     return refuse(call);
   const std::string marked = cudacpu::mark_doubtful_arguments(text, tokens);
   if (marked.size() != text.size()) tokens = cudacpu::tokenize(marked);
-  if (!(std::ofstream(translated) << cudacpu::mark_unread_results(marked, tokens) << std::flush)) {
-    std::perror(translated.c_str());
+  if (!replace_content(translated, cudacpu::mark_unread_results(marked, tokens)))
     return course::exit_failed;
-  }
   job.compile.insert(job.compile.end(), {"-o", job.object, "-c", translated});
   return run(job.compile) ? 0 : course::exit_failed;
 }
@@ -138,11 +164,14 @@ int build(Job job, const std::string& translated) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  constexpr const char* real_compiler = "CUDACPU_HOST_COMPILER";
+  course::toolkit_headers = CUDACPU_TOOLKIT_HEADERS;
+  if (const char* compiler = std::getenv(real_compiler)) return stand_in_for(compiler, argc, argv);
   if (argc < 7) {
     std::fputs("usage: cudacpu_compile NVCC CXX [FLAGS] -o FILE.o -c FILE.cu\n", stderr);
     return course::exit_bad_usage;
   }
-  course::toolkit_headers = CUDACPU_TOOLKIT_HEADERS;
+  setenv(real_compiler, argv[2], 1);
   const Job job(argc, argv);
   const std::string translated = job.object + ".ii";
   const int exit_code = build(job, translated);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cpu/core/fresh_host_memory.h"
 #include "cpu/core/source.h"
 
 namespace cudacpu {
@@ -70,6 +71,17 @@ Pointee pointee_of(const Launch& launch, const Launch::Pointer& pointer) {
   return found != known.end() && one_star ? found->second : Pointee{};
 }
 
+bool holds_numbers(const Launch& launch, const Buffer& buffer) {
+  return std::none_of(launch.pointers.begin(), launch.pointers.end(), [&](const auto& pointer) {
+    const std::size_t bytes = pointee_of(launch, pointer).bytes;
+    return pointer.buffer == &buffer && (bytes == 0 || bytes > sizeof(double));
+  });
+}
+
+bool is_dynamic_shared(const Launch& launch, Address address) {
+  return &shared_array_at(launch, address) == launch.facts->shared_arrays.data();
+}
+
 Address shared_array_of(const Launch& launch, Address address) {
   return shared_array_at(launch, address).begin;
 }
@@ -111,13 +123,17 @@ std::string element_text(const Launch& launch, const Buffer* buffer, Address add
 }
 
 Explanation explain_gaps(const Buffer& buffer, std::size_t offset) {
+  notice_host_writes(buffer, {0, buffer.bytes.size()});
   const Contents& contents = *buffer.contents;
   if (const auto& copied = contents.copied; copied && copied->bytes.holds(offset))
     return {Kind::unwritten, "; what is there comes from garbage: " + copied->story, copied->fix};
   if (!contents.last_writer) {
     return {Kind::unwritten, "",
-            "cudaMalloc does not clear memory: fill the buffer first, with cudaMemset, cudaMemcpy "
-            "or a kernel",
+            buffer.memory == Memory::device
+                ? "cudaMalloc does not clear memory: fill the buffer first, with cudaMemset, "
+                  "cudaMemcpy or a kernel"
+                : std::string("new ") + name_of(buffer.memory) +
+                      " memory need not be zero: give each element that is read a value first",
             "it was allocated", buffer.allocated_at};
   }
   const auto& [name, site, element_bytes, by_kernel] = *contents.last_writer;

@@ -23,6 +23,11 @@ std::string element_text(const Launch& launch, const Buffer* buffer, Address add
 std::size_t element_bytes_of(const Launch& launch, const Buffer& buffer,
                              std::size_t accessed_bytes);
 
+// False where a parameter says that its elements are structs, for which there is no atomic.
+bool holds_numbers(const Launch& launch, const Buffer& buffer);
+
+bool is_dynamic_shared(const Launch& launch, Address address);
+
 // Where the shared array around `address` begins.
 Address shared_array_of(const Launch& launch, Address address);
 

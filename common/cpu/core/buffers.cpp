@@ -7,6 +7,14 @@ namespace {
 
 constexpr std::size_t freed_buffers_kept = 4096;
 
+// So that a wild index finds no other buffer. It is a wish, and mmap may choose otherwise.
+void* place_far_from_the_others(std::size_t number) {
+  constexpr Address first = Address{1} << 45;
+  constexpr std::size_t places = 768, rounds = 64;
+  return pointer_to(first + number % places * 2 * reach_of_an_index +
+                    number / places % rounds * (reach_of_an_index / rounds));
+}
+
 }  // namespace
 
 std::string Buffer::description() const {
@@ -33,7 +41,7 @@ std::optional<Explanation> Buffer::check(Range access, const std::string& who_an
 Buffer* Buffers::allocate(std::size_t bytes, Buffer model) {
   // The margins are address space only. They cost memory when an overrun touches them.
   const std::size_t reserved = 2 * bytes + 4 * page_bytes;
-  void* mapping = mmap(nullptr, reserved, PROT_READ | PROT_WRITE,
+  void* mapping = mmap(place_far_from_the_others(allocations_++), reserved, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
   const Address begin = page_of(address_of(mapping)) + 2 * page_bytes;

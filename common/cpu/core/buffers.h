@@ -16,6 +16,9 @@ namespace cudacpu {
 
 using course::Memory;
 
+// Of 32 bits, into elements of 8 bytes.
+constexpr Address reach_of_an_index = Address{1} << 35;
+
 struct Buffer {
   Range bytes;
   Range reserved;  // the bytes and the unused margins that catch an overrun
@@ -30,6 +33,7 @@ struct Buffer {
   std::size_t pitch = 0;  // these two from cudaMallocPitch
   std::size_t row_bytes = 0;
   std::shared_ptr<Contents> contents = nullptr;  // null where every byte counts as written
+  bool is_attached = false;                      // managed, and not for every kernel
   bool is_hollow = false;                        // it has addresses, and no bytes behind them
 
   std::string description() const;  // such as "a device buffer of 4000 bytes"
@@ -64,6 +68,7 @@ class Buffers {
   std::deque<Address> freed_;
   std::map<int, std::size_t> device_bytes_;
   std::size_t locked_bytes_ = 0;
+  std::size_t allocations_ = 0;
 };
 
 const char* matching_free(Memory memory);

@@ -1,4 +1,4 @@
-// Which bytes of a device buffer hold something that the program put there.
+// Which bytes of a buffer hold something that the program put there.
 #pragma once
 
 #include <optional>

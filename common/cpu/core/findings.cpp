@@ -32,6 +32,7 @@ constexpr const char* kind_names[] = {"host-race",
                                       "host-pointer-on-device",
                                       "device-variable-on-host",
                                       "wrong-direction",
+                                      "wrong-device",
                                       "wrong-argument",
                                       "wrong-free",
                                       "double-free",
@@ -79,9 +80,9 @@ FindingLog::FindingLog() {
 }
 
 void FindingLog::report(const Place& place, const Explanation& explanation) {
-  may_explain_garbage_ |= explanation.kind != Kind::unwritten;
   // A lab's checks hold the findings, and nothing is allowed there.
   const bool allowed = !holding_ && allowed_.count(explanation.kind) != 0;
+  may_explain_garbage_ |= explanation.kind != Kind::unwritten && !allowed;
   if (!ignoring_ && !allowed && seen_lines_.size() < most_findings) add(place, explanation);
 }
 
@@ -93,6 +94,7 @@ void FindingLog::report_and_exit(const Place& place, const Explanation& explanat
 }
 
 void FindingLog::add(const Place& place, const Explanation& explanation) {
+  report_causes();
   if (!seen_places_.emplace(explanation.kind, place.line, place.site).second) return;
   Finding finding{kind_names[static_cast<int>(explanation.kind)],
                   relative(place.line != nullptr ? *place.line : place.site.line()),

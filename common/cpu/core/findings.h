@@ -35,6 +35,7 @@ enum class Kind {
   host_pointer_on_device,
   device_variable_on_host,
   wrong_direction,
+  wrong_device,
   wrong_argument,
   wrong_free,
   double_free,
@@ -97,6 +98,9 @@ class FindingLog {
 
   // Gets the findings that are still held when the program ends, in place of standard error.
   std::function<void(const Finding&)> receiver_at_exit;
+
+  // Runs before each finding, to report what may be its cause.
+  std::function<void()> report_causes = [] {};
 
  private:
   void add(const Place& place, const Explanation& explanation);

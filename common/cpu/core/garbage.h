@@ -9,10 +9,10 @@
 namespace cudacpu {
 
 struct GarbageSource {
-  enum Kind : std::uint8_t { none, global, shared, absent_lane };
+  enum Kind : std::uint8_t { none, global, shared, absent_lane, variable };
 
   const std::string* line = nullptr;  // that first read it
-  Address address = 0;                // or the number of the absent lane
+  Address address = 0;  // or the number of the absent lane, or the hash of the variable's name
   std::uint64_t block = 0;
   std::uint16_t thread = 0;
   std::uint8_t element_bytes = 0;

@@ -55,6 +55,7 @@ struct KernelFacts {
   // Whether it has fences or the like. If not, only barriers order its threads.
   bool signals = false;
   bool copies_asynchronously = false;
+  bool loads_read_only = false;
 };
 
 struct Launch {

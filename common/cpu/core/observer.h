@@ -46,9 +46,11 @@ struct MemoryOperation {
   std::uint8_t unused_elements = 0;  // a bit for each that is loaded and never looked at
   bool overwrites = false;           // an atomic whose new value owes nothing to the old
   bool is_constant = false;          // a load from __constant__ memory
-  bool is_async = false;             // either half of a copy that the thread has to wait for
-  bool combines_lanes = false;       // an atomic that serves all lanes with one address at once
-  bool has_one_address = false;      // an atomic for which ptxas can tell that all lanes do
+  bool is_read_only = false;         // a load through the cache that no store updates
+  bool skips_cache = false;
+  bool is_async = false;         // either half of a copy that the thread has to wait for
+  bool combines_lanes = false;   // an atomic that serves all lanes with one address at once
+  bool has_one_address = false;  // an atomic for which ptxas can tell that all lanes do
   // ptxas joins neighbouring accesses to shared memory. The first becomes `joined_bytes` wide,
   // at its address rounded down to that, and the others are `absorbed`.
   std::uint8_t joined_bytes = 0;
@@ -173,6 +175,8 @@ class Observer {
   // `waiting` has a bit for each warp that waited. `whole_block` if no unfinished one is missing.
   virtual void on_opening(unsigned /*seat*/, unsigned /*barrier*/, std::uint32_t /*waiting*/,
                           bool /*whole_block*/) {}
+  // The thread, at a branch, goes a way that no longer leads to this barrier, and carries on.
+  virtual void on_detour(const Thread& /*thread*/, const void* /*barrier_instruction*/) {}
   virtual void on_meeting(const Meeting& /*meeting*/) {}
 
   // Each lane's asynchronous copies since its last commit become a batch. A wait lasts until only
@@ -180,6 +184,10 @@ class Observer {
   virtual void on_copies_committed(const Thread& /*first_of_warp*/, Lanes /*lanes*/) {}
   virtual void on_copies_awaited(const Thread& /*first_of_warp*/, Lanes /*lanes*/,
                                  unsigned /*batches_left*/) {}
+
+  // The lanes' copies so far are done once the present phase of the barrier object there is over.
+  virtual void on_copies_tied(const Thread& /*first_of_warp*/, Lanes /*lanes*/,
+                              const Address* /*barriers*/) {}
 
   // These two only in a kernel that signals.
   virtual void on_signal(const Signal& /*signal*/) {}

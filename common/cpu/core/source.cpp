@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cctype>
 #include <fstream>
 
@@ -53,6 +54,33 @@ std::string source_at(const std::string& place, int lines) {
     if (number >= first) text += line + "\n";
   }
   return text;
+}
+
+bool may_return_at(const std::string& place) {
+  constexpr int longest_statement = 400;  // in lines
+  const std::string text = without_comments(source_at(place, longest_statement));
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text.compare(at, 6, "return") == 0) return true;
+    const char c = text[at];
+    depth = std::max(0, depth + (c == '(' || c == '{' ? 1 : c == ')' || c == '}' ? -1 : 0));
+    if (depth != 0 || (c != ';' && c != '}') || at < text.find('\n') - 1) continue;
+    const std::size_t next = text.find_first_not_of(" \t\r\n", at + 1);
+    if (next == std::string::npos || text.compare(next, 4, "else") != 0) return false;
+  }
+  return true;
+}
+
+std::vector<std::string> names_at(const std::string& place) {
+  std::vector<std::string> names(1);
+  for (const char c : source_at(place, 1)) {
+    if (is_in_name(c)) {
+      names.back() += c;
+    } else if (!names.back().empty()) {
+      names.emplace_back();
+    }
+  }
+  return names;
 }
 
 std::string parameter_name(const std::string& place, const std::string& function,

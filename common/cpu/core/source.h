@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace cudacpu {
 
@@ -16,6 +17,12 @@ std::string line_text(const std::string* place, const std::string* beside);
 
 // Up to `lines` lines from there on, or nothing if the file cannot be read.
 std::string source_at(const std::string& place, int lines);
+
+// Whether the statement that starts at `place` may hold a return. True if it cannot be read.
+bool may_return_at(const std::string& place);
+
+// The names in that line.
+std::vector<std::string> names_at(const std::string& place);
 
 // Of the function that is defined at `place`; empty if its text does not tell.
 std::string parameter_name(const std::string& place, const std::string& function,

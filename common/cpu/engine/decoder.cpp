@@ -4,7 +4,9 @@
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/operations.h"
 #include "cpu/engine/warp.h"
+#include "cpu/include/cudacpu/unset.h"
 #include "cpu/ptx/data_flow.h"
+#include "cpu/ptx/detours.h"
 #include "cpu/ptx/flow_order.h"
 #include "cpu/ptx/joined_accesses.h"
 
@@ -32,10 +34,45 @@ std::string name_for_people(const ptx::Statement& statement) {
   return instruction + (statement.readable ? "" : " with these operands");
 }
 
+// See cudacpu/unset.h.
+void give_no_value(const Step& step) {
+  step.set<u32>(step.instruction.out[0], [](int) { return ~u32{0}; });
+  for_each_lane(step.lanes, [&](int lane) {
+    const Thread thread = step.thread(lane);
+    if (thread.line == nullptr) return;
+    step.warp.garbage.cargo.add(lane, 0xf,
+                                {thread.line, step.instruction.immediate, thread.block,
+                                 static_cast<u16>(thread.number), 0, GarbageSource::variable});
+  });
+}
+
+bool decode_unset_value(Emitter& e) {
+  if (e.opcode() != "lop3" || e.term(2).kind != Term::integer || e.term(2).value != unset_mark)
+    return false;
+  const Slot out = e.output(e.term(0), e.take_type());
+  Instruction& instruction = e.act(give_no_value);
+  instruction.out[0] = out;
+  instruction.immediate = e.term(1).value;
+  return true;
+}
+
+void announce_detour(const Step& step) {
+  const void* barrier = &step.frame.routine->code[step.instruction.immediate];
+  step.warp.grid.tell(&Observer::on_detour, step.thread(first_of(step.lanes)), barrier);
+}
+
+void add_detour(Emitter& e, const ptx::Statement& branch, const ptx::Detour& detour) {
+  e.begin_refusal(branch);
+  Instruction& instruction = e.act(announce_detour);
+  instruction.guard_flip ^= detour.if_taken ? 0 : all_lanes;
+  instruction.immediate = detour.barrier;
+  instruction.in_library = true;  // so that garbage in the guard is judged once, at the branch
+}
+
 bool decode_in_its_family(Emitter& e) {
-  for (const auto family :
-       {decode_move, decode_memory, decode_control, decode_logic, decode_comparison,
-        decode_conversion, decode_collective, decode_atomic, decode_async_copy}) {
+  for (const auto family : {decode_unset_value, decode_move, decode_memory, decode_control,
+                            decode_logic, decode_comparison, decode_conversion, decode_collective,
+                            decode_atomic, decode_async_copy}) {
     if (family(e)) return true;
   }
   return e.last_type().is_float() ? decode_floating(e) : decode_integer(e);
@@ -108,14 +145,26 @@ Routine decode(Program& program, const ptx::Function& function) {
       statements, function.register_bits.size(),
       [&](std::size_t variable) { return program.shared_offset(function, variable); });
   routine.efforts = efforts_of(statements);
+  const bool is_users = program.users_line(statements.front().location) != nullptr;
+  const std::vector<ptx::Detour> detours =
+      is_users ? ptx::detours_in(statements) : std::vector<ptx::Detour>();
+  auto detour = detours.begin();
   for (std::size_t i = 0; i < statements.size(); ++i) {
     start_of.push_back(routine.code.size());
+    for (; detour != detours.end() && detour->branch == i; ++detour)
+      add_detour(emitter, statements[i], *detour);
+    const std::size_t start = routine.code.size();
     decode_statement(emitter, statements[i], routine);
-    annotate(emitter, statements[i], joinings[i], start_of.back());
-    if (start_of.back() < routine.code.size())
-      routine.code[start_of.back()].effort = &routine.efforts[i];
+    annotate(emitter, statements[i], joinings[i], start);
+    if (start < routine.code.size() && !program.is_of_the_marking(statements[i].location))
+      routine.code[start].effort = &routine.efforts[i];
   }
   for (Instruction& instruction : routine.code) {
+    if (instruction.effect == announce_detour) {
+      std::size_t at = start_of[instruction.immediate];
+      while (at + 1 < routine.code.size() && routine.code[at].kind != Instruction::barrier) ++at;
+      instruction.immediate = at;
+    }
     if (instruction.kind != Instruction::jump) continue;
     instruction.immediate = start_of[instruction.immediate];
     // Lanes that only jump to the end need not wait there for the others.

@@ -209,6 +209,12 @@ void GarbageTracker::shuffle(const Step& step, int lane, int source, bool source
   }
 }
 
+void GarbageTracker::spoil(const Step& step, int lane, Lanes spoilt, u64 bits) const {
+  GarbageSource source = offered_.sources[first_of(spoilt)];
+  source.computed = true;
+  put_garbage(step.frame, step.instruction.out[0], lane, bits, sizeof(u32), source);
+}
+
 void GarbageTracker::use_cargo(const Step& step, GarbageUse::Type type) {
   if (cargo.lanes == 0) return;
   const int lane = first_of(std::exchange(cargo.lanes, 0));

@@ -28,6 +28,8 @@ class GarbageTracker {
 
   // During a shuffle, for a lane that takes the value of another.
   void shuffle(const Step& step, int lane, int source, bool source_is_there);
+  // During a vote or a reduction: these bits of the lane's result depend on what `spoilt` offer.
+  void spoil(const Step& step, int lane, Lanes spoilt, u64 bits) const;
   Lanes offered_lanes() const { return offered_.lanes; }
 
   // Tells the observers that the cargo has come to matter, and empties it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/symbols.h"
+#include "base/text.h"
 #include "cpu/engine/addresses.h"
 #include "cpu/engine/decoder.h"
 #include "cpu/ptx/data_flow.h"
@@ -113,6 +114,7 @@ void Program::survey(Kernel& kernel) const {
     if (symbol.kind == ptx::Term::function) {
       for (const ptx::Statement& statement : module_.functions[symbol.index].statements) {
         kernel.facts.signals |= can_signal(statement);
+        kernel.facts.loads_read_only |= ptx::has_modifier(statement, "nc");
         kernel.facts.copies_asynchronously |= statement.opcode == "cp";
         for (const ptx::Operand& operand : statement.operands) {
           std::for_each(operand.terms.begin(), operand.terms.end(), reach);
@@ -146,6 +148,12 @@ bool Program::is_users_file(int file) const {
 
 bool Program::is_in_library(int location) const {
   return location >= 0 && !is_users_file(module_.locations[location].file);
+}
+
+bool Program::is_of_the_marking(int location) const {
+  if (location < 0) return false;
+  const std::size_t file = module_.locations[location].file;
+  return file < module_.files.size() && course::contains(module_.files[file], "cudacpu/unset.h");
 }
 
 const std::string* Program::users_line(int location) {

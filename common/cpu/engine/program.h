@@ -47,6 +47,7 @@ class Program {
   // The innermost line of a location that is not in a library, or null.
   const std::string* users_line(int location);
   bool is_in_library(int location) const;
+  bool is_of_the_marking(int location) const;  // and so no part of what a GPU would run
 
   // In the shared memory of a block, if `function` is a kernel; else 0.
   std::size_t shared_offset(const ptx::Function& function, std::size_t variable) const;

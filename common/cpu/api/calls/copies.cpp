@@ -96,6 +96,17 @@ void check_direction(const Operation& copy, cudaMemcpyKind kind) {
   }
 }
 
+// A copy onto itself changes nothing, and rows may interleave.
+void check_overlap(const Operation& copy, const Box& to, const Box& from) {
+  const Address distance = std::max(to.start, from.start) - std::min(to.start, from.start);
+  if (distance == 0 || distance >= to.extent.width) return;
+  runtime().findings.report(
+      copy.site, {Kind::wrong_argument,
+                  copy.call + " copies " + bytes_text(to.extent.width) + " to a place only " +
+                      bytes_text(distance) + " from their source, so the two overlap",
+                  "a GPU copies the bytes in no fixed order: copy into a second buffer"});
+}
+
 std::vector<Range> rows_to_touch(const Box& box) {
   return runtime().is_sketch() || runtime().scrutiny.far_reach ? std::vector<Range>() : box.rows();
 }
@@ -109,6 +120,7 @@ void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKi
   operation.memory = checked_memory(to, writing);
   operation.source_memory = checked_memory(from, reading);
   check_direction(operation, kind);
+  check_overlap(operation, to, from);
   operation.blocks_host =
       async ? !in_graph && is_host(operation.memory) && is_host(operation.source_memory)
             : operation.memory != Memory::device || operation.source_memory != Memory::device;
@@ -118,7 +130,12 @@ void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKi
   // A local variable's address is soon used for another one, which would look like a race.
   if (operation.source_memory == Memory::pageable && !r.host_heap.holds(from.start))
     footprint.ranges[reading].clear();
+  const std::vector<Handle> joined = streams_joined_by(operation);
+  for (const Handle other : joined) r.queue.order.stream_waits_for_stream(operation.stream, other);
   r.queue.add(operation, footprint);
+  for (const Handle other : joined) r.queue.order.stream_waits_for_stream(other, operation.stream);
+  if (const Buffer* target = r.buffers.at(to.start))
+    r.device_variables.note_write(*target, operation.site);
   for (std::size_t i = 0; i < written.size(); ++i)
     std::memmove(pointer_to(written[i].begin), pointer_to(read[i].begin), written[i].size());
   if (!written.empty()) r.copied_garbage.note_writes(operation, written, read);
@@ -128,8 +145,10 @@ void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKi
 void submit_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKind kind,
                  OnStream stream) {
   operation.stream = runtime().handles.stream(stream.value_or(nullptr));
-  check_noted_arguments(operation, to.start, from.start, to.bytes(), kind);
+  const NotedRooms rooms = check_noted_arguments(operation, to.start, from.start, to.bytes(), kind);
   if (to.bytes() == 0) return;
+  require_room_in_variable(rooms, to.span(), writing);
+  require_room_in_variable(rooms, from.span(), reading);
   const bool in_graph =
       runtime().captures.status_of(operation.stream) != cudaStreamCaptureStatusNone;
   runtime().submit(operation, [=](Operation& copy) {

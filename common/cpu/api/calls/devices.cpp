@@ -12,6 +12,11 @@ void require_peer(int device) {
   }
 }
 
+template <class Container, class Test>
+void erase_where(Container& all, Test test) {
+  for (auto it = all.begin(); it != all.end();) it = test(*it) ? all.erase(it) : std::next(it);
+}
+
 std::size_t& limit_of(cudaLimit limit) {
   return limit == cudaLimitMallocHeapSize ? runtime().chip.heap.capacity : runtime().limits[limit];
 }
@@ -19,52 +24,56 @@ std::size_t& limit_of(cudaLimit limit) {
 }  // namespace
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  return call(__func__, [&](Operation&) { output(count) = runtime().settings.device_count(); });
+  return call_despite_fault(__func__,
+                            [&](Operation&) { output(count) = runtime().settings.device_count(); });
 }
 
 cudaError_t cudaGetDevice(int* device) {
-  return call(__func__, [&](Operation&) { output(device) = current_device; });
+  return call_despite_fault(__func__, [&](Operation&) { output(device) = current_device; });
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return call(__func__, [&](Operation&) {
+  return call_despite_fault(__func__, [&](Operation&) {
     runtime().settings.require_device(device);
     current_device = device;
+    const Handle stream = Handles::default_stream_of(device);
+    runtime().queue.order.put_on_device(stream, stream);
   });
 }
 
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) {
-  return call(__func__, [&](Operation&) { output(device) = 0; });  // they are all alike
+  return call_despite_fault(__func__,
+                            [&](Operation&) { output(device) = 0; });  // they are all alike
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return call(__func__, [&](Operation&) {
+  return call_despite_fault(__func__, [&](Operation&) {
     require_argument(flags < 256, "unknown flags");
     runtime().device_flags = flags;
   });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
-  return call(__func__,
-              [&](Operation&) { output(flags) = runtime().device_flags | cudaDeviceMapHost; });
+  return call_despite_fault(
+      __func__, [&](Operation&) { output(flags) = runtime().device_flags | cudaDeviceMapHost; });
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return call("cudaGetDeviceProperties", [&](Operation&) {
+  return call_despite_fault("cudaGetDeviceProperties", [&](Operation&) {
     runtime().settings.require_device(device);
     output(properties) = properties_of(runtime().settings.as_reported_by(device), device);
   });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  return call(__func__, [&](Operation&) {
+  return call_despite_fault(__func__, [&](Operation&) {
     runtime().settings.require_device(device);
     output(value) = attribute_of(runtime().settings.as_reported_by(device), device, attribute);
   });
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int device) {
-  return call(__func__, [&](Operation&) {
+  return call_despite_fault(__func__, [&](Operation&) {
     runtime().settings.require_device(device);
     require_argument(length > 0, "the length is not positive");
     std::snprintf(&output(text), length, "0000:%02X:00.0", device);
@@ -72,15 +81,20 @@ cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int device) {
 }
 
 cudaError_t cudaDriverGetVersion(int* version) {
-  return call(__func__, [&](Operation&) { output(version) = runtime().settings.driver; });
+  return call_despite_fault(__func__,
+                            [&](Operation&) { output(version) = runtime().settings.driver; });
 }
 
 cudaError_t cudaRuntimeGetVersion(int* version) {
-  return call(__func__, [&](Operation&) { output(version) = runtime().settings.runtime; });
+  return call_despite_fault(__func__,
+                            [&](Operation&) { output(version) = runtime().settings.runtime; });
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, std::size_t value) {
-  return call(__func__, [&](Operation&) { limit_of(limit) = value; });
+  return call(__func__, [&](Operation&) {
+    runtime().captures.forbid_unsafe_call();
+    limit_of(limit) = value;
+  });
 }
 
 cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit limit) {
@@ -88,7 +102,10 @@ cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit limit) {
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
-  return call(__func__, [&](Operation&) { runtime().cache_preference = preference; });
+  return call(__func__, [&](Operation&) {
+    runtime().captures.forbid_unsafe_call();
+    runtime().cache_preference = preference;
+  });
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
@@ -105,7 +122,7 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* size) {
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
-  return call(__func__, [&](Operation&) {
+  return call_despite_fault(__func__, [&](Operation&) {
     runtime().settings.require_device(device);
     runtime().settings.require_device(peer);
     output(can) = device != peer ? 1 : 0;
@@ -131,23 +148,29 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
 
 cudaError_t cudaDeviceSynchronize() {
   return call(__func__, Op::sync_device, [](Operation&) {
-    runtime().captures.forbid_everywhere(false);
-    runtime().queue.wait_for_device();
+    runtime().captures.forbid_on_device(current_device);
+    runtime().queue.wait_for_device(Handles::default_stream_of(current_device));
   });
 }
 
 cudaError_t cudaDeviceReset() {
   return call(__func__, Op::sync_device, [](Operation& operation) {
     Runtime& r = runtime();
-    r.queue.wait_for_device();
+    r.queue.wait_for_device(Handles::default_stream_of(current_device));
     std::vector<Address> live;
     for (const auto& [address, buffer] : r.buffers.all()) {
-      if (!buffer.freed && buffer.variable.empty()) live.push_back(address);
+      if (!buffer.freed && buffer.variable.empty() && buffer.device == current_device)
+        live.push_back(address);
     }
     for (const Address address : live) r.release(*r.buffers.at(address), operation.site);
-    r.handles.streams.clear();
-    r.handles.events.clear();
-    r.peers.clear();
+    erase_where(r.handles.streams, [&](const auto& each) {
+      return r.handles.device_of(each.first) == current_device;
+    });
+    erase_where(r.handles.events,
+                [](const auto& each) { return each.second.device == current_device; });
+    erase_where(r.peers, [](const auto& pair) {
+      return pair.first == current_device || pair.second == current_device;
+    });
   });
 }
 

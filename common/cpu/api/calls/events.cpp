@@ -23,13 +23,21 @@ cudaError_t create_event(const char* name, cudaEvent_t* event, unsigned flags) {
     operation.event = runtime().handles.make();
     operation.flags = flags;
     output(event) = reinterpret_cast<cudaEvent_t>(operation.event);
-    runtime().handles.events[operation.event] = {flags, operation.site};
+    runtime().handles.events[operation.event] = {flags, operation.site, current_device};
   });
 }
 
 Event& name_event(Operation& operation, cudaEvent_t event) {
   operation.event = address_of(event);
   return runtime().handles.event(event);
+}
+
+Event& event_to_wait_for(Operation& operation, cudaEvent_t event) {
+  Event& state = name_event(operation, event);
+  runtime().captures.forbid_captured_event(operation.event);
+  runtime().captures.forbid_unsafe_call();
+  runtime().queue.note_wait(operation.event);
+  return state;
 }
 
 }  // namespace
@@ -45,6 +53,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
     name_event(operation, event);
     runtime().handles.events.erase(operation.event);
     runtime().queue.order.forget_event(operation.event);
+    runtime().queue.forget_records(operation.event);
   });
 }
 
@@ -52,8 +61,10 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return call(__func__, Op::record, [&](Operation& operation) {
     Event& state = name_event(operation, event);
     operation.stream = runtime().handles.stream(stream);
+    require_same_device(state.device, runtime().handles.device_of(operation.stream), "stream");
     if (runtime().captures.take_record(operation)) return;
     state.recorded = runtime().queue.order.record(operation.event, operation.stream);
+    runtime().queue.note_record(operation, state.recorded);
     state.time = runtime().trace != nullptr ? runtime().scrutiny.scripted_time
                                             : std::chrono::steady_clock::now();
   });
@@ -69,6 +80,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
   return call(__func__, Op::wait_event, [&](Operation& operation) {
     name_event(operation, event);
     operation.stream = runtime().handles.stream(stream);
+    runtime().queue.note_wait(operation.event);
     if (!runtime().captures.take_wait(operation))
       runtime().queue.order.stream_waits(operation.stream, operation.event);
   });
@@ -76,7 +88,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return call(__func__, Op::sync_event, [&](Operation& operation) {
-    name_event(operation, event);
+    event_to_wait_for(operation, event);
     runtime().queue.wait_for_event(operation.event);
   });
 }
@@ -84,7 +96,8 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   return call(__func__, Op::query_event, [&](Operation& operation) {
     Runtime& r = runtime();
-    operation.succeeded = r.queue.poll(name_event(operation, event).recorded, r.settings.polls);
+    operation.succeeded =
+        r.queue.poll(event_to_wait_for(operation, event).recorded, r.settings.polls);
     if (r.is_sketch()) operation.succeeded = r.timing->clock.has_reached(operation.event);
     if (operation.succeeded) r.queue.wait_for_event(operation.event);
   });
@@ -96,6 +109,9 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t stop)
     operation.start_event = address_of(start);
     const Event& to = name_event(operation, stop);
     const Event& from = runtime().handles.event(start);
+    for (const Handle event : {operation.start_event, operation.event})
+      runtime().captures.forbid_captured_event(event, false);
+    require_same_device(to.device, from.device, "start event");
     require_timed(from, "start");
     require_timed(to, "stop");
     if (!queue.poll(to.recorded) || !queue.poll(from.recorded)) {

@@ -14,31 +14,34 @@ void give_graph(GraphHandle* out, Graph graph) {
   runtime().graphs[handle] = std::move(graph);
 }
 
-cudaError_t destroy_graph(const char* name, const void* handle) {
+cudaError_t instantiate(const char* name, cudaGraphExec_t* executable, cudaGraph_t graph) {
   return call(name, [&](Operation&) {
+    runtime().captures.forbid_unsafe_call();
+    give_graph(executable, graph_of(graph));
+  });
+}
+
+cudaError_t destroy_graph(const char* name, const void* handle) {
+  return call_despite_fault(name, [&](Operation&) {
     graph_of(handle);
     runtime().graphs.erase(address_of(handle));
   });
 }
-
-// Only a host function has no kind of its own in a trace.
-bool is_traced(const Operation& node) { return node.op != Operation().op; }
 
 void replay(const Graph& graph, Handle stream) {
   for (const GraphNode& node : graph) {
     Operation operation = node.operation;
     if (operation.stream == course::default_stream) operation.stream = stream;
     node.work(operation);
-    if (is_traced(operation)) runtime().note(operation, true);
+    runtime().note(operation, true);
   }
 }
 
 }  // namespace
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode how) {
-  return call(__func__, [&](Operation&) {
-    runtime().captures.begin(runtime().handles.stream(stream), how == cudaStreamCaptureModeRelaxed);
-  });
+  return call(__func__,
+              [&](Operation&) { runtime().captures.begin(runtime().handles.stream(stream), how); });
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
@@ -56,12 +59,12 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* 
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph,
                                  unsigned long long /*flags*/) {
-  return call(__func__, [&](Operation&) { give_graph(executable, graph_of(graph)); });
+  return instantiate(__func__, executable, graph);
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph_t graph,
                                           unsigned long long /*flags*/) {
-  return call(__func__, [&](Operation&) { give_graph(executable, graph_of(graph)); });
+  return instantiate(__func__, executable, graph);
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
@@ -84,7 +87,6 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t /*stream*/)
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   return call(__func__, [&](Operation&) {
     Runtime& r = runtime();
-    r.errors.fail_if_broken();
     const Handle handle = r.handles.stream(stream);
     r.captures.forbid_on(handle);
     if (r.timing != nullptr) r.timing->clock.host_spends(r.timing->card.calls.launch);

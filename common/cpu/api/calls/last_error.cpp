@@ -61,6 +61,10 @@ constexpr ErrorText error_texts[] = {
     {NAMED(cudaErrorStreamCaptureUnjoined), "capturing stream has unjoined work"},
     {NAMED(cudaErrorStreamCaptureImplicit),
      "operation would make the legacy stream depend on a capturing blocking stream"},
+    {NAMED(cudaErrorStreamCaptureIsolation),
+     "dependency created on uncaptured work in another stream"},
+    {NAMED(cudaErrorCapturedEvent),
+     "operation not permitted on an event last recorded in a capturing stream"},
     {NAMED(cudaErrorUnknown), "unknown error"},
 };
 

@@ -91,6 +91,7 @@ void submit_kernel(Operation& operation, const void* function, const Configurati
   const ptx::Function& code = *kernel.code->function;
   operation.call = "kernel " + kernel.name;
   operation.stream = r.handles.stream(given.stream);
+  require_own_stream(operation.stream);
   operation.set_shape({given.grid.x, given.grid.y, given.grid.z},
                       {given.block.x, given.block.y, given.block.z});
   if (code.uses_clusters)

@@ -100,9 +100,10 @@ cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise ad
 
 // The race check already goes by the bytes that each stream touches.
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes,
-                                     unsigned /*flags*/) {
+                                     unsigned flags) {
   return call(__func__, [&](Operation&) {
     runtime().handles.stream(stream);
     managed_buffer(range_at(pointer, std::max<size_t>(bytes, 1)));
+    runtime().buffers.at(address_of(pointer))->is_attached = flags != cudaMemAttachGlobal;
   });
 }

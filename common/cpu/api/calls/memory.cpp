@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cpu/api/runtime.h"
+#include "cpu/core/fresh_host_memory.h"
 
 using namespace cudacpu;
 
@@ -43,6 +44,7 @@ Buffer* allocate(Operation& operation, Memory memory, void** pointer, std::size_
   operation.memory = memory;
   operation.bytes = bytes;
   output(pointer) = nullptr;
+  r.captures.forbid_unsafe_call();
   if (bytes == 0) return nullptr;
   require_room(memory, bytes);
   Buffer* buffer = r.buffers.allocate(bytes, {{}, {}, memory, current_device, operation.site});
@@ -56,15 +58,15 @@ Buffer* allocate(Operation& operation, Memory memory, void** pointer, std::size_
     buffer->contents = std::make_shared<Contents>();
     buffer->contents->written.reset(bytes);
     r.pages.evict_to_fit(current_device);
+  } else if (!r.is_sketch()) {
+    fill_with_pattern(*buffer);
   }
   return buffer;
 }
 
 cudaError_t allocate_now(const char* name, Memory memory, void** pointer, std::size_t bytes) {
-  return call(name, Op::allocate, [&](Operation& operation) {
-    runtime().captures.forbid_everywhere(true);
-    allocate(operation, memory, pointer, bytes);
-  });
+  return call(name, Op::allocate,
+              [&](Operation& operation) { allocate(operation, memory, pointer, bytes); });
 }
 
 cudaError_t allocate_rows(const char* name, void** pointer, std::size_t* pitch, std::size_t width,
@@ -107,13 +109,15 @@ Buffer& buffer_to_free(void* pointer, Operation& operation, const std::string& a
 
 void wait_and_free(Operation& operation, void* pointer) {
   Runtime& r = runtime();
+  r.captures.forbid_unsafe_call();
   if (pointer == nullptr) return;
   Buffer& buffer = buffer_to_free(pointer, operation, operation.call);
-  r.captures.forbid_everywhere(true);
   if (Range unused; buffer.from_pool) {  // cudaFree does not wait for these
     r.queue.check_host_access(buffer.bytes, writing, "frees", unused);
+  } else if (buffer.memory == Memory::device && r.peers.empty()) {
+    r.queue.wait_for_device(Handles::default_stream_of(buffer.device));
   } else {
-    r.queue.wait_for_device();
+    r.queue.wait_for_all();
   }
   r.release(buffer, operation.site);
 }
@@ -174,7 +178,7 @@ cudaError_t cudaMallocManaged(void** pointer, std::size_t bytes, unsigned flags)
     if (runtime().settings.managed == 0) {
       fail_call(cudaErrorNotSupported, "this device has no managed memory", "use cudaMalloc");
     }
-    allocate(operation, Memory::managed, pointer, bytes);
+    allocate(operation, Memory::managed, pointer, bytes)->is_attached = flags == cudaMemAttachHost;
   });
 }
 
@@ -184,6 +188,7 @@ cudaError_t cudaHostRegister(void* pointer, std::size_t bytes, unsigned /*flags*
     operation.memory = Memory::registered;
     operation.bytes = bytes;
     require_argument(pointer != nullptr && bytes > 0, "the range is null or empty");
+    r.captures.forbid_unsafe_call();
     const Range range = range_at(pointer, bytes);
     const Buffer* known = r.buffers.at(range.begin);
     require_argument(known == nullptr || known->memory == Memory::registered,
@@ -241,7 +246,7 @@ cudaError_t cudaHostGetDevicePointer(void** device_pointer, void* pointer, unsig
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
-  return call(__func__, [&](Operation&) {
+  return call_despite_fault(__func__, [&](Operation&) {
     const Buffer* buffer = runtime().buffers.at(address_of(pointer));
     cudaPointerAttributes& found = output(attributes) = {};
     found.device = cudaInvalidDeviceId;

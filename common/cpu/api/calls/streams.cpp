@@ -12,7 +12,7 @@ cudaError_t create_stream(const char* name, cudaStream_t* stream, unsigned flags
   return call(name, Op::create_stream, [&](Operation& operation) {
     Runtime& r = runtime();
     require_argument(flags <= cudaStreamNonBlocking, "unknown flags");
-    operation.stream = r.handles.make();
+    operation.stream = r.handles.make_stream();
     operation.flags = flags;
     output(stream) = reinterpret_cast<cudaStream_t>(operation.stream);
     r.handles.streams[operation.stream] = {flags, operation.site};
@@ -23,6 +23,8 @@ cudaError_t create_stream(const char* name, cudaStream_t* stream, unsigned flags
 Handle stream_to_wait_for(cudaStream_t stream) {
   const Handle handle = runtime().handles.stream(stream);
   runtime().captures.forbid_on(handle);
+  runtime().captures.forbid_unsafe_call();
+
   return handle;
 }
 
@@ -46,8 +48,12 @@ bool ends_within(int seconds, const std::future<void>& done) {
 
 // The code may need a mutex that another thread holds, and that thread may need the runtime's lock
 // for its next access. So the lock is let go meanwhile.
-void run_callback(const Operation& operation, const std::function<void()>& code) {
+void run_callback(const Operation& operation, const std::function<void()>& code,
+                  const void* argument) {
   Runtime& r = runtime();
+  constexpr std::size_t usual_bytes = 64;  // where the argument's size is unknown
+  const HostHeap::Block* block = r.host_heap.starting_at(address_of(argument));
+  r.callback.begin(range_at(argument, block != nullptr ? block->bytes : usual_bytes));
   const int seconds = std::max(10, r.settings.kernel_seconds);
   r.lock.unlock();
   std::future<void> done = std::async(std::launch::async, run_as_callback, operation.stream, code);
@@ -64,15 +70,18 @@ void run_callback(const Operation& operation, const std::function<void()>& code)
   }
   ++epoch;
   r.queue.has_run_a_callback = true;
-  r.queue.add(operation, r.history.take_footprint());
+  const Work& work =
+      r.queue.add(operation, r.callback.take_unguarded(), r.callback.take_under_mutex());
+  if (r.trace != nullptr) r.scrutiny.traced_callbacks.push_back(work.ticket);
   r.signals.end_callback();
 }
 
 template <class Code>
-cudaError_t add_callback(const char* name, cudaStream_t stream, Code code) {
-  return call(name, [&](Operation& operation) {
+cudaError_t add_callback(const char* name, cudaStream_t stream, const void* argument, Code code) {
+  return call(name, Op::callback, [&](Operation& operation) {
     operation.stream = runtime().handles.stream(stream);
-    runtime().submit(operation, [=](Operation& callback) { run_callback(callback, code); });
+    runtime().submit(operation,
+                     [=](Operation& callback) { run_callback(callback, code, argument); });
   });
 }
 
@@ -138,10 +147,10 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  return add_callback(__func__, stream, [=] { function(data); });
+  return add_callback(__func__, stream, data, [=] { function(data); });
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
                                   unsigned /*flags*/) {
-  return add_callback(__func__, stream, [=] { callback(stream, cudaSuccess, data); });
+  return add_callback(__func__, stream, data, [=] { callback(stream, cudaSuccess, data); });
 }

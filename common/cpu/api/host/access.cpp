@@ -32,6 +32,23 @@ void check_buffer(const Buffer& buffer, Range range, Access access) {
   }
 }
 
+// Where the device has no concurrent managed access, as on Windows and WSL2.
+void check_no_kernel_runs(const Buffer& buffer, Access access) {
+  Runtime& r = runtime();
+  if (r.settings.concurrent_managed != 0 || buffer.memory != Memory::managed || buffer.is_attached)
+    return;
+  if (const Work* kernel = r.queue.a_running_kernel()) {
+    r.findings.report(
+        CallSite::here(),
+        {Kind::host_race,
+         std::string("the host ") + verb(access) + " " + buffer.description() + " while " +
+             kernel->name +
+             " may still run, and on this device a running kernel holds all managed memory",
+         "call cudaDeviceSynchronize first, even for memory that the kernel does not use",
+         "it was launched", kernel->site});
+  }
+}
+
 void check_stand_ins(Range range, Access access, Range& safe) {
   Range around = safe;
   const std::string name = runtime().modules.variable_around(range.begin, around);
@@ -68,14 +85,21 @@ std::shared_ptr<StagingWatch> check_under_lock(Range range, Access access) {
   if (lock.outer() == Mode::host) {
     r.signals.note_host_access(range, access, safe);
     r.queue.check_host_access(range, access, verb(access), safe);
+    if (buffer != nullptr) check_no_kernel_runs(*buffer, access);
     r.copied_garbage.check_host_access(range, access, safe);
+    if (buffer != nullptr && access == reading)
+      r.copied_garbage.check_fresh_memory(*buffer, range, safe);
+    if (mutexes_held > 0 && r.queue.has_run_a_callback) return nullptr;  // it holds only meanwhile
   } else if (buffer != nullptr) {
-    r.history.mark(*buffer, range, access);
+    r.callback.note(*buffer, range, access, mutexes_held > 0);
+    if (mutexes_held > 0 && access == writing) send_signal(range.begin);
     return nullptr;
   } else if (access == writing) {
+    r.callback.note_ordinary(range, access, mutexes_held > 0, safe);
     send_signal(range.begin);
     return nullptr;
   } else {
+    r.callback.note_ordinary(range, access, mutexes_held > 0, safe);
     r.signals.note_callback_read(range, safe);
   }
   if (r.scrutiny.staging && buffer != nullptr && buffer->memory == Memory::pinned &&

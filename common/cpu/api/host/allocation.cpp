@@ -42,6 +42,7 @@ void give_back(void* pointer, const char* how, void* caller) {
   const RuntimeLock lock;
   Runtime& r = runtime();
   if (check_host_free(pointer, how)) return;
+  if (lock.outer() == Mode::callback) r.callback.note_freed(address_of(pointer));
   const HostHeap::Block* block = r.host_heap.starting_at(address_of(pointer));
   if (block == nullptr) return __real_free(pointer);
   if (block->freed_at != nullptr) {

@@ -49,6 +49,10 @@ void await_copies(const Step& step) {
                       static_cast<unsigned>(step.instruction.immediate));
 }
 
+void tie_copies(const Step& step) {
+  step.warp.grid.tell(&Observer::on_copies_tied, step.thread(0), step.lanes, step.in<u64>(0));
+}
+
 // The manual leaves the 64 bits of an mbarrier opaque.
 struct MemoryBarrier {
   u64 phase : 1;
@@ -138,6 +142,11 @@ Slot whole_address(Emitter& e, std::size_t operand, Space space) {
   return e.apply(lanewise<plus<u64>>, parts.base, e.constant(parts.offset, b64));
 }
 
+void tie_copies_to(Emitter& e, std::size_t operand, Space space) {
+  const Slot barrier = whole_address(e, operand, space);
+  e.act(tie_copies).in[0] = barrier;
+}
+
 void decode_bulk_copy(Emitter& e) {
   const bool to_shared = !e.take("bulk_group");
   const bool signals = e.take("mbarrier::complete_tx::bytes");
@@ -147,8 +156,12 @@ void decode_bulk_copy(Emitter& e) {
   const std::array<Slot, 5> in = {whole_address(e, 0, to_shared ? Space::shared : Space::global),
                                   whole_address(e, 1, to_shared ? Space::global : Space::shared),
                                   bytes, bytes};
-  e.act(copy_bytes).in = in;
-  if (signals) complete_bytes(e, read_address(e, 3, Space::shared), widen(e, b32, bytes));
+  Instruction& copy = e.act(copy_bytes);
+  copy.in = in;
+  copy.memory.is_async = signals;
+  if (!signals) return;
+  tie_copies_to(e, 3, Space::shared);
+  complete_bytes(e, read_address(e, 3, Space::shared), widen(e, b32, bytes));
 }
 
 void decode_small_copy(Emitter& e) {
@@ -181,11 +194,6 @@ void decode_small_copy(Emitter& e) {
   rest.memory.is_async = true;
 }
 
-void await_all_copies(Emitter& e) {
-  e.act(commit_copies);
-  e.act(await_copies);
-}
-
 }  // namespace
 
 bool decode_async_copy(Emitter& e) {
@@ -200,11 +208,13 @@ bool decode_async_copy(Emitter& e) {
   } else if (e.take("wait_group")) {
     e.act(await_copies).immediate = e.term(0).value;
   } else if (e.take("wait_all")) {
-    await_all_copies(e);
+    e.act(commit_copies);
+    e.act(await_copies);
   } else if (e.take("mbarrier") && e.take("arrive")) {
-    await_all_copies(e);  // from here on, it is the barrier that orders them
+    const Space space = take_space(e);
+    tie_copies_to(e, 0, space);
     // Without .noinc the barrier first expects one arrival more, so nothing is left to do.
-    const GenericAddress barrier = read_address(e, 0, take_space(e));
+    const GenericAddress barrier = read_address(e, 0, space);
     if (e.take("noinc")) change_barrier(e, barrier, e.constant(1, b64), e.constant(0, b64));
     e.take_type();
   } else {

@@ -49,6 +49,16 @@ Lanes lanes_offering(const Warp& warp, u64 value) {
   return static_cast<Lanes>(lanes);
 }
 
+// Calls spoilt_bits(garbage lanes, other lanes) for each group in which some offer garbage.
+template <class SpoiltBits>
+void follow_garbage(const Step& step, SpoiltBits spoilt_bits) {
+  const GarbageTracker& garbage = step.warp.garbage;
+  for_each_lane(garbage.offered_lanes() != 0 ? step.lanes : 0, [&](int lane) {
+    const Lanes group = group_of(step.warp, lane), spoilt = group & garbage.offered_lanes();
+    if (spoilt != 0) garbage.spoil(step, lane, spoilt, spoilt_bits(spoilt, group & ~spoilt));
+  });
+}
+
 enum Vote { ballot, all, any, unanimous };
 
 template <Vote mode>
@@ -61,6 +71,12 @@ void vote(const Step& step) {
     return to_lane(mode == all   ? ayes == group
                    : mode == any ? ayes != 0
                                  : ayes == 0 || ayes == group);
+  });
+  follow_garbage(step, [&](Lanes spoilt, Lanes others) {
+    const bool is_settled = (others & (mode == any   ? in_favour
+                                       : mode == all ? ~in_favour
+                                                     : 0)) != 0;
+    return mode == ballot ? spoilt : is_settled ? 0 : all_lanes;
   });
 }
 
@@ -95,6 +111,7 @@ void reduce(const Step& step) {
     }
     return to_lane(result);
   });
+  follow_garbage(step, [](Lanes /*spoilt*/, Lanes /*others*/) { return all_lanes; });
 }
 
 void elect(const Step& step) {

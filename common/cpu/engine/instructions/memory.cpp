@@ -90,6 +90,7 @@ void fence(const Step& step) {
 struct Transfer {
   explicit Transfer(Emitter& e, std::size_t values)
       : is_constant(e.has("const")),
+        is_read_only(e.has("nc")),
         skips_cache(e.has("cg") || e.has("cv")),
         space(take_space(e)),
         ordering(take_ordering(e)),
@@ -104,10 +105,13 @@ struct Transfer {
   MemoryOperation operation() const {
     MemoryOperation made{ordering, static_cast<u8>(type.bytes()), static_cast<u8>(count)};
     made.is_constant = is_constant;
+    made.is_read_only = is_read_only;
+    made.skips_cache = skips_cache;
     return made;
   }
 
   bool is_constant;
+  bool is_read_only;
   bool skips_cache;
   Space space;
   Ordering ordering;

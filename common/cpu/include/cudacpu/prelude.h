@@ -9,6 +9,8 @@
 #include <new>
 #include <type_traits>
 
+#include "unset.h"
+
 #define CUDACPU_BACKEND 1
 
 // The compiler wraps a runtime call in this when the program never reads its result.
@@ -18,6 +20,7 @@ extern "C" cudaError_t cudacpu_unread(cudaError_t result);
 extern "C" void cudacpu_note_address_of_pointer(const volatile void* address, const char* name);
 extern "C" void cudacpu_note_size_of_pointer(const char* name);
 extern "C" void cudacpu_note_fill(double value);
+extern "C" void cudacpu_note_room(const volatile void* start, size_t bytes);
 
 namespace cudacpu {
 
@@ -33,6 +36,15 @@ inline size_t noted_size(size_t size, const volatile void* place, const void* ta
                          const char* name) {
   if (size == sizeof(void*) && place != target) cudacpu_note_size_of_pointer(name);
   return size;
+}
+
+// Inlined, so that the compiler can tell which variable the pointer is into.
+template <class T>
+__attribute__((always_inline)) inline T&& noted_room(T&& pointer) {
+  if constexpr (std::is_convertible_v<std::decay_t<T>, const void*> &&
+                std::is_pointer_v<std::decay_t<T>>)
+    cudacpu_note_room(pointer, __builtin_object_size(pointer, 0));
+  return static_cast<T&&>(pointer);
 }
 
 template <class T>

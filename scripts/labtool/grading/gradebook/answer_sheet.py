@@ -45,7 +45,7 @@ def find_header(lines: list[str]) -> tuple[int, str]:
         for separator in SEPARATORS:
             if set(Row._fields) <= set(header_in(line, separator)):
                 return top, separator
-    raise LabError(f"no row has the headings {', '.join(Row._fields)}; restore them")
+    raise LabError(f"no row has the headings {', '.join(Row._fields)}. Restore them, or delete the file")
 
 
 def parse(text: str) -> AnswerSheet:
@@ -66,7 +66,7 @@ def parse(text: str) -> AnswerSheet:
             rows[number] = Row(*(named.get(name, "") for name in Row._fields))
     except csv.Error as error:
         raise LabError(f"row {number + 1} is cut off, or has a stray quote ({error})") from None
-    return AnswerSheet({number: row for number, row in rows.items() if any(row)}, separator)
+    return AnswerSheet({number: row for number, row in rows.items() if any(row[:3])}, separator)
 
 
 def read_answer_sheet(path: Path) -> AnswerSheet:

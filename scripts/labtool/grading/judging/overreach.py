@@ -15,7 +15,7 @@ from .object_file import DYNAMIC_SYMBOLS, FUNCTION, GLOBAL, LOCAL, UNREADABLE, O
 HARNESS = re.compile(r".*(N[rVK]*(6course|7cudacpu)\d).*|(cudacpu|labs|__wrap|__real)_.*|main")
 GIVEN_TO_LABS = re.compile(
     r".*6course(10check_cuda|9open_task|8OpenTask).*|cudacpu_(unread|note_\w+)"
-    r"|_ZN7cudacpu\d+(note_address|noted_size|noted_fill|location_of).*"
+    r"|_ZN7cudacpu\d+(note_address|noted_size|noted_room|noted_fill|location_of).*"
 )
 # Every file may have its own copy of a template or an inline function: see own_copies.py.
 MAY_BE_REPEATED = re.compile(r"_Z(?!n[wa]|d[la]).*|DW\.ref\..*|__clang_call_terminate|.*[nN]vtx.*")
