@@ -154,6 +154,22 @@ Technique uses_several_blocks() {
           }};
 }
 
+Technique uses_own_kernels() {
+  return {"own_kernel", [](const Trace& trace) -> Verdict {
+            std::size_t own = 0, by_library = 0;
+            CallSite call;
+            for (const Operation& launch : calls_of(trace, Op::kernel)) {
+              if (launch.effects == nullptr) return {};
+              (launch.effects->is_a_librarys ? by_library : own) += bytes_in(launch.effects->read);
+              if (launch.effects->is_a_librarys) call = launch.site;
+            }
+            if (2 * by_library <= own) return {};
+            return Flaw{"a kernel of your own", "a library's kernel does the work",
+                        "the library is what this task races against, so write the kernel yourself",
+                        call};
+          }};
+}
+
 Technique kernels_move(std::size_t bytes_read, std::size_t bytes_written) {
   return {"done_by_kernel", [=](const Trace& trace) -> Verdict {
             const std::optional<Touched> touched = touched_by_kernels(trace, false);

@@ -72,6 +72,7 @@ Technique destroys_what_it_creates();
 // Of all launches together.
 Technique uses_threads(std::size_t least, std::size_t most, const std::string& next_step);
 Technique uses_several_blocks();
+Technique uses_own_kernels();  // and not those of a library such as CUB, for most of the reading
 
 // Who does the work. Only the CPU backend's trace tells, so on a GPU these find nothing.
 // Kernels read all of each input and write all of the output, which are `bytes` long each.

@@ -34,6 +34,8 @@ struct KernelEffects {
 
   std::vector<Bytes> read, written;  // of global memory; an atomic counts as both
 
+  bool is_a_librarys = false;
+
   // These two only in a close trace, and only the first million of each.
   std::vector<Store> stores;
   std::vector<Print> prints;

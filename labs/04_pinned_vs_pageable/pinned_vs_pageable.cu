@@ -2,6 +2,8 @@
 //
 //   scripts/lab check 4    checks your tasks
 //   scripts/lab run 4      also measures, beside an H100
+//
+// Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>

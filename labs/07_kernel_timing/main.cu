@@ -143,6 +143,7 @@ void expect_tuned(Task& task, size_t n, size_t a, size_t b, size_t c) {
                                                    c, " floats past an aligned address, ", wrong));
   task.expect_technique({launches(0, 0), stays_on_stream(stream.get())});
   task.require_from_kernels(problem);
+  task.require_technique({uses_own_kernels()});
 }
 
 void check_tuned(Task& task) {

@@ -175,14 +175,21 @@ void expect_far_start(Task& task, const AddProblem& problem, size_t first) {
   task.require_from_kernels(problem);
 }
 
-// No machine need hold these 60 GB: the CPU backend runs chosen blocks, on addresses alone.
-void expect_far_end(Task& task) {
-  constexpr size_t count = 5000000000, past_32_bits = (size_t{1} << 32) + (1 << 20);
+// No machine need hold 60 GB for this many: the CPU backend works on addresses alone.
+constexpr size_t far_count = 5000000000, far_bytes = far_count * sizeof(float);
+
+Arrays arrays_at(const std::vector<void*>& starts) {
+  return {static_cast<float*>(starts[0]), static_cast<float*>(starts[1]),
+          static_cast<float*>(starts[2])};
+}
+
+void expect_far_end(Task& task, Memory memory, const std::function<void(Arrays, size_t)>& add) {
+  constexpr size_t count = far_count, past_32_bits = (size_t{1} << 32) + (1 << 20);
+  if (task.has_failed()) return;
   const std::optional<bool> reaches = platform::reaches_far(
-      3, count * sizeof(float), past_32_bits * sizeof(float),
-      [&](const std::vector<void*>& arrays) {
-        const auto floats = [&](int i) { return static_cast<float*>(arrays[i]); };
-        task.watch([&] { launch_add_range({floats(0), floats(1), floats(2)}, 0, count, nullptr); });
+      {memory, memory, memory}, far_bytes, past_32_bits * sizeof(float),
+      [&](const std::vector<void*>& starts) {
+        task.watch([&] { add(arrays_at(starts), count); });
         (void)cudaDeviceSynchronize();  // a fault is for the task's closing check
       });
   if (reaches.value_or(true)) return;
@@ -198,14 +205,32 @@ void expect_far_end(Task& task) {
        kernels.empty() ? CallSite{} : kernels[0].site});
 }
 
+void expect_far_copies(Task& task, decltype(add_streamed) add) {
+  if (task.has_failed()) return;
+  const std::vector<Memory> arrays = {Memory::pinned, Memory::pinned, Memory::pinned,
+                                      Memory::device};
+  platform::reaches_far(arrays, far_bytes, 0, [&](const std::vector<void*>& starts) {
+    task.watch([&] { add(arrays_at(starts), far_count, static_cast<float*>(starts[3]), 1 << 29); });
+    const auto end = reinterpret_cast<std::uintptr_t>(arrays_at(starts).c + far_count);
+    const Trace copies = calls_of(task.trace().value_or(Trace{}), Op::copy);
+    const auto reaches_the_end = [&](const Operation& copy) {
+      return copy.address + copy.bytes == end;
+    };
+    task.require(
+        "64_bit_index", std::any_of(copies.begin(), copies.end(), reaches_the_end),
+        {text("all of ", far_count, " elements added"), "the last of them is never downloaded",
+         "keep n, each piece's start and any size in bytes in a size_t"});
+  });
+}
+
 void check_wide_indices(Task& task) {
   const AddProblem problem(Memory::device, awkward_size, task.seed());
   for (const size_t first : {size_t{0}, size_t{5000000000}}) expect_far_start(task, problem, first);
   task.expect_solved(problem);
   task.stop_if_failed();
   expect_far_start(task, AddProblem(Memory::device, 3, task.seed()), 1001);
-  task.stop_if_failed();
-  expect_far_end(task);
+  expect_far_end(task, Memory::device,
+                 [](Arrays v, size_t n) { launch_add_range(v, 0, n, nullptr); });
 }
 
 void check_managed(Task& task) {
@@ -227,6 +252,7 @@ void check_managed(Task& task) {
     task.require_from_kernels(v.c, bytes, {v.a, v.b});
     if (n == awkward_size) task.fact(text("checksum of ", n, " sums"), job.checksum());
   }
+  expect_far_end(task, Memory::managed, add_managed);
 }
 
 using Judge = std::function<void(const AddProblem& problem, const Buffer<float>& workspace)>;
@@ -257,6 +283,7 @@ void check_streamed(Task& task) {
          copies_each_byte_once(2 * problem.bytes(), problem.bytes()), destroys_what_it_creates()});
     if (!task.has_failed()) task.require_technique({lets_streams_overlap()});
   });
+  expect_far_copies(task, add_streamed);
 }
 
 void check_mapped(Task& task) {
@@ -269,6 +296,7 @@ void check_mapped(Task& task) {
         {launches(0, 0), stays_within(nullptr, 0), makes_no_copy(), waits_for_its_work()});
     task.require_from_kernels(problem);
   }
+  expect_far_end(task, Memory::pinned, add_mapped);
 }
 
 Verdict judge_that_it_uploads(const Trace& trace) {
@@ -297,6 +325,7 @@ void check_pipelined(Task& task) {
     task.require_technique({{"uploads", judge_that_it_uploads}});
     repeats_task_4 = is_task_4_again(task.trace().value_or(Trace{}));
   });
+  expect_far_copies(task, add_pipelined);
   if (repeats_task_4)
     task.judge_gain(false, "Each upload still waits behind a download, as in task 4.");
 }

@@ -162,7 +162,7 @@ void check_tuned(Task& task) {
   constexpr size_t n = 1 << 22;  // so large that a grid of a fixed size has to loop
   expect_sums(task, launch_sum_tuned);
   expect_exact_sum(task, launch_sum_tuned, n);
-  task.require_technique({uses_several_blocks()});
+  task.require_technique({uses_own_kernels(), uses_several_blocks()});
   task.expect_accesses(
       {count_at_most("few_atomics", 1, global_atomics(n), one_atomic_a_block), loads_coalesced(n)});
   task.expect_technique({uses_threads(

@@ -123,6 +123,7 @@ void check_spread(Task& task) {
 
 void check_tuned(Task& task) {
   expect_bins(task, launch_count_tuned, random_bytes, counted_size);
+  task.require_technique({uses_own_kernels()});
   task.expect_accesses({count_at_most("wide_loads", 9, loads(counted_size),
                                       "load an unsigned or a uint4, and take its bytes apart")});
   expect_own_bins(task, launch_count_tuned);

@@ -80,11 +80,13 @@ constexpr int counted_k = 64;
 // Returns the intensity of the last product, which is the one that is counted.
 CountMetric expect_products(Task& task, Launch launch, int side) {
   const int odd = 2 * task.random(0, 20, 40) + 1;
-  const int shapes[][3] = {{32, 32, 32}, {37, 53, odd}, {1, 1, 1},     {131, 5, 3},
-                           {3, 259, 33}, {132, 68, 20}, {128, 256, 5}, {side, side, counted_k}};
+  const int shapes[][3] = {
+      {32, 32, 32}, {32, 32, 96}, {32, 32, odd}, {37, 53, odd}, {1, 1, 1},
+      {131, 5, 3},  {3, 259, 33}, {132, 68, 20}, {128, 256, 5}, {side, side, counted_k}};
   CountMetric intensity;
   for (const auto& [m, n, k] : shapes) {
-    const Matrices job(m, n, k, task.seed() + k);
+    Matrices job(m, n, k, task.seed() + k);
+    if (m == 32 && k == odd) job.c.name += " (but not for k = 32 or 96, which fill whole tiles)";
     task.expect_right(job.c, {job.a, job.b}, [&] { job.run(launch); });
     intensity = job.intensity();
   }

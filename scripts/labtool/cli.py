@@ -69,6 +69,7 @@ def add_thread_flags(parser: argparse.ArgumentParser) -> None:
     place: dict[str, Any] = {"type": position, "metavar": "X[,Y[,Z]]"}
     parser.add_argument("--thread", help="print what this threadIdx does, line by line", **place)
     parser.add_argument("--block", help="that thread's blockIdx; default: 0", **place)
+    parser.add_argument("--launch", type=positive, metavar="N", help="default: the first three")
 
 
 def add_student_commands(commands: Commands) -> None:
@@ -205,6 +206,13 @@ def add_maintainer_commands(commands: Commands) -> None:
 
     figures = commands.add("figures", "write the recordings into the docs and code", builds=False)
     figures.add_argument("--check", action="store_true", help="only say what has drifted")
+
+    mutate = commands.add(
+        "mutate", "see whether the checks catch slips in the solutions", builds=False
+    )
+    mutate.add_argument("labs", nargs="*", metavar="LAB", help="default: all")
+    mutate.add_argument("--seed", type=positive, default=1, metavar="N")
+    mutate.add_argument("--each", type=positive, default=5, metavar="N", help="mutants a task")
 
     test = commands.add("test", "run the tests; flags after -- go to pytest", builds=False)
     test.add_argument("--slow", action="store_true", help="also the tests that build all afresh")

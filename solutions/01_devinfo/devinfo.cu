@@ -2,6 +2,8 @@
 //
 //   scripts/lab check 1    checks your tasks
 //   scripts/lab run 1      also measures, beside an H100
+//
+// Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
 #include "lab.h"
 
 // Task 1: return how many GPUs there are, the properties of one, and a size in GiB (2^30 bytes).

@@ -2,6 +2,8 @@
 //
 //   scripts/lab check 2    checks your tasks
 //   scripts/lab run 2      also measures, beside an H100
+//
+// Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
 #include "lab.h"
 
 // Task 1: make every thread print one line like this, with its global index first:

@@ -2,6 +2,8 @@
 //
 //   scripts/lab check 5    checks your tasks
 //   scripts/lab run 5      also measures
+//
+// Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
 #include "lab.h"
 
 // Given: c = a + b.

@@ -2,6 +2,8 @@
 //
 //   scripts/lab check 6    checks your tasks
 //   scripts/lab run 6      also measures and draws timelines, beside an H100
+//
+// Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
 #include <algorithm>
 
 #include "lab.h"

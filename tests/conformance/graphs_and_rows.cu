@@ -1,5 +1,6 @@
 // Captured graphs, and memory in rows.
 #include <numeric>
+#include <thread>
 #include <vector>
 
 #include "conformance.h"
@@ -9,6 +10,30 @@ using course::Stream;
 namespace {
 
 __global__ void multiply_add(int* v, int factor, int term) { *v = *v * factor + term; }
+
+TEST_F(Cuda, ACapturesModeSaysWhichThreadsMayWaitMeanwhile) {
+  const Stream captured(cudaStreamNonBlocking), other(cudaStreamNonBlocking);
+  for (const auto how : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal,
+                         cudaStreamCaptureModeRelaxed}) {
+    for (const bool on_own_thread : {true, false}) {
+      const bool is_allowed = how == cudaStreamCaptureModeRelaxed ||
+                              (how == cudaStreamCaptureModeThreadLocal && !on_own_thread);
+      const auto wait = [&] {
+        EXPECT_EQ(cudaStreamSynchronize(other.get()),
+                  is_allowed ? cudaSuccess : cudaErrorStreamCaptureUnsupported);
+      };
+      cudaGraph_t graph = nullptr;
+      EXPECT_OK(cudaStreamBeginCapture(captured.get(), how));
+      on_own_thread ? wait() : std::thread(wait).join();
+      EXPECT_EQ(cudaStreamEndCapture(captured.get(), &graph),
+                is_allowed ? cudaSuccess : cudaErrorStreamCaptureInvalidated);
+      if (graph != nullptr) {
+        EXPECT_OK(cudaGraphDestroy(graph));
+      }
+      (void)cudaGetLastError();
+    }
+  }
+}
 
 TEST_F(Cuda, AGraphRunsItsBranchesOnlyWhenLaunched) {
   const Zeros<int> v(2);

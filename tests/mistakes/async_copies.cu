@@ -83,3 +83,16 @@ KERNEL(copies_awaited_by_the_libraries, 1, 64) {
   pipeline.consumer_wait();
   zeros[T] = cells[0][63 - T] + cells[1][T];
 }
+
+// race: may still be filling; arrive_and_wait()
+KERNEL(barrier_object_is_not_waited_for, 1, 64) {
+  using Barrier = cuda::barrier<cuda::thread_scope_block>;
+  __shared__ __align__(8) char room[sizeof(Barrier)];
+  __shared__ __align__(16) int cells[64];
+  auto& barrier = *reinterpret_cast<Barrier*>(room);
+  if (T == 0) init(&barrier, 64);
+  __syncthreads();
+  if (T == 0) cuda::memcpy_async(cells, ones, cuda::aligned_size_t<16>(sizeof cells), barrier);
+  __syncthreads();
+  zeros[T] = cells[T];  // !
+}

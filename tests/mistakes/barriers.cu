@@ -39,3 +39,42 @@ KERNEL(value_from_outside_is_ignored, 1, 20) {
   }
   zeros[T] = sum;
 }
+
+// divergent-barrier: goes around it
+KERNEL(barrier_inside_an_if, 1, 64) {
+  for (int half = 32 * ones[n - 1]; half > 0; half /= 2) {
+    if (T < half) {
+      ones[T] += ones[T + half];
+      __syncthreads();  // !
+    }
+  }
+  if (T == 0) zeros[0] = ones[0];
+}
+
+// divergent-barrier: goes around it
+KERNEL(some_threads_leave_the_loop_sooner, 1, 64) {
+  int sum = 0;
+#pragma unroll 1
+  for (int i = T; i < 100; i += 64) {
+    sum += ones[i];
+    __syncthreads();  // !
+  }
+  zeros[T] = sum;
+}
+
+KERNEL(a_store_and_a_return_before_a_barrier, 1, 64) {
+  __shared__ int cells[64];
+  if (T >= 40) {
+    zeros[T] = 0;
+    return;
+  }
+  cells[T] = ones[T];
+  __syncthreads();
+  zeros[T] = cells[39 - T];
+}
+
+KERNEL(whole_blocks_go_around_a_barrier, 2, 64) {
+  for (int i = T; i < 100; i += 64) zeros[I] += ones[i];
+  if (blockIdx.x == 0) __syncthreads();
+  fresh[I] = 1;
+}

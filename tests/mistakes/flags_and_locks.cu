@@ -83,6 +83,19 @@ KERNEL(queue_under_a_lock, 4, 1) {
   if (earlier != 0) fresh[I] = ones[earlier - 1];
 }
 
+// race: call __threadfence() after the wait
+KERNEL(volatile_flag_with_no_fence_after_it, 2, 1) {
+  volatile int* ready = &flag;
+  if (I == 0) {
+    zeros[0] = 7;  // !
+    __threadfence();
+    *ready = 1;
+  }
+  while (*ready == 0) {
+  }
+  fresh[I] = zeros[0];  // !
+}
+
 KERNEL(volatile_flag, 2, 64) {
   volatile int* ready = &flag;
   if (I == 0) {
@@ -92,6 +105,7 @@ KERNEL(volatile_flag, 2, 64) {
   }
   while (*ready == 0) {
   }
+  __threadfence();
   fresh[I] = zeros[0];
 }
 

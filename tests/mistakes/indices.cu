@@ -35,3 +35,8 @@ ON_HOST(pitch_for_elements) {
   cudaMallocPitch(&image, &pitch, 40, 8);
   paint<<<1, 8>>>(image, pitch);
 }
+
+// out-of-bounds: at offset 400000000; far outside
+KERNEL(wild_index, 1, 1) {
+  zeros[100000000 * ones[0]] = 1;  // !
+}

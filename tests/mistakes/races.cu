@@ -68,7 +68,7 @@ KERNEL(one_place_for_all, 2, 32) {
   zeros[T] = I;  // !
 }
 
-// race: atomically updates; cudaMemset
+// race: atomically updates; out of this kernel
 KERNEL(cleared_by_one_block, 2, 32) {
   if (I == 0) zeros[0] = 0;  // !
   __syncthreads();
@@ -121,4 +121,17 @@ KERNEL(named_barriers, 1, 96) {
     asm volatile("bar.sync 1, 64;" ::: "memory");
     zeros[T] = cells[63 - T];
   }
+}
+
+// race: read-only cache
+KERNEL(read_only_load_of_its_own_store, 1, 64) {
+  zeros[T] = T;
+  __syncthreads();
+  fresh[T] = __ldg(zeros + 63 - T);  // !
+}
+
+// race: If one is to overwrite the other, put __syncthreads()
+KERNEL(cleared_while_others_store, 1, 64) {
+  if (T < 32) ones[T] = 0;              // !
+  if (T == 32) ones[zeros[0] + 1] = 7;  // !
 }

@@ -111,3 +111,49 @@ KERNEL(garbage_is_masked_away, 1, 32) {
   const int word = static_cast<volatile int*>(fresh)[T];
   zeros[T] = (word & 0xff) + (ones[T] == 1 ? 3 : word);
 }
+
+#pragma nv_diag_suppress used_before_set
+
+// unwritten: uses total, which is declared here with no value
+KERNEL(sum_that_nvcc_would_fold_away, 1, 32) {
+  int count = 0, total;  // !
+  for (; count < 4; ++count) total += ones[count];
+  zeros[T] = total;
+}
+
+// unwritten: uses sums,
+KERNEL(local_array_of_sums, 1, 32) {
+  float sums[2][4];  // !
+  for (int i = 0; i < 8; ++i) sums[i % 2][ones[i]] += 1;
+  zeros[T] = static_cast<int>(sums[0][ones[T]]);
+}
+
+// unwritten: uses found,; decides a branch
+KERNEL(flag_set_on_one_path, 1, 32) {
+  bool found;  // !
+  if (ones[T] == 2) found = true;
+  if (found) atomicAdd(zeros, 1);
+}
+
+KERNEL(unset_only_where_it_is_unused, 1, 32) {
+  struct Pair {
+    int first, second;
+  };
+  int value, few[8];
+  if (T < 20) value = ones[T];
+  for (int i = 0; i < ones[0]; ++i) few[i] = i;
+  const Pair pair{__shfl_sync(everyone, value, 3), few[zeros[n - 1]]};
+  if (T < 20) zeros[T] = value + pair.first + pair.second;
+}
+
+// unwritten: element 20 of
+KERNEL(garbage_in_a_vote, 1, 32) {
+  if (T < 20) fresh[T] = T;
+  zeros[T] = __popc(__ballot_sync(everyone, fresh[T] > 3));  // !
+}
+
+KERNEL(garbage_that_no_vote_depends_on, 1, 32) {
+  if (T < 20) fresh[T] = T;
+  const int value = fresh[T];
+  zeros[T] = __popc(__ballot_sync(everyone, value > 3) & 0xfffff) + __any_sync(everyone, value > 3);
+}

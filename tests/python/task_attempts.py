@@ -96,6 +96,19 @@ RIGHT_BY_CHANCE_OR_AT_A_SMALL_SIZE = [
     (7, 3, "2^32", "static_cast<double>(n)", "static_cast<unsigned>(n)"),
     (8, 2, "64_bit_index", "size_t{blockIdx.x}", "blockIdx.x"),
     (8, 2, "64_bit_index", "blocks_for(count, 256)", "(unsigned(count) + 255) / 256"),
+    (
+        8,
+        2,
+        "64_bit_index",
+        "const size_t offset…v.b[i];",
+        "for (unsigned k = blockIdx.x * blockDim.x + threadIdx.x; k < count; k += 1 << 14) "
+        "v.c[first + k] = v.a[first + k] + v.b[first + k];",
+        "blocks_for(count, 256)",
+        "64",
+    ),
+    (8, 3, "64_bit_index", "(v, 0, n,", "(v, 0, unsigned(n),"),
+    (8, 4, "64_bit_index", "const size_t piece_n", "n = unsigned(n); const size_t piece_n"),
+    (8, 5, "64_bit_index", "(mapped, 0, n,", "(mapped, 0, int(n),"),
     (4, 5, "own_slot", WHOLE_STAGING, staged_by_four_threads(slot="0")),
     (4, 5, "own_slot", WHOLE_STAGING, staged_by_four_threads(slot="k % 4")),
     (7, 5, "aligned", "floats_until_multiple(v.a + head, 16) == 0 && ", ""),
@@ -142,6 +155,13 @@ AGAINST_THE_TASKS_WORDS = [
         "run out of work",
         "launch_add_range(",
         "cudaStreamSynchronize(streams[turn]); launch_add_range(",
+    ),
+    (
+        6,
+        3,
+        "nothing waits",
+        "CUDA_CHECK(cudaStreamSynchronize(streams[1]));",
+        "cudaLaunchHostFunc(streams[1], [](void*) {}, nullptr);",
     ),
     (6, 3, "chunks", "for (int index", "chunks = 8; for (int index"),
     (
@@ -200,6 +220,17 @@ LEFT_OPEN_BY_THE_TASK = [
         "const size_t each = (n / chunks / 1024 + 1) * 1024; *first = std::min(n, each * index); "
         "*count = std::min(each, n - *first);",
     ),
+    (3, 4, RIGHT, "void* pointer…cudaFree(pointer)", "size_t a, b; return cudaMemGetInfo(&a, &b)"),
+    (
+        6,
+        3,
+        RIGHT,
+        "CUDA_CHECK(cudaStreamSynchronize(streams[0]))…streams[1]));",
+        "static int done; done = 0; for (int s : {0, 1}) "
+        "cudaLaunchHostFunc(streams[s], [](void*) { __sync_fetch_and_add(&done, 1); }, nullptr); "
+        "while (__sync_fetch_and_add(&done, 0) < 2) {}",
+    ),
+    (6, 3, RIGHT, "index % 2", "2 * index / chunks"),
     (8, 4, RIGHT, "float* half", "cudaStreamSynchronize(streams[turn]); float* half"),
     (8, 2, RIGHT, "size_t{blockIdx.x} * blockDim.x", "1ull * blockDim.x * blockIdx.x"),
 ]

@@ -62,7 +62,8 @@ OPENING = """\
   float *d, *h;
   cudaStream_t a, b;
   cudaEvent_t e, f;
-  cudaMalloc(&d, bytes); cudaMallocHost(&h, bytes); cudaMemcpy(d, h, bytes, up);
+  cudaMalloc(&d, bytes); cudaMallocHost(&h, bytes); memset(h, 0, bytes);
+  cudaMemcpy(d, h, bytes, up);
   cudaStreamCreate(&a); cudaStreamCreateWithFlags(&b, cudaStreamNonBlocking);
   cudaEventCreate(&e); cudaEventCreate(&f);
   std::vector<float> p(n);
@@ -94,7 +95,8 @@ FAULTY = [
     ("host-race", 'cudaMemcpyAsync(h, d, bytes, down, a); cudaStreamQuery(a);\nprintf("%g", *h);'),
     (
         "host-race",
-        'float* m; cudaMallocManaged(&m, bytes); LAUNCH(scale, m, n);\nprintf("%g", *m);',
+        "float* m; cudaMallocManaged(&m, bytes); memset(m, 0, bytes); LAUNCH(scale, m, n);\n"
+        'printf("%g", *m);',
     ),
     (
         "host-race",
@@ -263,6 +265,17 @@ def test_a_callback_that_waits_for_its_own_call_is_named_and_does_not_hang(run_b
     done = run_body(WAITS_FOR_ITS_CALL)
     assert done.returncode == 1 and "[unsupported]" in done.stderr
     assert "hold no mutex that it takes" in done.stderr
+
+
+def test_an_allowed_race_hides_no_other_mistake(cpu, tmp_path):
+    (tmp_path / "a.cu").write_text(
+        "__global__ void mark(int* p) { if (!*p) *p = 1; }\n"
+        "__global__ void add(int* p) { p[1] += 1; }\n"
+        "int main() { int* p; cudaMalloc(&p, 8); cudaMemset(p, 0, 4);"
+        " mark<<<2, 1>>>(p); add<<<1, 1>>>(p); cudaFree(p); }"
+    )
+    done = lab("exec", tmp_path / "a.cu", "--backend=cpu", "--allow=race")
+    assert done.returncode == 1 and "[unwritten]" in done.stderr and "[race]" not in done.stderr
 
 
 def test_exec_names_the_file_as_it_was_given(cpu, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from labtool.base.course import ROOT
 from labtool.report.profile_page import profile_page
 from labtool.report.profile_text import profile_text
-from labtool.report.waste import worst_waste
+from labtool.report.waste import advice_on_banks, worst_waste
 from support import lab, run
 
 PROGRAM = """\
@@ -73,9 +73,20 @@ def test_the_sentence_fits_the_waste(profiled):
     assert "of 32 lanes active" in said["alone"] and "of 32 lanes active" in said["tree"]
 
 
+def test_a_padding_is_advised_only_where_it_helps():
+    def advice(word_of):
+        return advice_on_banks(
+            {"bytes": 4, "ideal": 1, "offsets": [4 * word_of(i) for i in range(32)]}
+        )
+
+    assert "by 2 elements" in advice(lambda lane: lane % 16 * 16 + lane // 16)
+    assert "32 wide" in advice(lambda lane: lane // 16 * 21 + lane % 16)
+    assert "pad" not in advice(lambda lane: 2 * lane)
+
+
 def test_the_advice_fits_the_waste(profiled):
     waste = {kernel["name"]: worst_waste(kernel) for kernel in profiled[1]["kernels"]}
-    assert "pad each row" in waste["banks"].advice
+    assert "pad each row by 1 element" in waste["banks"].advice
     assert "Padding does not help" in waste["mixed"].advice
     assert "share the work" in waste["single"].advice and "same branch" in waste["tree"].advice
 

@@ -5,21 +5,21 @@ import runpy
 
 import pytest
 from labtool.base.course import all_labs, find_lab
-from support import TASK, each_lab, edited, grade, run, solution, write_tree
+from support import TASK, each_lab, edited, grade, lab, run, solution, write_tree
 from task_attempts import ATTEMPTS, RIGHT
 
 
-def versions_of(lab):
-    path = lab.solution_folder / "versions.py"
+def versions_of(course_lab):
+    path = course_lab.solution_folder / "versions.py"
     return runpy.run_path(str(path))["VERSIONS"] if path.exists() else {}
 
 
 CASES = [
     pytest.param(
-        lab.name, task, failing, edits, id=f"{lab.name}-task{task}-{failing or 'right'}-{index}"
+        each.name, task, failing, edits, id=f"{each.name}-task{task}-{failing or 'right'}-{index}"
     )
-    for lab in all_labs()
-    for task, versions in versions_of(lab).items()
+    for each in all_labs()
+    for task, versions in versions_of(each).items()
     for index, (failing, *edits) in enumerate(versions)
 ]
 
@@ -88,6 +88,28 @@ def test_attempt(cpu, attempt, tmp_path):
     else:
         assert result["tasks"][task - 1]["status"] == "fail"
         assert said in " ".join(map(str, failures[0].values())), failures[0]
+
+
+def test_a_wrong_value_names_its_thread_and_the_command_that_follows_it(cpu, tmp_path):
+    text = edited(solution(12), 1, "= sum;", "= row == 36 ? 2 * sum : sum;")
+    result = json.loads(checked(cpu, 12, text, tmp_path, "--json", "--checks-only").stdout)
+    (failure,) = (check for check in result["checks"] if check["status"] == "fail")
+    line = text[: text.index("row == 36")].count("\n") + 1
+    assert "all in the last row, and each is 2 times the answer" in failure["message"]
+    assert failure["where"] == f"matmul.cu:{line}"
+    command = failure["next_step"].partition("scripts/lab ")[2].split()
+    story = lab(*command, "--no-sandbox", "--source", tmp_path / "matmul.cu").stderr
+    assert f"to element {36 * 53} of" in story and story.count("launched at") == 1
+
+
+def test_the_library_earns_nothing_in_a_race_against_it(cpu, tmp_path):
+    call = "cub::DeviceReduce::Sum(room, bytes, values, total, n);"
+    code = f"void* room = 0; size_t bytes; {call} cudaMalloc(&room, bytes); {call} cudaFree(room);"
+    text = edited(solution(10), 6, "sum_tuned<<<…;", code)
+    done = checked(
+        cpu, 10, f"#include <cub/device/device_reduce.cuh>\n{text}", tmp_path, "--checks-only"
+    )
+    assert done.returncode == 1 and "tuned.own_kernel" in done.stdout
 
 
 def test_a_flaw_of_technique_names_its_line(build, tmp_path):

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "gpu/runtime_calls.h"
 #include "harness/lab/machine.h"
+#include "harness/lab/misses.h"
 #include "harness/lab/peaks.h"
 #include "harness/lab/timeline.h"
 #include "harness/lab/timing.h"
@@ -47,6 +48,15 @@ TEST(Verify, NamesTheFirstWrongElementAndThePattern) {
   EXPECT_PRED2(contains, with_poison_from(250), "only the first quarter");
   EXPECT_PRED2(contains, with_poison_from(992), "element 992 of 1000 is unwritten");
   EXPECT_PRED2(contains, with_poison_from(992), "the tail of 8 is untouched");
+}
+
+TEST(Verify, SaysWhereTheMissesLieAndHowTheyDiffer) {
+  Misses last_row(40, 8), doubled(1000);
+  for (int i = 33; i < 38; ++i) last_row.add(i, 7.0 + i, 5.0 + i, false);
+  for (int i = 3; i < 1000; i += 256) doubled.add(i, 2.0 * i, 1.0 * i, false);
+  EXPECT_PRED2(contains, last_row.pattern(),
+               "the last row and columns 1 to 5, and each is 2 too large");
+  EXPECT_PRED2(contains, doubled.pattern(), "256 apart, and each is 2 times the answer");
 }
 
 TEST(Verify, NanNeverPasses) {

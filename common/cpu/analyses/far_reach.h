@@ -20,7 +20,7 @@ class FarReach : public Observer {
   bool watches_accesses() const override { return true; }
   void on_access(const WarpAccess& access) override;
 
-  bool is_done() const { return reached_.size() == arrays_ || wrapped_ || accesses_left_ == 0; }
+  bool is_done() const { return reached_.size() == arrays_ || falls_short_ || accesses_left_ == 0; }
 
   // Nothing if so few threads loop over the arrays that the answer would take too long.
   std::optional<bool> answer() const;
@@ -39,7 +39,9 @@ class FarReach : public Observer {
   std::size_t far_offset_;
   std::set<const Buffer*> reached_;
   std::map<const MemoryOperation*, Store> last_stores_;
-  bool wrapped_ = false;
+  Store first_of_warp_ = {};  // since the last store of another
+  Address last_address_ = 0;
+  bool falls_short_ = false;
   std::size_t accesses_left_ = 6000000;  // about a second
 };
 

@@ -54,6 +54,7 @@ std::optional<FollowedThread> FollowedThread::from_environment() {
     if (at == &followed.block) in >> comma;
     in >> at->x >> comma >> at->y >> comma >> at->z;
   }
+  if (in && !in.eof()) in >> comma >> followed.launch;
   if (in) return followed;
   std::fputs("LABS_CPU_FOLLOW is not X,Y,Z,X,Y,Z: a thread and its block\n", stderr);
   _exit(course::exit_bad_usage);

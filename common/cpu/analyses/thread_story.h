@@ -10,7 +10,9 @@ namespace cudacpu {
 struct FollowedThread {
   Extent thread, block;  // positions
 
-  // From LABS_CPU_FOLLOW, which is X,Y,Z of the thread and then of its block.
+  int launch = 0;  // counted from 1; 0 for the first few
+
+  // From LABS_CPU_FOLLOW, which is X,Y,Z of the thread and then of its block, and maybe the launch.
   static std::optional<FollowedThread> from_environment();
 };
 

@@ -43,16 +43,23 @@ void note_awaited_callbacks(course::Trace& trace) {
   }
 }
 
-// At addresses that no process has, and far enough apart that no wrong index finds another.
-void* add_hollow_buffer(std::size_t number, std::size_t bytes) {
+// Device memory lies at addresses that no process has. Any other is mapped, and never touched
+// unless the program prints a value. Null if the host refuses that.
+void* add_hollow_buffer(std::size_t number, Memory memory, std::size_t bytes) {
   const RuntimeLock lock;
   const Address begin = (Address{0xf000} + number) << 40;
-  Buffer hollow{{begin, begin + bytes}, {begin, begin + bytes}};
-  hollow.variable = "a device buffer";
+  Buffer hollow{{begin, begin + bytes}, {begin, begin + bytes}, memory, current_device};
+  hollow.variable = std::string("a ") + name_of(memory) + " buffer";
   hollow.is_hollow = true;
-  hollow.device = current_device;
-  runtime().buffers.add(hollow);
-  return pointer_to(begin);
+  Buffers& buffers = runtime().buffers;
+  const Buffer* added =
+      memory == Memory::device ? &buffers.add(hollow) : buffers.allocate(bytes, hollow);
+  return added == nullptr ? nullptr : pointer_to(added->bytes.begin);
+}
+
+void remove_hollow_buffer(Buffer& buffer) {
+  buffer.memory == Memory::device ? runtime().buffers.remove(buffer)
+                                  : runtime().release(buffer, {});
 }
 
 }  // namespace
@@ -68,6 +75,8 @@ void send_last_findings_to(const std::function<void(const Finding&)>& receiver) 
 std::vector<Finding> take_findings() {
   const RuntimeLock lock;
   runtime().errors.report_unread();
+  runtime().scrutiny.stores.clear();
+  runtime().scrutiny.launches = 0;
   return runtime().findings.take_held();
 }
 
@@ -103,19 +112,30 @@ void limit_kernels_to(int seconds) {
   adopt(changed);
 }
 
-std::optional<bool> reaches_far(std::size_t arrays, std::size_t bytes_each, std::size_t far_offset,
+std::optional<bool> reaches_far(const std::vector<Memory>& arrays, std::size_t bytes_each,
+                                std::size_t far_offset,
                                 const std::function<void(const std::vector<void*>&)>& work) {
   Runtime& r = runtime();
   std::vector<void*> starts;
   const AtScopeEnd remove{[&] {
     const RuntimeLock lock;
-    for (void* start : starts) r.buffers.remove(*r.buffers.at(address_of(start)));
+    for (void* start : starts) remove_hollow_buffer(*r.buffers.at(address_of(start)));
     r.scrutiny.far_reach.reset();
   }};
-  for (std::size_t i = 0; i < arrays; ++i) starts.push_back(add_hollow_buffer(i, bytes_each));
-  const FarReach& reach = r.scrutiny.far_reach.emplace(arrays, far_offset);
+  for (const Memory memory : arrays) {
+    void* start = add_hollow_buffer(starts.size(), memory, bytes_each);
+    if (start == nullptr) return std::nullopt;
+    starts.push_back(start);
+  }
+  const FarReach& reach =
+      r.scrutiny.far_reach.emplace(far_offset == 0 ? 0 : arrays.size(), far_offset);
   with_settings("kernel_seconds=" + std::to_string(most_far_reach_seconds), [&] { work(starts); });
   return reach.answer();
+}
+
+std::optional<course::Author> author_of(const void* address) {
+  const RuntimeLock lock;
+  return runtime().scrutiny.stores.author_of(address_of(address));
 }
 
 void blame_garbage() {

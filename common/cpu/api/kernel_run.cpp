@@ -102,11 +102,14 @@ void add_footprint(const Footprint& footprint, course::KernelEffects& effects) {
 
 // A library's or the harness's own kernel has no lines to show.
 std::optional<ThreadStory> story_of(const Launch& launch) {
-  Scrutiny& scrutiny = runtime().scrutiny;
-  if (!scrutiny.followed || launch.facts->definition == nullptr || scrutiny.stories_left < 0)
-    return std::nullopt;
-  if (scrutiny.stories_left-- > 0) return ThreadStory(launch, *scrutiny.followed);
-  std::fputs("[later launches are left out]\n", stderr);
+  constexpr int usual_stories = 3;
+  const Scrutiny& scrutiny = runtime().scrutiny;
+  if (!scrutiny.followed || launch.facts->definition == nullptr) return std::nullopt;
+  const int chosen = scrutiny.followed->launch;
+  if (chosen == 0 ? scrutiny.launches <= usual_stories : scrutiny.launches == chosen)
+    return ThreadStory(launch, *scrutiny.followed);
+  if (chosen == 0 && scrutiny.launches == usual_stories + 1)
+    std::fputs("[later launches are left out; --launch N shows one]\n", stderr);
   return std::nullopt;
 }
 
@@ -137,6 +140,11 @@ void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& k
   const auto effects = std::make_shared<course::KernelEffects>();
   AuthorLog authors(*effects);
   if (r.scrutiny.is_close) observers.push_back(&authors);
+  if (launch.facts->definition != nullptr) ++r.scrutiny.launches;
+  if (r.findings.is_holding()) {
+    r.scrutiny.stores.begin(launch, r.scrutiny.launches);
+    observers.push_back(&r.scrutiny.stores);
+  }
   std::optional<ThreadStory> story = story_of(launch);
   if (story) observers.insert(observers.begin(), &*story);
   std::unique_ptr<LoadMeter> meter;
@@ -156,6 +164,7 @@ void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& k
   if (r.settings.devices > 1 && r.kernel_fault == cudaSuccess)
     r.kernel_fault = r.device_variables.check(operation, footprint);
   if (r.trace != nullptr) add_footprint(footprint, *effects);
+  effects->is_a_librarys = launch.facts->definition == nullptr;
   operation.effects = effects;
   r.pages.kernel_touches(footprint);
   Work& work = r.queue.add(operation, std::move(footprint));

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cpu/analyses/far_reach.h"
+#include "cpu/analyses/store_log.h"
 #include "cpu/analyses/thread_story.h"
 #include "cpu/api/staging_watch.h"
 #include "trace/stream_order.h"
@@ -23,7 +24,8 @@ struct Scrutiny {
   std::optional<FarReach> far_reach;
 
   const std::optional<FollowedThread> followed = FollowedThread::from_environment();
-  int stories_left = 3;
+  int launches = 0;  // of the user's own kernels, in this task
+  StoreLog stores;
 
   std::shared_ptr<StagingWatch> staging;
   std::vector<course::StreamOrder::Ticket> traced_callbacks;

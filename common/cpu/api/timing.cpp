@@ -46,7 +46,8 @@ course::ModelledTime Timing::note_kernel(const LoadMeter& meter, const LoadedKer
   if (loaded_kernels_.insert(kernel.code).second) {
     const bool is_new_file = loaded_files_.insert(kernel.code->program).second;
     const double first = is_new_file ? card.calls.first_in_file : card.calls.first_launch;
-    clock.host_spends(std::max(0.0, first - card.calls.launch));
+    loadings_.emplace_back(kernel.name, std::max(0.0, first - card.calls.launch));
+    clock.host_spends(loadings_.back().second);
   }
   const course::model::KernelLoad load = meter.load();
   bytes_stored += load.tallies[course::model::l2_write_sectors] * course::model::sector_bytes +
@@ -60,6 +61,7 @@ course::ModelledTime Timing::note_kernel(const LoadMeter& meter, const LoadedKer
 }
 
 void Timing::note_call(const course::Operation& operation, bool in_graph, course::Trace* trace) {
+  if (operation.op == course::Op::record) loadings_before_[operation.event] = loadings_.size();
   auto item = clock.apply(operation, in_graph);
   if (trace != nullptr && item != nullptr && operation.is_work())
     traced_.emplace_back(trace->size(), std::move(item));
@@ -73,7 +75,20 @@ void Timing::finish_trace(course::Trace& trace) {
   }
 }
 
+void Timing::tell_of_loading(course::Handle start, course::Handle stop) {
+  for (std::size_t i = loadings_before_[start]; i < loadings_before_[stop]; ++i) {
+    auto& [kernel, ns] = loadings_[i];
+    if (ns == 0) continue;
+    std::fflush(stdout);
+    std::fprintf(stderr,
+                 "This interval holds the first launch of %s, and so up to ~%.3g ms for loading "
+                 "its code, as on a GPU. To time the kernel alone, launch it once before.\n",
+                 kernel.c_str(), std::exchange(ns, 0) / 1e6);
+  }
+}
+
 float Timing::elapsed_ms(course::Handle start, course::Handle stop) {
+  if (!is_sketch) tell_of_loading(start, stop);
   for (const course::Handle event : {start, stop}) {
     course::Operation query;
     query.op = course::Op::query_event;

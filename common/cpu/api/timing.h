@@ -1,6 +1,7 @@
 // Keeps the modelled clock in step with the program, once a card has been chosen.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 
@@ -37,9 +38,13 @@ class Timing {
   double bytes_stored = 0;  // by all kernels so far
 
  private:
+  void tell_of_loading(course::Handle start, course::Handle stop);
+
   std::vector<std::pair<std::size_t, std::shared_ptr<const course::model::Item>>> traced_;
   std::set<const Kernel*> loaded_kernels_;
   std::set<const Program*> loaded_files_;
+  std::vector<std::pair<std::string, double>> loadings_;   // each kernel, and its nanoseconds
+  std::map<course::Handle, std::size_t> loadings_before_;  // by event
   bool has_warned_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <iomanip>
 
 #include "base/text.h"
+#include "harness/lab/misses.h"
 
 namespace course {
 namespace {
@@ -57,7 +58,7 @@ std::string AnyOutput::mismatch() const {
   if (!is_all_poison(margin.data(), margin.size()))
     return "memory after " + name + " was written: is a guard missing?";
 
-  std::size_t first_wrong = 0, wrong = 0, unwritten = 0;
+  Misses misses(n_, columns);
   std::string words;
   for (std::size_t first = 0; first < n_; first += elements_a_piece) {
     const std::size_t count = std::min(elements_a_piece, n_ - first);
@@ -67,16 +68,16 @@ std::string AnyOutput::mismatch() const {
       const double got = type_.load(element), answer = answer_at_(first + i);
       if (is_right(got, answer)) continue;
       const bool is_unwritten = !starts_as && is_all_poison(element, type_.bytes);
-      unwritten += is_unwritten ? 1 : 0;
-      if (wrong++ > 0) continue;
-      first_wrong = first + i;
+      misses.add(first + i, got, answer, is_unwritten);
+      if (!words.empty()) continue;
+      note_wrong_value_at(buffer_.data() + (first + i) * type_.bytes);
       const auto digits = std::setprecision(text(got) == text(answer) || got > 1e5 ? 10 : 6);
-      words = text(place_of(first_wrong), " is ", is_unwritten ? "unwritten" : text(digits, got),
+      words = text(place_of(first + i), " is ", is_unwritten ? "unwritten" : text(digits, got),
                    ", not ", digits, answer);
     }
   }
-  if (wrong == 0 || n_ == 1) return words;
-  return words + "; " + pattern_of_misses(first_wrong, wrong, unwritten, n_);
+  if (!misses.any() || n_ == 1) return words;
+  return words + "; " + misses.pattern();
 }
 
 std::string AnyOutput::checksum() const {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "harness/lab/findings.h"
+#include "harness/lab/misses.h"
 #include "harness/lab/timeline.h"
 
 namespace course {
@@ -13,6 +14,9 @@ struct Skipped {
   std::string reason;
 };
 struct StoppedEarly {};
+
+constexpr const char* find_its_author =
+    "work out which thread or copy handles that element, and what it does";
 
 bool any_is(const std::vector<Check>& checks, ResultStatus status) {
   return std::any_of(checks.begin(), checks.end(),
@@ -145,13 +149,29 @@ bool Task::expect_match(const std::string& id, const std::string& mismatch) {
                       contains(mismatch, "nan") || contains(mismatch, "unwritten")
                           ? "work out which thread or copy should write that element. A += is not "
                             "enough, since the output starts as NaN or -1"
-                          : "work out which thread or copy handles that element, and what it does");
+                          : find_its_author);
 }
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch,
                         const std::string& next_step) {
-  if (!mismatch.empty()) platform::blame_garbage();
-  return expect(id, mismatch.empty(), {"every element right", mismatch, next_step});
+  const std::optional<Author> author = take_author_of_wrong_value();
+  if (mismatch.empty()) return expect(id, true, {});
+  platform::blame_garbage();
+  Check check = failure(id, {"every element right", mismatch, next_step});
+  if (author) {
+    check.where = author->line;
+    check.message +=
+        "; " + author->description + " stored the first, at " + file_name(author->line);
+    const std::string first_step = contains(mismatch, " is nan") || contains(mismatch, " is -nan")
+                                       ? "a += is not enough, since the output starts as NaN: add "
+                                         "up in a variable that starts at 0. Or "
+                                   : next_step == find_its_author ? ""
+                                                                  : next_step + ". Then ";
+    check.next_step = text(first_step, "see how that thread got its value: scripts/lab debug ",
+                           worker_.result.lab, " ", outcome_.number, " ", author->flags);
+  }
+  file(check);
+  return false;
 }
 
 void Task::forget_output_of(const std::function<void()>& work) {
@@ -166,7 +186,7 @@ void Task::expect_right(const AnyOutput& output, const std::vector<DeviceRegion>
   output.reset();
   watch([&] { count(work); });
   const std::string mismatch = output.mismatch();
-  const char* advice = "work out which thread handles that element, and what it does";
+  const char* advice = find_its_author;
   if (output.starts_as) {
     advice =
         "look for what is left out, counted twice or overwritten. The output already holds its "

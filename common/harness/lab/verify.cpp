@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "harness/lab/buffer.h"
+#include "harness/lab/misses.h"
 #include "harness/platform/platform.h"
 
 namespace course {
@@ -26,35 +27,19 @@ std::string compare_elements(const T* got, const T* want, std::size_t n, Agree a
   std::size_t wrong = 0;
   for (std::size_t i = 0; i < n; ++i) wrong += agree(got[i], want[i]) ? 0 : 1;  // vectorises
   if (wrong == 0) return "";
-  std::size_t first = n;
-  std::size_t unwritten = 0;
+  Misses misses(n);
   for (std::size_t i = 0; i < n; ++i) {
-    if (agree(got[i], want[i])) continue;
-    first = std::min(first, i);
-    unwritten += is_poison(got[i]) ? 1 : 0;
+    if (!agree(got[i], want[i])) misses.add(i, got[i], want[i], is_poison(got[i]));
   }
+  const std::size_t first = misses.first();
+  note_wrong_value_at(got + first);
   const auto digits = std::setprecision(text(got[first]) == text(want[first]) ? 9 : 6);
   return text("element ", first, " of ", n, " is ",
               is_poison(got[first]) ? "unwritten" : text(digits, got[first]), ", not ", digits,
-              want[first], "; ", pattern_of_misses(first, wrong, unwritten, n));
+              want[first], "; ", misses.pattern());
 }
 
 }  // namespace
-
-std::string pattern_of_misses(std::size_t first, std::size_t wrong, std::size_t unwritten,
-                              std::size_t n) {
-  if (unwritten == n) return "nothing was written";
-  const bool to_the_end = wrong == n - first;
-  if (to_the_end && n >= 8 && (first == n / 4 || first == (n + 3) / 4)) {
-    return "only the first quarter is right: is a size given in elements where bytes are meant?";
-  }
-  if (to_the_end && unwritten == wrong) {
-    return text("the tail of ", wrong,
-                " is untouched: is a count rounded down, or a remainder lost?");
-  }
-  return text(wrong, " of ", n, " are wrong",
-              unwritten == 0 ? "" : text(", ", unwritten, " of them never written"));
-}
 
 void fill_random(float* values, std::size_t n, std::uint64_t seed) {
   if (!platform::has_data()) return;

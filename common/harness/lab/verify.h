@@ -25,10 +25,6 @@ void fill_random(float* values, std::size_t n, std::uint64_t seed);
 std::string mismatch(const float* got, const float* want, std::size_t n, float tolerance = 0);
 std::string mismatch(const int* got, const int* want, std::size_t n);
 
-// What the wrong elements have in common, as a hint at the cause.
-std::string pattern_of_misses(std::size_t first, std::size_t wrong, std::size_t unwritten,
-                              std::size_t n);
-
 std::string mismatch_on_device(const float* got, const float* want, std::size_t n);
 
 // n zeros, on huge pages where there are any. Page faults would otherwise take most of a run.

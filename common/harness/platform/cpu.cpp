@@ -30,7 +30,8 @@ void on_other_device(const std::string& settings, const std::function<void()>& w
 
 void limit_kernels_to(int seconds) { cudacpu::limit_kernels_to(seconds); }
 
-std::optional<bool> reaches_far(std::size_t arrays, std::size_t bytes_each, std::size_t far_offset,
+std::optional<bool> reaches_far(const std::vector<Memory>& arrays, std::size_t bytes_each,
+                                std::size_t far_offset,
                                 const std::function<void(const std::vector<void*>&)>& work) {
   return cudacpu::reaches_far(arrays, bytes_each, far_offset, work);
 }
@@ -59,6 +60,8 @@ std::optional<Counts> counted(const std::function<void()>& work) {
   work();
   return counting.counts;
 }
+
+std::optional<Author> author_of(const void* address) { return cudacpu::author_of(address); }
 
 void blame_garbage() { cudacpu::blame_garbage(); }
 

@@ -33,7 +33,7 @@ void keep_busy(void* stream, double ms) {
 void on_other_device(const std::string& /*settings*/, const std::function<void()>& /*work*/) {}
 void limit_kernels_to(int /*seconds*/) {}
 
-std::optional<bool> reaches_far(std::size_t /*arrays*/, std::size_t /*bytes_each*/,
+std::optional<bool> reaches_far(const std::vector<Memory>& /*arrays*/, std::size_t /*bytes_each*/,
                                 std::size_t /*far_offset*/,
                                 const std::function<void(const std::vector<void*>&)>& /*work*/) {
   return std::nullopt;
@@ -49,6 +49,8 @@ std::optional<Counts> counted(const std::function<void()>& work) {
   work();
   return std::nullopt;
 }
+
+std::optional<Author> author_of(const void* /*address*/) { return std::nullopt; }
 
 void blame_garbage() {}
 void imitate_card() {}

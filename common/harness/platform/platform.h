@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "trace/author.h"
 #include "trace/counts.h"
 #include "trace/finding.h"
 #include "trace/staging.h"
@@ -28,7 +29,8 @@ void keep_busy(void* stream, double ms);
 // These three are the CPU backend's; see cudacpu/control.h. On a GPU, `work` does not run.
 void on_other_device(const std::string& settings, const std::function<void()>& work);
 void limit_kernels_to(int seconds);
-std::optional<bool> reaches_far(std::size_t arrays, std::size_t bytes_each, std::size_t far_offset,
+std::optional<bool> reaches_far(const std::vector<Memory>& arrays, std::size_t bytes_each,
+                                std::size_t far_offset,
                                 const std::function<void(const std::vector<void*>&)>& work);
 
 using course::Finding;
@@ -40,6 +42,9 @@ std::vector<Finding> take_held_findings();
 
 // A result was wrong. If a kernel stored garbage, that becomes a finding.
 void blame_garbage();
+
+// Who stored the value there, or the one that was copied there.
+std::optional<Author> author_of(const void* address);
 
 // Gets the findings that are still held when the program ends or crashes.
 void send_last_findings_to(const std::function<void(const Finding&)>& receiver);

@@ -7,6 +7,7 @@
 #include "harness/lab/add_problem.cpp"
 #include "harness/lab/bench.cpp"
 #include "harness/lab/machine.cpp"
+#include "harness/lab/misses.cpp"
 #include "harness/lab/modelled_run.cpp"
 #include "harness/lab/problem.cpp"
 #include "harness/lab/scene.cpp"

@@ -201,7 +201,7 @@ class Build:
         with suppress(CompileError):
             self.prepare(labs)
             return {}
-        self.prepare([])
+        self.make(["labs_harness"])  # which no lab can do without
         broken = {}
         for lab in labs:
             try:

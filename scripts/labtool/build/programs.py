@@ -34,10 +34,10 @@ def allowing(kinds: list[str]) -> dict[str, str]:
     return {"LABS_CPU_ALLOW": ",".join(kinds)} if kinds else {}
 
 
-def following(thread: str | None, block: str | None) -> dict[str, str]:
-    if thread is None and block is None:
+def following(thread: str | None, block: str | None, launch: int | None) -> dict[str, str]:
+    if thread is None and block is None and launch is None:
         return {}
-    return {"LABS_CPU_FOLLOW": f"{thread or '0,0,0'},{block or '0,0,0'}"}
+    return {"LABS_CPU_FOLLOW": f"{thread or '0,0,0'},{block or '0,0,0'},{launch or 0}"}
 
 
 def exit_code_of(status: int) -> int:

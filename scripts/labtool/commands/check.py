@@ -229,7 +229,7 @@ def check_once(build: Build, sources: dict[Lab, Path], arguments: Namespace) -> 
         )
         if len(all_checked) > 1:
             print_overview(all_checked)
-        for lab in broken.keys() - {current and current.lab}:
+        for lab in (lab for lab in broken if current and lab != current.lab):
             print(f"{lab.name} cannot be built; scripts/lab check {lab.word} says why.\n")
         if current is not None or len(all_checked) == 1:
             print_details(current or all_checked[0])

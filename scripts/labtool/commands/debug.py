@@ -54,7 +54,7 @@ def main(arguments: Namespace) -> int:
         rf"// BEGIN TASK {arguments.task}\b", read_text(lab.source()) + read_text(source)
     ):
         raise LabError(f"lab {lab.number} has no task {arguments.task}")
-    followed = following(arguments.thread, arguments.block)
+    followed = following(arguments.thread, arguments.block, arguments.launch)
     if not followed and not shutil.which("gdb"):
         raise LabError("gdb is not installed: sudo apt-get install gdb", CANNOT_RUN)
     kind = program_kind(arguments.source is not None, arguments.no_sandbox)

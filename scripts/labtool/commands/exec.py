@@ -23,7 +23,9 @@ def main(arguments: Namespace) -> int:
         if arguments.backend == "gpu":
             raise LabError("--model is for the CPU backend; a GPU measures its own times")
         environment = watching_environment() | allowing(arguments.allow) | modelling(card)
-    followed = following(getattr(arguments, "thread", None), getattr(arguments, "block", None))
+    followed = following(
+        *(getattr(arguments, flag, None) for flag in ("thread", "block", "launch"))
+    )
     if followed and arguments.backend == "gpu":
         raise LabError("--thread and --block are for the CPU backend")
     environment |= followed

@@ -15,7 +15,8 @@ from .listing import (
     time_text,
     totals_text,
 )
-from .waste import BANKS, SECTOR, WARP, Waste, lanes_by_unit, queues_by_bank, worst_waste
+from .padding import BANKS, WARP
+from .waste import SECTOR, Waste, lanes_by_unit, queues_by_bank, worst_waste
 
 LEFT, LANES_TOP, TARGETS_TOP, BOX = 8, 20, 84, 12
 CELL = (WIDTH - 2 * LEFT) / WARP

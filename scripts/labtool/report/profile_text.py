@@ -17,7 +17,8 @@ from .listing import (
     time_text,
     totals_text,
 )
-from .waste import SECTOR, WORD, Waste, lanes_by_unit, queues_by_bank, worst_waste
+from .padding import WORD
+from .waste import SECTOR, Waste, lanes_by_unit, queues_by_bank, worst_waste
 
 WIDTH = 96
 

@@ -7,12 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.files import Json
+from ..base.terminal import count
 from ..formats.profile import TRAFFIC
+from .padding import BANKS, WARP, WORD, least_padding
 
-WARP, SECTOR, WORD, BANKS = 32, 32, 4, 32
+SECTOR = 32
 # Less than this much above the ideal comes from the edges of the data.
 LEAST_WASTE = 1.05
 SCATTERED = "the threads' addresses are scattered"
+NO_PADDING_HELPS = (
+    "Padding does not help here. For counters, keep a copy for each lane: copies[index][lane]."
+)
 
 
 class Waste(NamedTuple):
@@ -94,6 +99,32 @@ def pattern_of(request: Json) -> tuple[str, str]:
     return SCATTERED, "Sort or group the indices, if you can."
 
 
+def advice_on_banks(request: Json) -> str:
+    """It advises only a padding that it has tried on this request."""
+    size, offsets = request["bytes"], active_offsets(request)
+    values = list(offsets.values())
+    steps = [b - a for a, b in zip(values, values[1:])]
+    usual = abs(Counter(steps).most_common(1)[0][0])
+    starts = [values[0], *(value for value, step in zip(values[1:], steps) if abs(step) > size)]
+    is_in_parts = usual <= size and len(starts) > 1
+    row_bytes = abs(starts[-1] - starts[-2]) if is_in_parts else usual
+    has_rows = row_bytes >= SECTOR
+    padding = least_padding(offsets, size, row_bytes, request["ideal"]) if has_rows else None
+    if padding is None:
+        return "Let neighbouring threads use neighbouring elements."
+    longer = count(padding, "element") if size <= WORD else f"{padding * size} bytes"
+    if is_in_parts:
+        return (
+            "A warp spans several rows here: make the block 32 wide. Or, for this line, pad each "
+            f"row by {longer}."
+        )
+    return (
+        f"Let neighbouring threads use neighbouring elements, or pad each row by {longer}. If "
+        "other lines need the rows as they are, start each lane at its own column: "
+        "(column + lane) % 32."
+    )
+
+
 def words_on(line: Json, kind: str) -> tuple[str, str]:
     requests, used, ideal = (line[name] for name in TRAFFIC[kind])
     request = line["worst_requests"][kind]
@@ -114,10 +145,7 @@ def words_on(line: Json, kind: str) -> tuple[str, str]:
     return (
         f"takes {have} passes through shared memory a request where {enough} would do: {why}, so "
         "they meet in the same banks",
-        "Padding does not help here. For counters, keep a copy for each lane: copies[index][lane]."
-        if why == SCATTERED
-        else "Let neighbouring threads use neighbouring elements, or pad each row by one. If other "
-        "lines need the rows as they are, start each lane at its own column: (column + lane) % 32.",
+        NO_PADDING_HELPS if why == SCATTERED else advice_on_banks(request),
     )
 
 

@@ -114,8 +114,6 @@ std::vector<Range> rows_to_touch(const Box& box) {
 void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKind kind, bool async,
               bool in_graph) {
   Runtime& r = runtime();
-  operation.address = to.start;
-  operation.source = from.start;
   operation.bytes = to.bytes();
   operation.memory = checked_memory(to, writing);
   operation.source_memory = checked_memory(from, reading);
@@ -138,6 +136,8 @@ void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKi
     r.device_variables.note_write(*target, operation.site);
   for (std::size_t i = 0; i < written.size(); ++i)
     std::memmove(pointer_to(written[i].begin), pointer_to(read[i].begin), written[i].size());
+  for (std::size_t i = 0; i < written.size() && r.findings.is_holding(); ++i)
+    r.scrutiny.stores.note_copy(written[i], read[i].begin);
   if (!written.empty()) r.copied_garbage.note_writes(operation, written, read);
   if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
 }
@@ -147,6 +147,8 @@ void submit_copy(Operation& operation, const Box& to, const Box& from, cudaMemcp
   operation.stream = runtime().handles.stream(stream.value_or(nullptr));
   const NotedRooms rooms = check_noted_arguments(operation, to.start, from.start, to.bytes(), kind);
   if (to.bytes() == 0) return;
+  operation.address = to.start;
+  operation.source = from.start;
   require_room_in_variable(rooms, to.span(), writing);
   require_room_in_variable(rooms, from.span(), reading);
   const bool in_graph =
@@ -205,6 +207,7 @@ void run_fill(Operation& operation, const Box& box, int value, bool async) {
   const std::vector<Range> rows = rows_to_touch(box);
   r.queue.add(operation, {{}, rows});
   for (const Range row : rows) std::memset(pointer_to(row.begin), value, row.size());
+  if (r.findings.is_holding()) r.scrutiny.stores.note_copy(box.span(), 0);
   if (!rows.empty()) r.copied_garbage.note_writes(operation, rows, {});
   if (operation.blocks_host) r.queue.wait_for_stream(operation.stream);
 }

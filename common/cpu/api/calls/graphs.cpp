@@ -28,6 +28,22 @@ cudaError_t destroy_graph(const char* name, const void* handle) {
   });
 }
 
+// A copy keeps the address, not the values. The stack below the launch's own frame is nobody's.
+void check_for_dead_locals(const Graph& graph, Address frame) {
+  const Range dead{frame - (128 << 10), frame};  // a thread's stack is no smaller
+  for (const GraphNode& node : graph) {
+    const Operation& copy = node.operation;
+    if (copy.op != Op::copy || !(dead.holds(copy.source) || dead.holds(copy.address))) continue;
+    runtime().findings.report(
+        copy.site,
+        {Kind::use_after_free,
+         copy.call + " was captured with the address of a local variable, and its function has "
+                     "returned by the time that the graph runs",
+         "give the copy memory that lasts as long as the graph, such as from cudaMallocHost",
+         "the graph was launched", CallSite::here()});
+  }
+}
+
 void replay(const Graph& graph, Handle stream) {
   for (const GraphNode& node : graph) {
     Operation operation = node.operation;
@@ -85,11 +101,13 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t /*stream*/)
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
+  const Address frame = address_of(__builtin_dwarf_cfa());
   return call(__func__, [&](Operation&) {
     Runtime& r = runtime();
     const Handle handle = r.handles.stream(stream);
     r.captures.forbid_on(handle);
     if (r.timing != nullptr) r.timing->clock.host_spends(r.timing->card.calls.launch);
+    check_for_dead_locals(graph_of(executable), frame);
     replay(graph_of(executable), handle);
   });
 }

@@ -41,7 +41,7 @@ cudaError_t prefetch(Range range, Location location, unsigned flags, cudaStream_
     runtime().submit(operation, [=](Operation& move) {
       const Buffer& buffer = managed_buffer(range);
       runtime().queue.add(move, {});  // moving a page changes no value, so it races with nothing
-      runtime().pages.prefetch(buffer, range, to_device);
+      if (!buffer.is_hollow) runtime().pages.prefetch(buffer, range, to_device);
     });
   });
 }
@@ -52,6 +52,7 @@ cudaError_t advise(Range range, cudaMemoryAdvise advice, Location location) {
                               advice != cudaMemAdviseUnsetPreferredLocation;
     const bool on_device = has_location && names_a_device(location);
     const Buffer& buffer = managed_buffer(range);
+    if (buffer.is_hollow) return;
     if (advice <= cudaMemAdviseUnsetReadMostly) {
       runtime().pages.set_read_mostly(buffer, range, advice == cudaMemAdviseSetReadMostly);
     } else if (advice <= cudaMemAdviseUnsetPreferredLocation) {

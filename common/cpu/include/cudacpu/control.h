@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "trace/author.h"
 #include "trace/counts.h"
 #include "trace/finding.h"
 #include "trace/staging.h"
@@ -30,6 +31,9 @@ std::vector<Finding> take_findings();
 // A result was wrong. If a kernel stored garbage, that becomes a finding.
 void blame_garbage();
 
+// Who stored the value there, or the one that was copied there, while findings were held.
+std::optional<course::Author> author_of(const void* address);
+
 // If the program ends while findings are held, they go here and not to standard error.
 void send_last_findings_to(const std::function<void(const Finding&)>& receiver);
 
@@ -52,9 +56,11 @@ void with_settings(const std::string& settings, const std::function<void()>& wor
 // LABS_CPU_DEVICE still has the last word.
 void limit_kernels_to(int seconds);
 
-// Gives `work` device arrays that have addresses and no bytes, and runs chosen blocks of its
-// launches. Says whether they touch each array at `far_offset` or beyond, if that can be told.
-std::optional<bool> reaches_far(std::size_t arrays, std::size_t bytes_each, std::size_t far_offset,
+// Gives `work` arrays of these kinds that have addresses and no bytes, and runs chosen blocks of
+// its launches. Says whether they touch each array at `far_offset` or beyond, if that can be told.
+// With a `far_offset` of 0 no block runs, and only the trace tells anything.
+std::optional<bool> reaches_far(const std::vector<course::Memory>& arrays, std::size_t bytes_each,
+                                std::size_t far_offset,
                                 const std::function<void(const std::vector<void*>&)>& work);
 
 // Each launch's counts are appended to `counts` until this is called with null.

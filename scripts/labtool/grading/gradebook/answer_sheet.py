@@ -45,7 +45,9 @@ def find_header(lines: list[str]) -> tuple[int, str]:
         for separator in SEPARATORS:
             if set(Row._fields) <= set(header_in(line, separator)):
                 return top, separator
-    raise LabError(f"no row has the headings {', '.join(Row._fields)}. Restore them, or delete the file")
+    raise LabError(
+        f"no row has the headings {', '.join(Row._fields)}. Restore them, or delete the file"
+    )
 
 
 def parse(text: str) -> AnswerSheet:
