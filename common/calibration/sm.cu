@@ -139,7 +139,7 @@ void calibrate_sm(Card& card) {
   latency.shuffle = wait_ns<Step::shuffle>();
   latency.shared = wait_ns<Step::shared>();
   latency.shared_float_atomic = wait_ns<Step::shared_float_atomic>();
-  latency.barrier = wait_ns<Step::barrier>(256);
+  latency.barrier = wait_ns<Step::barrier>(32 * warps_of_barrier_latency);
   // A long round hides its count and comparison. A short one waits for both, and their predicate.
   latency.branch = at_least_a_little(round_ns<16>() - 15 * latency.arithmetic);
   latency.predicate = at_least_a_little(round_ns<1>() - latency.branch - 2 * latency.arithmetic);

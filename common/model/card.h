@@ -51,6 +51,8 @@ struct SmCosts {
               shared_float_atomic, l1_request, l1_line, l2_sector)
 };
 
+constexpr int warps_of_barrier_latency = 8;
+
 // How long a lone warp waits for a result.
 struct Latencies {
   double arithmetic = 0, fp64 = 0, special = 0, shuffle = 0, predicate = 0, branch = 0, barrier = 0;

@@ -10,6 +10,9 @@ namespace {
 constexpr double power_among_parts = 4;
 constexpr double power_with_latency = 2;
 
+// Memory opens one of its rows for a lone access, where a stride's neighbours share the opening.
+constexpr double lone_over_strided = 1.5;
+
 double overlapped(double a, double b, double power) {
   return std::pow(std::pow(a, power) + std::pow(b, power), 1 / power);
 }
@@ -17,7 +20,10 @@ double overlapped(double a, double b, double power) {
 double memory_ns(const ChipCosts& chip, const Tallies& t) {
   const double reads = t[read_sectors] + t[partial_sectors];
   const double partial_lines = std::min(t[partial_sectors], t[write_lines]);
-  return std::max(reads * chip.read_sector + t[write_sectors] * chip.write_sector +
+  // A scattered write is timed with the read that fills its sector.
+  const double write_back = std::max(chip.scattered_write - chip.scattered_read, 0.0);
+  return lone_over_strided * (t[lone_reads] * chip.scattered_read + t[lone_writes] * write_back) +
+         std::max(reads * chip.read_sector + t[write_sectors] * chip.write_sector +
                       std::min(reads, t[write_sectors]) * chip.turnaround,
                   t[read_lines] * chip.scattered_read + partial_lines * chip.scattered_write);
 }
@@ -76,9 +82,13 @@ KernelTime time_of(const Card& card, const KernelLoad& load) {
           std::max(shared_with_others, limit.ns * (group == &on_sms ? sms_used : 1));
     }
   }
-  limits.insert(limits.end(), {link, latency});
+  // A warp's clock holds its wait at each barrier already, so that part only sets a floor.
+  const Limit barrier{"barriers", busiest_sm * t[barriers] * card.sm.barrier};
+  shared_with_others = std::max(shared_with_others, barrier.ns * sms_used);
+  limits.insert(limits.end(), {link, barrier, latency});
   busy = overlapped(busy, link.ns, power_among_parts);
-  const double ns = result.time.ns = overlapped(busy, latency.ns, power_with_latency);
+  const double ns = result.time.ns =
+      std::max(overlapped(busy, latency.ns, power_with_latency), barrier.ns);
   result.usage = {shared_with_others / ns, up_ns / ns, down_ns / ns,
                   std::min(1.0, load.blocks / places)};
   return result;

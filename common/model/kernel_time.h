@@ -17,6 +17,7 @@ enum Tally : std::size_t {
   multiplies,
   fp64_instructions,
   special_instructions,
+  barriers,
   // Nanoseconds.
   l1_busy,
   block_lifetimes,  // if nothing else were in their way
@@ -32,6 +33,8 @@ enum Tally : std::size_t {
   write_sectors,
   write_lines,
   partial_sectors,  // written in part, so that memory must supply the rest
+  lone_reads,       // of a few words, far from all that was used lately
+  lone_writes,
   // What crosses the link.
   bytes_up,
   bytes_down,

@@ -2,9 +2,9 @@
 //
 //   scripts/lab check 9      checks your tasks
 //   scripts/lab run 9        also measures, beside an H100
+//   scripts/lab profile 9    shows what each line costs
 //
 // Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
-//   scripts/lab profile 9    shows what each line costs
 #include "lab.h"
 
 // Task 1: with a thread for each i below n, set out[i] = in[offset + i * stride]. Then work out how

@@ -2,10 +2,9 @@
 //
 //   scripts/lab check 10      checks your tasks
 //   scripts/lab run 10        also measures, beside an H100
-//
-// Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
 //   scripts/lab profile 10    shows what each line costs
 //
+// Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
 // Every task adds n floats to *total, which starts at 0. n is anything from 1 up.
 #include "lab.h"
 

@@ -2,10 +2,9 @@
 //
 //   scripts/lab check 11      checks your tasks
 //   scripts/lab run 11        also measures, beside an H100
-//
-// Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
 //   scripts/lab profile 11    shows what each line costs
 //
+// Every array that your code works on here is under 2 GiB. Lab 8 is about larger ones.
 // Every task adds its counts to the 256 `bins`, which start at 0. n is at least 1.
 #include "lab.h"
 

@@ -6,185 +6,177 @@ namespace {
 using P = const Pool&;
 using Byte = unsigned char;
 
+constexpr int whole_pool = pool_floats - 1;
+
 __device__ int row() { return static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y); }
 
-__global__ void ramp(float* out) { out[global_thread()] = static_cast<float>(global_thread()); }
-
-__global__ void invert_bytes(const Byte* in, Byte* out) {
-  out[global_thread()] = ~in[global_thread()];
+__global__ void descend(float* weights, const float* slopes, float* speeds) {
+  const int i = global_thread();
+  speeds[i] = 0.9f * speeds[i] + 0.1f * slopes[i];
+  weights[i] = speeds[i];
 }
 
-__global__ void invert_words(const uint4* in, uint4* out) {
-  const uint4 v = in[global_thread()];
-  out[global_thread()] = {~v.x, ~v.y, ~v.z, ~v.w};
+__global__ void quantise(const float* in, Byte* out) {
+  out[global_thread()] = static_cast<Byte>(255 * in[global_thread()]);
 }
 
-__global__ void multiply_complex(const double2* a, const double2* b, double2* c) {
-  const double2 x = a[global_thread()], y = b[global_thread()];
-  c[global_thread()] = {x.x * y.x - x.y * y.y, x.x * y.y + x.y * y.x};
+__global__ void turn_image(const float* in, float* out, int side, bool quarter) {
+  const int x = global_thread(), y = row();
+  out[y * side + x] = quarter ? in[(side - 1 - x) * side + y] : in[y * side + side - 1 - x];
 }
 
-__global__ void split_channels(const float* in, float* out) {
-  for (int channel = 0; channel < 3; ++channel)
-    out[channel * all_threads() + global_thread()] = in[3 * global_thread() + channel];
-}
-
-__global__ void relax(const float* in, float* out, int across, int down) {
-  const int i = (global_thread() + 1) * across + (row() + 1) * down;
-  out[i] = 0.25f * (in[i - across] + in[i + across] + in[i - down] + in[i + down]);
-}
-
-__global__ void live(const Byte* in, Byte* out, int side) {
-  int around = 0;
-  for (int dy = -1; dy <= 1; ++dy) {
-    for (int dx = -1; dx <= 1; ++dx)
-      around += in[((row() + dy) & (side - 1)) * side + ((global_thread() + dx) & (side - 1))] & 1;
+__global__ void move_particles(const float* in, float* out, int apart, int between_fields) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const int i = global_thread() * apart + axis * between_fields;
+    out[i] = in[i] + 0.01f * in[i + 3 * between_fields];
   }
-  out[row() * side + global_thread()] = around == 3 ? 1 : 0;
 }
 
-__global__ void outer_product(const float* x, const float* y, float* out, int n) {
-  out[row() * n + global_thread()] = x[global_thread()] * y[row()];
+__global__ void find_edges(const float* in, float* out, int width) {
+  const float* at = in + (row() + 1) * width + global_thread() + 1;
+  const float x = at[1 - width] + 2 * at[1] + at[1 + width] - at[-1 - width] - 2 * at[-1];
+  const float y = at[width - 1] + 2 * at[width] - at[-1 - width] - 2 * at[-width];
+  out[row() * width + global_thread()] = sqrtf(x * x + y * y);
 }
 
-__global__ void small_products(const float* a, const float* b, float* c) {
-  const unsigned first = blockIdx.x * 256, y = threadIdx.x / 16, x = threadIdx.x % 16;
-  float sum = 0;
-  for (unsigned k = 0; k < 16; ++k) sum += a[first + y * 16 + k] * b[first + k * 16 + x];
-  c[global_thread()] = sum;
+__global__ void edge_lengths(const int2* ends, const float2* points, float* out, int mask) {
+  const int2 edge = ends[global_thread()];
+  const float2 a = points[edge.x & mask], b = points[edge.y & mask];
+  out[global_thread()] = fabsf(a.x - b.x) + fabsf(a.y - b.y);
 }
 
-__global__ void norm_by_block(const float* in, float* out) {
-  __shared__ float squares[128];
-  const float value = in[global_thread()];
-  squares[threadIdx.x] = value * value;
+__global__ void embed(const int* words, const float* table, float* out) {
+  const int word = words[global_thread() / 16] & whole_pool / 16;
+  out[global_thread()] = table[word * 16 + global_thread() % 16];
+}
+
+__global__ void set_bits(const int* keys, int* filter) {
+  const int key = keys[global_thread()];
+  atomicOr(&filter[key & whole_pool], 1 << (key >> 26));
+}
+
+__global__ void reverse_order(const float* in, float* out, int bits) {
+  out[__brev(global_thread()) >> (32 - bits)] = in[global_thread()];
+}
+
+__global__ void dot_by_tree(const float* a, const float* b, float* total) {
+  __shared__ float cells[1024];
+  const unsigned t = threadIdx.x;
+  cells[t] = a[global_thread()] * b[global_thread()];
   __syncthreads();
-  for (unsigned half = 64; half > 0; half /= 2) {
-    if (threadIdx.x < half) squares[threadIdx.x] += squares[threadIdx.x + half];
+  for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+    if (t < half) cells[t] += cells[t + half];
     __syncthreads();
   }
-  out[global_thread()] = value * rsqrtf(squares[0]);
+  if (t == 0) atomicAdd(total, cells[0]);
 }
 
-__global__ void norm_by_first_thread(const float* in, float* out) {
-  __shared__ float scale;
-  if (threadIdx.x == 0) {
-    float sum = 0;
-    for (unsigned k = 0; k < blockDim.x; ++k)
-      sum += in[global_thread() + k] * in[global_thread() + k];
-    scale = rsqrtf(sum);
-  }
-  __syncthreads();
-  out[global_thread()] = in[global_thread()] * scale;
+__global__ void dot_by_warp(const float* a, const float* b, float* total) {
+  float sum = a[global_thread()] * b[global_thread()];
+  for (int half = 16; half > 0; half /= 2) sum += __shfl_down_sync(~0U, sum, half);
+  if (threadIdx.x % 32 == 0) atomicAdd(total, sum);
 }
 
-__global__ void count_odd_each(const int* keys, int* count) {
-  if (keys[global_thread()] % 2 != 0) atomicAdd(count, 1);
-}
-
-__global__ void count_odd_by_block(const int* keys, int* count) {
-  const int odd = __syncthreads_count(keys[global_thread()] % 2);
-  if (threadIdx.x == 0) atomicAdd(count, odd);
-}
-
-__global__ void deposit(const int* keys, const float* weights, float* cells, int count) {
-  atomicAdd(&cells[keys[global_thread()] % count], weights[global_thread()]);
-}
-
-__global__ void diffuse_in_shared(const float* in, float* out, int steps) {
-  __shared__ float ring[256];
+__global__ void butterflies(const float* in, float* out) {
+  __shared__ float cells[512];
   float value = in[global_thread()];
-  for (int step = 0; step < steps; ++step) {
-    ring[threadIdx.x] = value;
+  for (unsigned bit = 1; bit < 512; bit *= 2) {
+    cells[threadIdx.x] = value;
     __syncthreads();
-    value = 0.5f * (ring[(threadIdx.x + 1) % 256] + ring[(threadIdx.x + 255) % 256]);
+    value = cells[threadIdx.x ^ bit] + ((threadIdx.x & bit) != 0 ? -value : value);
     __syncthreads();
   }
   out[global_thread()] = value;
 }
 
-__global__ void rank_in_block(const int* keys, float* out) {
-  __shared__ int all[128];
-  const int mine = all[threadIdx.x] = keys[global_thread()];
-  __syncthreads();
-  int below = 0;
-  for (const int other : all) below += other < mine ? 1 : 0;
-  out[global_thread()] = static_cast<float>(below);
+__global__ void cheapest_paths(const float* costs, float* out, int rows) {
+  __shared__ float best[2][130];
+  const unsigned t = threadIdx.x + 1;
+  for (unsigned k = threadIdx.x; k < 130; k += 128) best[0][k] = best[1][k] = 0;
+  for (int y = 0; y < rows; ++y) {
+    __syncthreads();
+    const float* above = best[y % 2];
+    best[1 - y % 2][t] = costs[y * all_threads() + global_thread()] +
+                         fminf(above[t], fminf(above[t - 1], above[t + 1]));
+  }
+  out[global_thread()] = best[rows % 2][t];
 }
 
-template <bool fast>
-__global__ void harmonics(const float* in, float* out) {
+__global__ void count_letters(const Byte* text, int* counts) {
+  __shared__ int own[32];
+  if (threadIdx.x < 32) own[threadIdx.x] = 0;
+  __syncthreads();
+  for (int k = 0; k < 16; ++k) atomicAdd(&own[text[k * all_threads() + global_thread()] % 26], 1);
+  __syncthreads();
+  if (threadIdx.x < 26) atomicAdd(&counts[threadIdx.x], own[threadIdx.x]);
+}
+
+__global__ void encipher(const uint2* in, uint2* out) {
+  uint2 v = in[global_thread()];
+  for (unsigned round = 0, key = 0; round < 32; ++round, key += 0x9e3779b9) {
+    v.x += (v.y << 4 ^ v.y >> 5) ^ (v.y + key);
+    v.y += (v.x << 4 ^ v.x >> 5) ^ (v.x + key);
+  }
+  out[global_thread()] = v;
+}
+
+__global__ void hailstones(int* out) {
+  int steps = 0;
+  for (unsigned long long x = global_thread() + 1; x != 1; ++steps)
+    x = x % 2 == 0 ? x / 2 : 3 * x + 1;
+  out[global_thread()] = steps;
+}
+
+template <class Real>
+__global__ void integrate(float* out, int slices) {
+  Real sum = 0, x = Real(1e-6) * static_cast<Real>(global_thread());
+  for (int k = 0; k < slices; ++k, x += Real(1e-3)) sum += 4 / (1 + x * x);
+  out[global_thread()] = static_cast<float>(sum);
+}
+
+__global__ void potentials(const float4* atoms, int count, float* out) {
+  const float x = 1e-5f * static_cast<float>(global_thread());
   float sum = 0;
-  for (int k = 1; k <= 24; ++k) {
-    const float angle = static_cast<float>(k) * in[global_thread()];
-    sum += fast ? __cosf(angle) : cosf(angle);
+  for (int k = 0; k < count; ++k) {
+    const float4 atom = atoms[k];
+    sum += atom.w * rsqrtf((atom.x - x) * (atom.x - x) + atom.y * atom.y + atom.z * atom.z);
   }
   out[global_thread()] = sum;
-}
-
-__global__ void cube_roots(const float* in, float* out, int steps) {
-  const float target = 1 + in[global_thread()];
-  float x = 1;
-  for (int step = 0; step < steps; ++step) x = (2 * x + target / (x * x)) * 0.3333333f;
-  out[global_thread()] = x;
-}
-
-__global__ void find_primes(float* out) {
-  const int candidate = 2 * global_thread() + 3;
-  int divisor = 3;
-  while (divisor * divisor <= candidate && candidate % divisor != 0) divisor += 2;
-  out[global_thread()] = static_cast<float>(divisor);
-}
-
-__global__ void checksum(const int* words, float* out) {
-  auto crc = static_cast<unsigned>(words[global_thread()]);
-  for (int bit = 0; bit < 128; ++bit) crc = crc >> 1 ^ (0xedb88320U & -(crc & 1));
-  out[global_thread()] = static_cast<float>(crc);
-}
-
-__global__ void recurrence(const float* __restrict__ in, float* __restrict__ out, int length) {
-  float state = 0;
-  for (int t = 0; t < length; ++t)
-    state = tanhf(0.5f * state + in[t * all_threads() + global_thread()]);
-  out[global_thread()] = state;
 }
 
 }  // namespace
 
 std::vector<Case> all_cases() {
   constexpr int n = 2 * mega;
+  static const auto edges = [](P p, int points) {
+    edge_lengths<<<n / 256, 256>>>(as<int2>(p.keys), as<float2>(p.a), p.c, points - 1);
+  };
   return {
-      {"ramp", [](P p) { ramp<<<10 * n / 640, 640>>>(p.c); }},
-      {"invert.bytes",
-       [](P p) { invert_bytes<<<8 * n / 256, 256>>>(as<Byte>(p.a), as<Byte>(p.c)); }},
-      {"invert.words",
-       [](P p) { invert_words<<<n / 2 / 256, 256>>>(as<uint4>(p.a), as<uint4>(p.c)); }},
-      {"complex",
-       [](P p) {
-         multiply_complex<<<n / 256, 256>>>(as<double2>(p.a), as<double2>(p.b), as<double2>(p.c));
-       }},
-      {"channels", [](P p) { split_channels<<<2 * n / 512, 512>>>(p.a, p.c); }},
-      {"relax.along_rows", [](P p) { relax<<<dim3(48, 768), dim3(64, 4)>>>(p.a, p.c, 1, 3074); }},
-      {"relax.down_columns", [](P p) { relax<<<dim3(48, 768), dim3(64, 4)>>>(p.a, p.c, 3074, 1); }},
-      {"life",
-       [](P p) { live<<<dim3(64, 128), dim3(32, 16)>>>(as<Byte>(p.keys), as<Byte>(p.c), 2048); }},
-      {"outer_product",
-       [](P p) { outer_product<<<dim3(32, 2048), dim3(128, 2)>>>(p.a, p.b, p.c, 4096); }},
-      {"small_products", [](P p) { small_products<<<n / 256, 256>>>(p.a, p.b, p.c); }},
-      {"norm.block", [](P p) { norm_by_block<<<n / 128, 128>>>(p.a, p.c); }},
-      {"norm.first_thread", [](P p) { norm_by_first_thread<<<n / 128, 128>>>(p.a, p.c); }},
-      {"odd_keys.each", [](P p) { count_odd_each<<<n / 256, 256>>>(p.keys, as<int>(p.c)); }},
-      {"odd_keys.by_block",
-       [](P p) { count_odd_by_block<<<n / 256, 256>>>(p.keys, as<int>(p.c)); }},
-      {"deposit.coarse", [](P p) { deposit<<<n / 256, 256>>>(p.keys, p.a, p.c, 1000); }},
-      {"deposit.fine", [](P p) { deposit<<<n / 256, 256>>>(p.keys, p.a, p.c, 300000); }},
-      {"diffuse", [](P p) { diffuse_in_shared<<<1500, 256>>>(p.a, p.c, 100); }},
-      {"rank", [](P p) { rank_in_block<<<n / 2 / 128, 128>>>(p.keys, p.c); }},
-      {"harmonics.exact", [](P p) { harmonics<false><<<n / 2 / 256, 256>>>(p.a, p.c); }},
-      {"harmonics.fast", [](P p) { harmonics<true><<<n / 2 / 256, 256>>>(p.a, p.c); }},
-      {"cube_roots", [](P p) { cube_roots<<<n / 2 / 256, 256>>>(p.a, p.c, 30); }},
-      {"primes", [](P p) { find_primes<<<1200, 128>>>(p.c); }},
-      {"checksum", [](P p) { checksum<<<n / 2 / 256, 256>>>(p.keys, p.c); }},
-      {"recurrence", [](P p) { recurrence<<<50, 96>>>(p.a, p.c, 700); }},
+      {"descend", [](P p) { descend<<<3 * n / 512, 512>>>(p.c, p.a, p.c + 4 * n); }},
+      {"quantise", [](P p) { quantise<<<5 * n / 256, 256>>>(p.a, as<Byte>(p.c)); }},
+      {"turn.mirror",
+       [](P p) { turn_image<<<dim3(80, 320), dim3(32, 8)>>>(p.a, p.c, 2560, false); }},
+      {"turn.quarter",
+       [](P p) { turn_image<<<dim3(80, 320), dim3(32, 8)>>>(p.a, p.c, 2560, true); }},
+      {"particles.by_field", [](P p) { move_particles<<<n / 256, 256>>>(p.a, p.c, 1, n); }},
+      {"particles.by_particle", [](P p) { move_particles<<<n / 256, 256>>>(p.a, p.c, 6, 1); }},
+      {"edges", [](P p) { find_edges<<<dim3(160, 128), dim3(16, 16)>>>(p.a, p.c, 2562); }},
+      {"lengths.small", [](P p) { edges(p, mega / 4); }},
+      {"lengths.middling", [](P p) { edges(p, 8 * mega); }},
+      {"lengths.large", [](P p) { edges(p, 16 * mega); }},
+      {"embed", [](P p) { embed<<<3 * n / 256, 256>>>(p.keys, p.a, p.c); }},
+      {"filter", [](P p) { set_bits<<<n / 2 / 128, 128>>>(p.keys, as<int>(p.c)); }},
+      {"reverse", [](P p) { reverse_order<<<n / 256, 256>>>(p.a, p.c, 21); }},
+      {"dot.tree", [](P p) { dot_by_tree<<<2 * n / 1024, 1024>>>(p.a, p.b, p.c); }},
+      {"dot.warps", [](P p) { dot_by_warp<<<2 * n / 256, 256>>>(p.a, p.b, p.c); }},
+      {"butterflies", [](P p) { butterflies<<<2 * n / 512, 512>>>(p.a, p.c); }},
+      {"paths", [](P p) { cheapest_paths<<<600, 128>>>(p.a, p.c, 50); }},
+      {"letters", [](P p) { count_letters<<<2000, 256>>>(as<Byte>(p.keys), as<int>(p.c)); }},
+      {"encipher", [](P p) { encipher<<<n / 2 / 256, 256>>>(as<uint2>(p.keys), as<uint2>(p.c)); }},
+      {"hailstones", [](P p) { hailstones<<<1000, 256>>>(as<int>(p.c)); }},
+      {"integrate.floats", [](P p) { integrate<float><<<1500, 256>>>(p.c, 100); }},
+      {"integrate.doubles", [](P p) { integrate<double><<<1500, 256>>>(p.c, 100); }},
+      {"few_integrals", [](P p) { integrate<float><<<8, 96>>>(p.c, 1500); }},
+      {"potentials", [](P p) { potentials<<<1800, 128>>>(as<float4>(p.a), 300, p.c); }},
   };
 }

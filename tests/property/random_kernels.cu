@@ -64,6 +64,7 @@ __global__ void follow(const Step* steps, int count, int* global, int* flags, in
     } else if (signals && thread == step.count) {
       while (atomicAdd(flags + i, 0) == 0) {
       }
+      __threadfence();
     }
   }
   sums[thread] = sum;
@@ -83,7 +84,9 @@ class Oracle {
     Knowledge& sender = threads_[step.first];
     if (step.action == signal_grid) sender.fenced_for_grid = sender.known;
     const bool same_block = step.first / block_size == step.count / block_size;
-    join(threads_[step.count].known, same_block ? sender.known : sender.fenced_for_grid);
+    Knowledge& receiver = threads_[step.count];
+    join(receiver.known, same_block ? sender.known : sender.fenced_for_grid);
+    receiver.fenced_for_grid = receiver.known;
     return false;
   }
 

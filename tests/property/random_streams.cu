@@ -84,6 +84,7 @@ void run_program(unsigned seed, Tally& tally) {
   cudaStream_t streams[stream_count] = {};
   cudaEvent_t events[event_count];
   CUDA_CHECK(cudaMallocHost(&data, bytes));
+  memset(data, 0, bytes);
   for (int i = 1; i < stream_count; ++i) {
     CUDA_CHECK(
         cudaStreamCreateWithFlags(&streams[i], i == non_blocking ? cudaStreamNonBlocking : 0));

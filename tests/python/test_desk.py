@@ -63,6 +63,20 @@ def test_one_thread_tells_its_lines_and_stores(cpu):
     assert "stores 6 to element 150 of lanes" in story
 
 
+def test_a_story_names_members_and_rows_as_the_source_does(cpu, tmp_path):
+    (tmp_path / "a.cu").write_text(
+        "struct Pair { int n; float *a, *__restrict__ b; float* at() { return a; } };\n"
+        "template <int N> __global__ void turn(Pair p) { __shared__ float A[2][N + 1], flat[8];\n"
+        "  A[1][threadIdx.x] = flat[threadIdx.x] = p.n; __syncthreads();\n"
+        "  p.b[threadIdx.x] = A[1][3 - threadIdx.x] + flat[1]; }\n"
+        "int main() { float* d; cudaMalloc(&d, 32); turn<4><<<1, 4>>>({1, d, d + 4});\n"
+        "  return cudaFree(d); }\n"
+    )
+    story = lab("exec", tmp_path / "a.cu", "--thread=3").stderr
+    for place in ("to A[1][3] in shared", "element 3 of the shared array flat", "element 3 of p.b"):
+        assert place in story
+
+
 def test_a_thread_of_any_program_can_be_followed(cpu, tmp_path):
     (tmp_path / "a.cu").write_text(
         "__global__ void twice(float* v) { v[threadIdx.x] *= 2; }\n"

@@ -170,7 +170,7 @@ def test_the_stored_errors_are_within_bounds_and_from_the_recordings_machine(car
 @pytest.mark.parametrize(
     ("kind", "names"),
     [
-        ("kernels", ["odd_keys.each", "norm.block", "recurrence"]),
+        ("kernels", ["filter", "paths", "few_integrals"]),
         ("schedules", ["snapshots.in_background", "requests.pageable", "fetch.fresh_pinned"]),
     ],
 )

@@ -85,6 +85,38 @@ double CacheModel::l2_miss_share(Line& line, model::Stretch& touched) {
   return share;
 }
 
+// Whether a request wants little of the line, and nothing beside it was wanted lately.
+bool CacheModel::is_lone(const Page& page, const Line& line, unsigned sectors) const {
+  constexpr std::uint32_t lately = (1 << 20) / bytes_a_line;
+  const auto was_wanted = [&](const Line& other) {
+    return other.l2_time != 0 && l2_clock_ - other.l2_time < lately;
+  };
+  const Line& before = &line == page.lines.data() ? line : (&line)[-1];
+  return count_of(with_partners(sectors)) == 2 && !was_wanted(line) && !was_wanted(before);
+}
+
+// Returns the chance of a miss. A line that was dropped comes back with these sectors alone.
+double CacheModel::use_lone_line(const Page& page, Line& line, std::uint32_t words, Access kind,
+                                 model::Stretch& touched) {
+  const double dropped = l2_miss_share(line, touched), cold = 1 - page.hit_share;
+  // Even a hit ages the other lines, but only those that were ahead of it, which is about half.
+  line.l2_time = l2_clock_ += ++lone_uses_ % 2;
+  const unsigned sectors = sectors_of(words);
+  const double miss = (sectors & ~line.l2_sectors) != 0 ? std::max(cold, dropped) : dropped;
+  const bool is_dirty = (sectors & ~sectors_of(line.written_words)) == 0;
+  if (dropped > 0.5) line.written_words = line.l2_sectors = line.fetched_sectors = 0;
+  if (kind != writing || partial_sectors_of(words) != 0) {
+    load_.tallies[model::lone_reads] += miss;
+    line.fetched_sectors |= kind == writing ? sectors : with_partners(sectors);
+  }
+  if (kind != reading) {
+    load_.tallies[model::lone_writes] += is_dirty ? dropped : std::max(cold, dropped);
+    line.written_words |= words;
+  }
+  line.l2_sectors |= line.fetched_sectors | sectors;
+  return miss;
+}
+
 // Returns the chance of a miss.
 double CacheModel::read_from_l2(const Page& page, Line& line, unsigned sectors,
                                 model::Stretch& touched) {
@@ -190,15 +222,22 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
     } else if (sectors != 0) {
       if (access.kind == atomic_update) {
         queue_atomics(access, *wish, page, is_float);
+      } else if (access.kind == reading) {
+        tallies[model::l2_read_sectors] += count_of(sectors);
+        tallies[model::l2_read_lines] += 1;
       } else {
-        tallies[access.kind == reading ? model::l2_read_sectors : model::l2_write_sectors] +=
-            count_of(sectors);
-        tallies[access.kind == reading ? model::l2_read_lines : model::l2_write_lines] += 1;
+        tallies[model::l2_write_sectors] += count_of(sectors);
+        // L2 merges each partly written sector in a turn of its own.
+        tallies[model::l2_write_lines] += std::max(count_of(partial_sectors_of(wish->words)), 1);
       }
-      if (access.kind != writing)
-        wait_ns =
-            latency.l2 + read_from_l2(page, line, sectors, touched) * (latency.memory - latency.l2);
-      if (access.kind != reading) write_to_l2(page, line, wish->words, touched);
+      double miss = 0;
+      if (is_lone(page, line, sectors_of(wish->words))) {
+        miss = use_lone_line(page, line, wish->words, access.kind, touched);
+      } else {
+        if (access.kind != writing) miss = read_from_l2(page, line, sectors, touched);
+        if (access.kind != reading) write_to_l2(page, line, wish->words, touched);
+      }
+      if (access.kind != writing) wait_ns = latency.l2 + miss * (latency.memory - latency.l2);
     }
     outcome.wait_ns = std::max(outcome.wait_ns, wait_ns);
   }

@@ -56,6 +56,9 @@ class CacheModel {
   unsigned misses_in_l1(Line& line, unsigned sectors, const Thread& warp, bool in_small_table,
                         double& wait_ns);
   double l2_miss_share(Line& line, course::model::Stretch& touched);
+  bool is_lone(const Page& page, const Line& line, unsigned sectors) const;
+  double use_lone_line(const Page& page, Line& line, std::uint32_t words, Access kind,
+                       course::model::Stretch& touched);
   double read_from_l2(const Page& page, Line& line, unsigned sectors,
                       course::model::Stretch& touched);
   void write_to_l2(const Page& page, Line& line, std::uint32_t words,
@@ -70,6 +73,7 @@ class CacheModel {
   std::array<std::pair<Address, Page*>, 64> recent_pages_ = {};
   std::map<const Buffer*, course::model::Stretch> touched_;
   std::uint32_t l2_clock_ = 0, l1_clock_ = 0;  // the lines that each has taken in
+  std::uint32_t lone_uses_ = 0;
 };
 
 }  // namespace cudacpu

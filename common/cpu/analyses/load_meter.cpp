@@ -11,6 +11,10 @@ namespace model = course::model;
 
 constexpr double schedulers_an_sm = 4;  // a warp has one of them
 
+// Loads from memory vary, and a barrier waits for the slowest. Each doubling of the warps adds
+// this.
+constexpr double slowest_load_a_doubling = 0.15;
+
 double resident_warps(const model::Card& card, const Launch& launch, int resident_blocks) {
   const double blocks = std::ceil(launch.grid.volume() / card.properties.sms);
   return std::min<double>(blocks, resident_blocks) * std::ceil(launch.block.volume() / warp_size);
@@ -33,7 +37,10 @@ void LoadMeter::on_block_start(const Thread& first, std::size_t /*shared_bytes*/
   finish(block);
   block.start = time_;
   block.warps.resize(warps_a_block_);
-  for (WarpClock& warp : block.warps) warp.restart_at(time_);
+  for (WarpClock& warp : block.warps) {
+    warp.restart_at(time_);
+    warp.went_to_memory = false;
+  }
   ++blocks_run_;
 }
 
@@ -86,11 +93,12 @@ void LoadMeter::on_instruction(const Thread& first_of_warp, Lanes /*lanes*/, con
       tallies[model::l1_busy] += sm.shuffle;
       wait = latency.shuffle;
       break;
-    case Effort::barrier: tallies[model::l1_busy] += sm.barrier; break;
+    case Effort::barrier: tallies[model::barriers] += 1; break;
     case Effort::local_access:
       tallies[model::l1_busy] += sm.l1_request;
       wait = latency.l1;
       break;
+    case Effort::tested: warp.restart_at(std::max(warp.now(), start_ + wait)); break;
     case Effort::branch:
       if (++warp.rounds % effort.rounds_joined != 0) break;
       warp.restart_at(std::max(warp.now(), start_ + latency.predicate) + latency.branch);
@@ -135,6 +143,7 @@ void LoadMeter::on_access(const WarpAccess& access) {
     load_.tallies[model::l1_busy] += busy;
     warp_->issuing += busy;
     wait = outcome.wait_ns + busy;
+    warp_->went_to_memory |= access.kind == reading && outcome.wait_ns > 1.5 * card_.latency.l2;
   } else if (is_absorbed(access)) {
     load_.tallies[model::issued] -= effort_->issued;
   } else if (access.bytes <= 16) {
@@ -171,7 +180,15 @@ void LoadMeter::on_opening(unsigned seat, unsigned /*barrier*/, std::uint32_t wa
   std::vector<WarpClock>& warps = blocks_[seat].warps;
   double last = 0;
   for_each_lane(waiting, [&](int warp) { last = std::max(last, warps[warp].now()); });
-  for_each_lane(waiting, [&](int warp) { warps[warp].restart_at(last + card_.latency.barrier); });
+  const int more_warps = __builtin_popcount(waiting) - model::warps_of_barrier_latency;
+  int loading = 0;
+  for_each_lane(waiting, [&](int warp) {
+    loading += std::exchange(warps[warp].went_to_memory, false) ? 1 : 0;
+  });
+  const double wait =
+      std::max(card_.latency.barrier + more_warps * card_.sm.barrier, 0.0) +
+      card_.latency.memory * slowest_load_a_doubling * std::log2(std::max(loading, 1));
+  for_each_lane(waiting, [&](int warp) { warps[warp].restart_at(last + wait); });
 }
 
 void LoadMeter::begin_sample() {

@@ -31,11 +31,12 @@ class LoadMeter : public Observer {
  private:
   // ptxas moves instructions up as far as their operands allow, but not across a branch.
   struct WarpClock {
-    double stretch_start = 0;   // of the code since the last branch
-    double issuing = 0;         // how long that code takes to issue
-    double latest = 0;          // when its last instruction starts
-    double last_store[2] = {};  // a load does not pass it; global memory, and shared
-    double copies_arrive = 0;   // the last of its asynchronous ones
+    double stretch_start = 0;     // of the code since the last branch
+    double issuing = 0;           // how long that code takes to issue
+    double latest = 0;            // when its last instruction starts
+    double last_store[2] = {};    // a load does not pass it; global memory, and shared
+    double copies_arrive = 0;     // the last of its asynchronous ones
+    bool went_to_memory = false;  // since its last barrier
     unsigned rounds = 0;
     unsigned loaded = 0;
     std::array<double, 16> arrivals =

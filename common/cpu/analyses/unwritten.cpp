@@ -3,7 +3,7 @@
 #include "cpu/core/arrays.h"
 #include "cpu/core/fresh_host_memory.h"
 #include "cpu/core/source.h"
-#include "cpu/include/cudacpu/unset.h"
+#include "cpu/include/cudacpu/marks.h"
 
 namespace cudacpu {
 

@@ -21,9 +21,9 @@
 #include "base/call_site.h"
 #include "base/stop.h"
 #include "cpu/compiler/arguments.h"
+#include "cpu/compiler/declarations.h"
 #include "cpu/compiler/libraries.h"
 #include "cpu/compiler/unread.h"
-#include "cpu/compiler/unset.h"
 
 namespace {
 
@@ -131,7 +131,7 @@ int stand_in_for(const char* compiler, int argc, char** argv) {
   });
   if (!is_for_device || output == command.end()) return 0;
   const std::string text = content_of(*output);
-  const std::string marked = cudacpu::mark_unset_variables(text, cudacpu::tokenize(text));
+  const std::string marked = cudacpu::mark_declarations(text, cudacpu::tokenize(text));
   return marked.size() == text.size() || replace_content(*output, marked) ? 0 : course::exit_failed;
 }
 

@@ -10,7 +10,6 @@ namespace {
 
 constexpr int most_gaps_listed = 3;
 
-// 0 for a type that the program defines.
 std::string numbered(std::size_t offset, std::size_t element_bytes) {
   return element_bytes == 0 ? "byte " + std::to_string(offset)
                             : "element " + std::to_string(offset / element_bytes);
@@ -27,6 +26,28 @@ std::string argument_name(const Launch& launch, std::size_t position) {
   const std::string name =
       definition == nullptr ? "" : parameter_name(*definition, launch.name, position);
   return name.empty() ? "argument " + std::to_string(position + 1) : name;
+}
+
+std::string indexed(const KernelFacts::SharedArray& array, std::size_t offset) {
+  std::string text = array.variable;
+  for (const std::size_t stride : array.strides) {
+    text += "[" + std::to_string(offset / stride) + "]";
+    offset %= stride;
+  }
+  return text + " in shared memory";
+}
+
+// The source's names fit only if each pointer in the struct leads to a buffer.
+std::string member_name(const Launch& launch, const Launch::Member& member) {
+  const std::size_t position = member.pointer.position;
+  const auto& members = launch.facts->members;
+  const std::size_t found =
+      std::count_if(launch.members.begin(), launch.members.end(),
+                    [&](const auto& other) { return other.pointer.position == position; });
+  const std::string argument = argument_name(launch, position);
+  return position < members.size() && members[position].size() == found
+             ? argument + "." + members[position][member.number - 1]
+             : "pointer " + std::to_string(member.number) + " in " + argument;
 }
 
 const Launch::Member* member_before(const Launch& launch, const Buffer* buffer, Address address) {
@@ -99,6 +120,7 @@ std::string element_text(const Launch& launch, const Buffer* buffer, Address add
                          std::size_t accessed_bytes) {
   if (buffer == nullptr) {
     const KernelFacts::SharedArray& array = shared_array_at(launch, address);
+    if (!array.strides.empty()) return indexed(array, address - array.begin);
     return numbered(address - array.begin, accessed_bytes) + " of " + array.name;
   }
   const Launch::Pointer* nearest = nullptr;
@@ -110,9 +132,8 @@ std::string element_text(const Launch& launch, const Buffer* buffer, Address add
   }
   const Launch::Member* member = member_before(launch, buffer, address);
   if (nearest == nullptr && member != nullptr && buffer->variable.empty()) {
-    return numbered(address - member->pointer.address, accessed_bytes) + " of pointer " +
-           std::to_string(member->number) + " in " +
-           argument_name(launch, member->pointer.position);
+    return numbered(address - member->pointer.address, accessed_bytes) + " of " +
+           member_name(launch, *member);
   }
   if (nearest == nullptr || !buffer->variable.empty()) {
     return numbered(address - buffer->bytes.begin, accessed_bytes) + " of " +

@@ -16,6 +16,7 @@ struct Effort {
     shuffle,
     barrier,
     branch,
+    tested,      // an exact quotient or root, which ends in a branch to code for the rare operands
     short_skip,  // a branch over a few instructions, which ptxas turns into predicates
   };
 

@@ -47,11 +47,14 @@ struct KernelFacts {
   struct SharedArray {
     std::string name;
     Address begin;
+    std::string variable = {};
+    std::vector<std::uint32_t> strides = {};  // in bytes, by index; none for a flat array
   };
 
-  std::vector<std::string> parameter_types = {};  // such as "float4 const*"
-  std::vector<SharedArray> shared_arrays = {};    // by address
-  const std::string* definition = nullptr;        // FILE:LINE; null for a library's kernel
+  std::vector<std::string> parameter_types = {};       // such as "float4 const*"
+  std::vector<std::vector<std::string>> members = {};  // the pointers in each struct parameter
+  std::vector<SharedArray> shared_arrays = {};         // by address
+  const std::string* definition = nullptr;             // FILE:LINE; null for a library's kernel
   // Whether it has fences or the like. If not, only barriers order its threads.
   bool signals = false;
   bool copies_asynchronously = false;

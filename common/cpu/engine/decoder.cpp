@@ -4,7 +4,7 @@
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/operations.h"
 #include "cpu/engine/warp.h"
-#include "cpu/include/cudacpu/unset.h"
+#include "cpu/include/cudacpu/marks.h"
 #include "cpu/ptx/data_flow.h"
 #include "cpu/ptx/detours.h"
 #include "cpu/ptx/flow_order.h"
@@ -34,7 +34,7 @@ std::string name_for_people(const ptx::Statement& statement) {
   return instruction + (statement.readable ? "" : " with these operands");
 }
 
-// See cudacpu/unset.h.
+// See cudacpu/marks.h.
 void give_no_value(const Step& step) {
   step.set<u32>(step.instruction.out[0], [](int) { return ~u32{0}; });
   for_each_lane(step.lanes, [&](int lane) {

@@ -1,6 +1,8 @@
 #include "cpu/engine/efforts.h"
 
 #include <algorithm>
+#include <set>
+#include <unordered_map>
 
 #include "cpu/ptx/data_flow.h"
 
@@ -72,6 +74,10 @@ Effort::Role role_of(const ptx::Statement& s) {
   return is_among(s.opcode, {"bra", "brx", "call"}) ? Effort::branch : Effort::arithmetic;
 }
 
+bool is_exact_division(const ptx::Statement& s) {
+  return is_among(s.opcode, {"div", "rcp", "sqrt"}) && ptx::has_modifier(s, "rn");
+}
+
 Effort pipes_of(const ptx::Statement& s) {
   const auto has = [&](const char* modifier) { return ptx::has_modifier(s, modifier); };
   if (is_among(s.opcode, {"mov", "cvta"}) || has("param") || has("const"))
@@ -86,7 +92,7 @@ Effort pipes_of(const ptx::Statement& s) {
 
 Effort effort_of(const ptx::Statement& statement) {
   Effort effort = pipes_of(statement);
-  effort.role = role_of(statement);
+  effort.role = is_exact_division(statement) ? Effort::tested : role_of(statement);
   effort.is_float = ptx::has_modifier(statement, "f32") || ptx::has_modifier(statement, "f64");
   effort.is_read_only = ptx::has_modifier(statement, "nc");
   if (statement.guard) effort.sources.push_back(statement.guard->index);
@@ -149,27 +155,78 @@ void unroll(const std::vector<ptx::Statement>& statements, std::size_t first, st
   }
 }
 
+// An instruction under a predicate is issued even if no lane wants it.
+void predicate(std::size_t branch, std::size_t target, std::vector<Effort>& efforts) {
+  for (std::size_t i = branch + 1; i < target; ++i) {
+    if (efforts[i].role == Effort::branch || efforts[i].role == Effort::short_skip) return;
+  }
+  efforts[branch].issued = 0;
+  for (std::size_t i = branch + 1; i < target; ++i)
+    efforts[branch].issued += std::exchange(efforts[i].issued, 0);
+}
+
+bool is_bitwise(const ptx::Statement& statement) {
+  return is_among(statement.opcode, {"and", "or", "xor", "not"}) &&
+         ptx::has_modifier(statement, "b32");
+}
+
+// One machine instruction works out any bitwise function of three words.
+void join_bit_operations(const std::vector<ptx::Statement>& statements,
+                         std::vector<Effort>& efforts) {
+  constexpr std::uint32_t constant = ~0U;
+  std::unordered_map<std::uint32_t, int> uses;
+  for (const Effort& effort : efforts) {
+    for (const std::uint32_t source : effort.sources) ++uses[source];
+  }
+  struct Operation {
+    Effort* effort;
+    std::set<std::uint32_t> inputs;
+  };
+  std::unordered_map<std::uint32_t, Operation> by_result;
+  for (std::size_t i = 0; i < statements.size(); ++i) {
+    Effort& effort = efforts[i];
+    if (!is_bitwise(statements[i]) || effort.results.size() != 1) continue;
+    std::set<std::uint32_t> inputs(effort.sources.begin(), effort.sources.end());
+    if (has_constant_operand(statements[i])) inputs.insert(constant);
+    for (const std::uint32_t source : effort.sources) {
+      const auto inner = by_result.find(source);
+      if (inner == by_result.end() || uses[source] != 1) continue;
+      std::set<std::uint32_t> joined = inner->second.inputs;
+      joined.insert(inputs.begin(), inputs.end());
+      joined.erase(source);
+      if (joined.size() > 3) continue;
+      inputs = joined;
+      inner->second.effort->issued = inner->second.effort->logic = inner->second.effort->depth =
+          gone;
+    }
+    by_result[effort.results[0]] = {&effort, inputs};
+  }
+}
+
 }  // namespace
 
 std::vector<Effort> efforts_of(const std::vector<ptx::Statement>& statements) {
   std::vector<Effort> efforts;
+  std::vector<std::pair<std::size_t, std::size_t>> skips;
   for (std::size_t i = 0; i < statements.size(); ++i) {
     const ptx::Statement& statement = statements[i];
     Effort& effort = efforts.emplace_back(effort_of(statement));
-    if (statement.opcode != "bra" || statement.operands.size() != 1) continue;
-    const std::vector<ptx::Term>& terms = statement.operands[0].terms;
-    if (terms.size() != 1 || terms[0].kind != ptx::Term::label) continue;
-    const std::size_t target = terms[0].index;
+    const std::optional<std::size_t> jump = ptx::target_of(statement);
+    if (!jump) continue;
+    const std::size_t target = *jump;
     if (target <= i) {
       hoist_divisors(statements, target, i, efforts);
       unroll(statements, target, i, efforts);
     } else if (!statement.guard || target - i <= longest_short_skip) {
       effort.role = Effort::short_skip;
       effort.issued = 0.5f;
+      if (statement.guard) skips.emplace_back(i, target);
     } else {
       effort.issued = 2;  // with its share of marking where the lanes meet again
     }
   }
+  join_bit_operations(statements, efforts);
+  for (const auto& [branch, target] : skips) predicate(branch, target, efforts);
   return efforts;
 }
 

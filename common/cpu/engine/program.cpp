@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cpu/engine/addresses.h"
 #include "cpu/engine/decoder.h"
+#include "cpu/engine/marked_facts.h"
 #include "cpu/ptx/data_flow.h"
 #include "cpu/ptx/parser.h"
 
@@ -23,7 +24,7 @@ bool can_signal(const ptx::Statement& statement) {
   return opcode == "membar" || opcode == "fence" || opcode == "mbarrier";
 }
 
-void place_shared_arrays(Kernel& kernel) {
+void place_shared_arrays(Kernel& kernel, const ptx::Module& module) {
   for (SharedArray& array : kernel.shared_arrays) {
     if (array.variable == nullptr) continue;
     array.offset = course::round_up(kernel.static_shared_bytes, array.variable->alignment);
@@ -37,9 +38,11 @@ void place_shared_arrays(Kernel& kernel) {
   std::vector<KernelFacts::SharedArray>& named = kernel.facts.shared_arrays;
   named.push_back({"dynamic shared memory", shared_array_in(dynamic_shared_zone)});
   for (std::size_t zone = 0; zone < kernel.shared_arrays.size(); ++zone) {
-    if (const ptx::Variable* variable = kernel.shared_arrays[zone].variable)
-      named.push_back(
-          {"the shared array " + course::short_name(variable->name), shared_array_in(zone)});
+    const ptx::Variable* variable = kernel.shared_arrays[zone].variable;
+    if (variable == nullptr) continue;
+    const std::string name = course::short_name(variable->name);
+    named.push_back(
+        {"the shared array " + name, shared_array_in(zone), name, strides_of(*variable, module)});
   }
 }
 
@@ -89,8 +92,10 @@ const Kernel* Program::kernel(std::string_view name) {
     Kernel& kernel = found->second;
     if (!is_new) return &kernel;
     survey(kernel);
-    place_shared_arrays(kernel);
+    place_shared_arrays(kernel, module_);
     kernel.facts.parameter_types = course::parameter_types(name);
+    for (const std::string& type : kernel.facts.parameter_types)
+      kernel.facts.members.push_back(pointers_in(type, module_));
     if (!function.statements.empty())
       kernel.facts.definition = users_line(function.statements.front().location);
     return &kernel;
@@ -153,7 +158,7 @@ bool Program::is_in_library(int location) const {
 bool Program::is_of_the_marking(int location) const {
   if (location < 0) return false;
   const std::size_t file = module_.locations[location].file;
-  return file < module_.files.size() && course::contains(module_.files[file], "cudacpu/unset.h");
+  return file < module_.files.size() && course::contains(module_.files[file], "cudacpu/marks.h");
 }
 
 const std::string* Program::users_line(int location) {

@@ -36,6 +36,13 @@ bool has_modifier(const Statement& statement, std::string_view modifier) {
   return std::find(all.begin(), all.end(), modifier) != all.end();
 }
 
+std::optional<std::size_t> target_of(const Statement& statement) {
+  if (statement.opcode != "bra" || statement.operands.size() != 1) return std::nullopt;
+  const std::vector<Term>& terms = statement.operands[0].terms;
+  if (terms.size() != 1 || terms[0].kind != Term::label) return std::nullopt;
+  return terms[0].index;
+}
+
 bool has_result(const Statement& statement) {
   for (const std::string_view opcode :
        {"st", "red", "cp", "brx", "call", "prefetch", "nanosleep"}) {

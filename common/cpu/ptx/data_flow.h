@@ -1,6 +1,7 @@
 // Where the values in a function's registers go. Each register counts as one value throughout.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cpu/ptx/syntax.h"
@@ -11,6 +12,9 @@ bool has_modifier(const Statement& statement, std::string_view modifier);
 
 // Whether its first operand is a result.
 bool has_result(const Statement& statement);
+
+// The statement that a plain branch goes to.
+std::optional<std::size_t> target_of(const Statement& statement);
 
 // By register: whether it leads, by arithmetic alone, to a branch.
 std::vector<bool> registers_that_steer(const Function& function);

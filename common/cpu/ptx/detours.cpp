@@ -26,8 +26,8 @@ std::vector<bool> reached_from(const Statements& statements, std::size_t start,
     for (; at < statements.size() && !reached[at]; ++at) {
       const Statement& statement = statements[at];
       reached[at] = true;
-      if (statement.opcode == "bra" || statement.opcode == "brx") {
-        for (const Term& term : statement.operands.back().terms) {
+      for (const Operand& operand : statement.operands) {
+        for (const Term& term : operand.terms) {
           if (term.kind == Term::label) open.push_back(term.index);
         }
       }
@@ -57,8 +57,9 @@ std::vector<Detour> detours_in(const Statements& statements) {
   std::vector<Detour> detours;
   for (std::size_t i = 0; i < statements.size() && !barriers.empty(); ++i) {
     const Statement& branch = statements[i];
-    if (branch.opcode != "bra" || !branch.guard) continue;
-    const std::size_t target = branch.operands.at(0).terms.at(0).index;
+    const std::optional<std::size_t> jump = target_of(branch);
+    if (!jump || !branch.guard) continue;
+    const std::size_t target = *jump;
     const std::vector<bool> taken = reached_from(statements, target, false);
     const std::vector<bool> not_taken = reached_from(statements, i + 1, false);
     for (const std::size_t barrier : barriers) {

@@ -9,7 +9,7 @@
 #include <new>
 #include <type_traits>
 
-#include "unset.h"
+#include "marks.h"
 
 #define CUDACPU_BACKEND 1
 

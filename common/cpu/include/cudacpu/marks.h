@@ -1,4 +1,6 @@
-// The compiler calls leave_unset for each variable of device code that is declared with no value.
+// What the compiler adds to device code, and the engine knows.
+//
+// It calls leave_unset for each variable of device code that is declared with no value.
 // nvcc would fold such a value away. This one it must keep for as long as anything may read it, and
 // the engine knows the instruction by its last operands.
 #pragma once
@@ -8,6 +10,10 @@
 namespace cudacpu {
 
 constexpr unsigned unset_mark = 0x756e7365;
+
+// The ends of the names of variables that hold a shared array's strides, and a struct's pointers.
+constexpr const char* strides_suffix = "_cudacpu_strides";
+constexpr const char* members_suffix = "_cudacpu_members";
 
 constexpr unsigned hash_of_name(const char* name) {
   unsigned hash = 0;

@@ -1,22 +1,28 @@
-#include "cpu/compiler/unset.h"
+#include "cpu/compiler/declarations.h"
 
 #include <map>
+#include <set>
 #include "base/text.h"
 #include "cpu/compiler/editor.h"
-#include "cpu/include/cudacpu/unset.h"
+#include "cpu/include/cudacpu/marks.h"
 
 namespace cudacpu {
 namespace {
 
-class UnsetMarker : Editor {
+constexpr const char* kept_variable = " static __attribute__((device, used)) ";
+
+class DeclarationMarker : Editor {
  public:
-  UnsetMarker(std::string_view source, const std::vector<Token>& tokens) : Editor(source, tokens) {}
+  DeclarationMarker(std::string_view source, const std::vector<Token>& tokens)
+      : Editor(source, tokens) {}
 
   std::string run() {
     for (int i = 0; i < size(); ++i) {
+      if (is(i, {"struct"}) && is(i + 2, {"{"})) structs_[tokens_[i + 1].text] = i + 2;
       if (!starts_device_function(i)) continue;
       const int open = body_after(i);
       if (!is(open, {"{"}) || tokens_[open].in_library) continue;
+      if (is(i + 3, {"global"})) mark_struct_parameters(i, open);
       mark_body(open);
       i = partner(open);
     }
@@ -41,11 +47,30 @@ class UnsetMarker : Editor {
 
   bool is_in_operator(int i) const { return is(i - 1, {"operator"}) || is(i - 2, {"operator"}); }
 
+  void mark_struct_parameters(int head, int open) {
+    std::set<std::string_view> types;
+    for (int i = head; i < open; ++i) {
+      const auto type = structs_.find(tokens_[i].text);
+      if (type == structs_.end() || !types.insert(type->first).second) continue;
+      std::string names;
+      bool is_pointer = false;
+      for (int k = type->second + 1, close = partner(type->second); k < close; k = partner(k) + 1) {
+        if (is_pointer && is_word(k - 1) && is(k, {",", ";", "="}))
+          names += course::text(tokens_[k - 1].text, " ");
+        is_pointer = is(k, {"*"}) || (is_pointer && is_word(k));
+      }
+      insertions_[open] += course::text(kept_variable, "char ", type->first, members_suffix,
+                                        "[] = \"", names, "\";");
+    }
+  }
+
   void mark_body(int open) {
     for (int i = open + 1, close = partner(open); i < close; ++i) {
       if (is(i, {"struct", "class", "union", "enum"})) {  // its members are no variables
         while (i < close && !is(i, {"{", ";", ")", ">"})) ++i;
         if (is(i, {"{"})) i = partner(i);
+      } else if (is(i, {"shared"}) && is(i - 3, {"__attribute__"})) {
+        mark_shapes(i + 3);
       } else if (is(i - 1, {";", "{", "}"}) && is_word(i)) {
         mark_declaration(i);
       }
@@ -81,18 +106,34 @@ class UnsetMarker : Editor {
     if (!calls.empty() && i < size()) insertions_.emplace(i, calls);
   }
 
+  // Such as: float a[4][8], b[2][4][8]; The PTX then holds a variable with each one's strides.
+  void mark_shapes(int i) {
+    std::string shapes;
+    for (; i < size() && !is(i, {";"}); i = partner(i) + 1) {
+      if (is(i, {"<", "}"})) return;
+      if (!is_word(i) || !is(i + 1, {"["}) || !is(partner(i + 1) + 1, {"["})) continue;
+      std::string element(tokens_[i].text);
+      shapes += course::text(kept_variable, "unsigned ", element, strides_suffix, "[] = {");
+      for (int open = i + 1; is(open, {"["}); open = partner(open) + 1)
+        shapes += "sizeof " + (element += "[0]") + ",";
+      shapes += "};";
+    }
+    if (!shapes.empty() && i < size()) insertions_.emplace(i, shapes);
+  }
+
   static std::string call_for(std::string_view variable) {
     const std::string name(variable);
     return course::text(" ::cudacpu::leave_unset<", hash_of_name(name.c_str()), ">(", name, ");");
   }
 
+  std::map<std::string_view, int> structs_;  // where each one's body opens
   std::map<int, std::string> insertions_;  // after a token; a lambda's may come before its owner's
 };
 
 }  // namespace
 
-std::string mark_unset_variables(std::string_view source, const std::vector<Token>& tokens) {
-  return UnsetMarker(source, tokens).run();
+std::string mark_declarations(std::string_view source, const std::vector<Token>& tokens) {
+  return DeclarationMarker(source, tokens).run();
 }
 
 }  // namespace cudacpu
