@@ -71,6 +71,16 @@ std::optional<Touched> touched_by_kernels(const Trace& trace, bool last_writers)
   return touched;
 }
 
+Flaw unread_input(const Touched& touched, Bytes input) {
+  const std::size_t read = covered_part(input, touched.read);
+  return {"a result that kernels compute from all of the input",
+          text("they read only ", read, " of an input's ", input.end - input.begin, " bytes"),
+          read == 0 ? leave_it_to_the_kernel
+                    : "check that the index of the load differs from block to block, and reaches "
+                      "the last element",
+          touched.launch};
+}
+
 }  // namespace
 
 Technique kernels_compute(const void* output, std::size_t bytes,
@@ -87,7 +97,7 @@ Technique kernels_compute(const void* output, std::size_t bytes,
               return flaw(text("only ", own, " of its ", bytes, " bytes come from a kernel"));
             for (const void* input : inputs) {
               if (covered_part(bytes_at(input, bytes), touched->read) < bytes)
-                return flaw("the kernel does not read all of its inputs");
+                return unread_input(*touched, bytes_at(input, bytes));
             }
             const std::size_t fetched = bytes_in(without(touched->read, result));
             if (inputs.empty() && fetched > std::max(bytes / 2, room_for_debugging))
@@ -123,7 +133,7 @@ Technique kernels_produce(DeviceRegion output, bool is_added_to,
           return flaw(text("only ", own, " of its ", output.bytes, " bytes come from a kernel"));
         for (const DeviceRegion input : inputs) {
           if (covered_part(bytes_at(input.data, input.bytes), touched->read) < input.bytes)
-            return flaw("the kernels do not read all of the input");
+            return unread_input(*touched, bytes_at(input.data, input.bytes));
         }
         return {};
       }};

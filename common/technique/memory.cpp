@@ -94,7 +94,8 @@ Technique allocates(Memory memory, std::size_t buffers, std::size_t bytes_each) 
             const std::string expected =
                 text(buffers, " x ", bytes_each, " bytes of ", name_of(memory), " memory");
             const std::string next_step =
-                text("allocate n * sizeof(float) bytes with ",
+                text("allocate n * sizeof(float) bytes",
+                     bytes_each >> 31 != 0 ? ", kept in a size_t," : "", " with ",
                      memory == Memory::managed ? "cudaMallocManaged"
                                                : "cudaMallocHost or cudaHostAlloc");
             const Trace calls = calls_of(trace, Op::allocate);
@@ -238,14 +239,19 @@ Technique copies_each_byte_once(std::size_t uploaded, std::size_t downloaded) {
 
 Technique moves_on_with_each_copy() {
   return {"each_element_once", [](const Trace& trace) -> Verdict {
-            std::set<Handle> on_host;
+            std::map<Handle, CallSite> on_host;
             for (const Operation& call : calls_of(trace, Op::copy)) {
               if (!call.is_upload() && !call.is_download()) continue;
               const Handle start = call.is_upload() ? call.source : call.address;
-              if (call.bytes == 0 || on_host.insert(start).second) continue;
+              if (call.bytes == 0) continue;
+              const auto [earlier, is_new] = on_host.emplace(start, call.site);
+              if (is_new) continue;
               return Flaw{"each part of the host's arrays copied once",
                           "this copy uses the same bytes as an earlier one",
-                          "move each pointer to the chunk's own part, as in pointer + first",
+                          earlier->second.line() == call.site.line()
+                              ? "move each pointer to the chunk's own part, as in pointer + first"
+                              : "the copy at " + file_name(earlier->second.line()) +
+                                    " names the same array: one of the two should name another",
                           call.site};
             }
             return {};

@@ -149,9 +149,11 @@ Technique warms_up_before(std::size_t samples) {
             // A warm-up may be timed too: only the last intervals count as samples.
             // Too few samples are another check's to name.
             if (intervals.size() != samples || has_work(trace, 0, intervals[0].start)) return {};
-            return Flaw{"one run before the first sample", "the very first run is a sample",
-                        "run the work once before the loop: the first launch loads the kernel",
-                        intervals[0].call->site};
+            return Flaw{
+                "one run before the first sample", "the very first run is a sample",
+                text("run the work once, and then take ", samples, " samples, which makes ",
+                     samples + 1, " runs and not ", samples, ": the first launch loads the kernel"),
+                intervals[0].call->site};
           }};
 }
 

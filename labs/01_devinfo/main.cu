@@ -43,7 +43,9 @@ void on_other_gpus(Task& task, void (*checks)(Task&)) {
 }
 
 void expect_properties(Task& task) {
-  task.expect_equal("count", count_devices(), true_device_count(), "use cudaGetDeviceCount");
+  task.expect_equal(
+      "count", count_devices(), true_device_count(),
+      "return what cudaGetDeviceCount fills in; what it returns is only an error code");
   for (int device = 0; device < true_device_count(); ++device) {
     cudaDeviceProp want{};
     CUDA_CHECK(cudaGetDeviceProperties(&want, device));
@@ -55,10 +57,10 @@ void expect_properties(Task& task) {
 void check_properties(Task& task) {
   expect_properties(task);
   on_other_gpus(task, expect_properties);
-  task.expect_near("gib", to_gib(size_t{3} << 29), 1.5, "divide by 2^30, in floating point");
+  const char* advice = "divide by 1 << 30, in floating point; in C++, ^ is an exclusive or";
+  task.expect_near("gib", to_gib(size_t{3} << 29), 1.5, advice);
   const size_t mib = 1 + 2 * task.random(0, 2048, 40000);
-  task.expect_near("gib", to_gib(mib << 20), static_cast<double>(mib) / 1024,
-                   "divide by 2^30, in floating point");
+  task.expect_near("gib", to_gib(mib << 20), static_cast<double>(mib) / 1024, advice);
   task.fact(text(mib, " MiB"), fixed(to_gib(mib << 20), 2) + " GiB");
 }
 

@@ -228,6 +228,11 @@ std::string expect_warps(Task& task, int blocks, int threads) {
     want_lanes[i] = i % threads % 32;
   }
   const std::vector<int> got_warps = warps.download(), got_lanes = lanes.download();
+  if (!task.require(
+          "warps", got_warps != want_lanes || got_lanes != want_warps,
+          {"warps in `warps`, and lanes in `lanes`", "each array holds what the other should",
+           "check the order of the launch's arguments, and the two stores"}))
+    task.stop_if_failed();
   task.expect_match("warps", mismatch(got_warps.data(), want_warps.data(), n),
                     "store at the global index, but work out the warp from threadIdx.x alone");
   task.expect_match("lanes", mismatch(got_lanes.data(), want_lanes.data(), n),
@@ -266,7 +271,10 @@ int expect_sms(Task& task) {
   task.watch_closely([&] { launch_find_sms(sm_of_block.data(), blocks); });
   const std::map<int, int> counts = blocks_on_each_sm(sm_of_block);
   task.expect("every_block", counts.count(-1) == 0,
-              {"an SM for every block", "some entries were never written", "index by blockIdx.x"});
+              {"an SM for every block",
+               text(counts.count(-1) == 0 ? 0 : counts.at(-1), " of ", blocks,
+                    " entries were never written"),
+               "in every block, the thread whose threadIdx.x is 0 is to store at blockIdx.x"});
   // SM numbers may have gaps, so only how many there are is certain.
   const auto seen = static_cast<int>(counts.size());
   task.expect("sm_numbers", seen <= sms && (seen > 1 || sms == 1),

@@ -150,8 +150,9 @@ void expect_refusal(Task& task, size_t bytes) {
                  {"the error cleared, and nothing else", "cudaDeviceReset frees every buffer too",
                   "cudaGetLastError is enough", call.site});
   }
-  task.expect_equal("clears_error", name(cudaGetLastError()), name(cudaSuccess),
-                    "cudaGetLastError clears the last error; Peek does not");
+  task.expect_equal(
+      "clears_error", name(cudaGetLastError()), name(cudaSuccess),
+      "call cudaGetLastError after the call that failed: it clears the error, and Peek does not");
 }
 
 void expect_allocation(Task& task, size_t bytes) {
@@ -320,6 +321,7 @@ void check_sticky_fault(Task& task) {
   for (const SceneOutcome& scene : {fault, run_to_its_end(task, "earlier-fault", "at the sync")}) {
     task.expect_equal("at_sync", scene.value("at the sync"), name(cudaErrorIllegalAddress),
                       "store what cudaDeviceSynchronize returns");
+    task.stop_if_failed();
     task.expect_equal("sticky", scene.value("still works"), text("no"),
                       "the last error can be cleared, so try a real call");
     task.require("sticky", scene.value("works at first") != "no",

@@ -94,8 +94,10 @@ size_t expect_chunks(Task& task, size_t n, int chunks) {
                            "first + count at most n. A size_t below zero wraps around")});
       task.stop_if_failed();
     }
-    task.expect("no_gaps", count == 0 || first == covered,
-                {text("a start at ", covered), piece, advice("start where the last chunk ended")});
+    task.expect(
+        "no_gaps", count == 0 || first == covered,
+        {text("a start at ", covered, ", which is the sum of the earlier counts"), piece,
+         advice("start where the last chunk ended; a count is a number of elements, not an end")});
     task.expect("even_sizes", count <= n / chunks + coarsest_rounding * chunks,
                 {text("about ", n / chunks, " elements"), piece, "share the elements out"});
     covered += count;
@@ -189,9 +191,9 @@ void check_prediction(Task& task) {
   const int mb = 12 * task.random(0, 5, 50);  // in each array
   const size_t n = size_t{250000} * mb;
   const char* advice = "two arrays go up and one comes down; take the slowest of the four limits";
-  task.expect_near("upload_bound", predict_ms(n, 12, 12, 24, 1), mb / 6.0, advice);
-  task.expect_near("download_bound", predict_ms(n, 12, 3, 15, 1), mb / 3.0, advice);
-  task.expect_near("link_bound", predict_ms(n, 12, 12, 12, 1), mb / 4.0, advice);
+  task.expect_near("upload_bound", predict_ms(n, 12, 12, 24, 1e-9), mb / 6.0, advice);
+  task.expect_near("download_bound", predict_ms(n, 12, 3, 15, 1e-9), mb / 3.0, advice);
+  task.expect_near("link_bound", predict_ms(n, 12, 12, 12, 1e-9), mb / 4.0, advice);
   task.expect_near("compute_bound", predict_ms(n, 12, 12, 24, 500), 500, advice);
   const double up = task.random(1, 20, 40) + 0.5;
   advice =
@@ -217,6 +219,8 @@ void check_tuned(Task& task) {
       task.expect_technique({launches(0, 0), waits_for_its_work(), each_buffer_meets_its_free()});
       task.stop_if_failed();
       task.require_technique({kernels_move(2 * job.problem.bytes(), job.problem.bytes())});
+      // The first call may create streams that it keeps for later ones.
+      if (call > 0) task.require_technique({destroys_what_it_creates()});
     }
   }
 }

@@ -53,7 +53,7 @@ void destroy_streams(cudaStream_t streams[2]) {
   // END TASK 2
 }
 
-// Task 3: do run_serial's job in `chunks` pieces that take turns on the two streams. Queue each
+// Task 3: do run_serial's job in `chunks` pieces, shared between the two streams. Queue each
 // one's uploads, kernel and download without waiting, and wait once, at the end. host.from(first)
 // gives the three arrays from element `first` on.
 void run_overlapped(Arrays host, Arrays device, size_t n, int rounds, int chunks,

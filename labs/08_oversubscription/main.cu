@@ -233,6 +233,20 @@ void check_wide_indices(Task& task) {
                  [](Arrays v, size_t n) { launch_add_range(v, 0, n, nullptr); });
 }
 
+// Pages that nothing touches cost no memory, so this leaves alone a function that fills its arrays.
+void expect_far_allocation(Task& task) {
+  task.on_other_device("a host with room for 12 GiB", "", [&] {
+    const Buffer<float> untouched(Memory::managed, 1024);
+    const auto is_filled = [&](const float* array) {
+      return checksum(array, 64) != checksum(untouched.data(), 64);
+    };
+    const Arrays small = allocate_managed(1024);
+    const bool fills = is_filled(small.a) || is_filled(small.b) || is_filled(small.c);
+    free_managed(small);
+    if (!fills) free_managed(watch_managed_allocation(task, (1 << 30) + 1024, allocate_managed));
+  });
+}
+
 void check_managed(Task& task) {
   task.skip_if(why_no_managed_memory(task.device()));
   for (const size_t n : {awkward_size, 2 * awkward_size + task.random(0, 1, 999)}) {
@@ -252,6 +266,7 @@ void check_managed(Task& task) {
     task.require_from_kernels(v.c, bytes, {v.a, v.b});
     if (n == awkward_size) task.fact(text("checksum of ", n, " sums"), job.checksum());
   }
+  expect_far_allocation(task);
   expect_far_end(task, Memory::managed, add_managed);
 }
 

@@ -124,6 +124,7 @@ void expect_teamwork(Task& task) {
 }
 
 void check_serial(Task& task) {
+  task.advise_on_race("this task allows no atomic, so launch one block of one thread");
   expect_sums(task, launch_sum_serial);
   const CountMetric any{"atomics",
                         [](const LineCounts& c) { return static_cast<double>(c.atomics.used); }};

@@ -33,3 +33,5 @@ VERSIONS = {
         (RIGHT, "chains = 4", "chains = 3", "threads = 128", "threads = 96"),
     ],
 }
+
+HARMLESS = {"the call overwrites the first value": ["1: int count = 1;"]}

@@ -49,3 +49,5 @@ VERSIONS = {
         (RIGHT, "blocks_for(n, threads)", "n / threads + 1"),
     ],
 }
+
+HARMLESS = {"the call overwrites the first value": ["5: int blocks = 1;"]}

@@ -72,3 +72,5 @@ VERSIONS = {
         ),
     ],
 }
+
+HARMLESS = {"the call overwrites the first value": ["2: float ms = 1;"]}

@@ -73,3 +73,9 @@ VERSIONS = {
         ),
     ],
 }
+
+HARMLESS = {
+    "smaller last chunks give the same result": [
+        "5: const size_t count = left < 2 + smallest_chunk ? left : left / 2;"
+    ]
+}

@@ -69,3 +69,5 @@ VERSIONS = {
         (RIGHT, "if (floats_until_multiple(v.a…16) == 0) {", "if (false) {"),
     ],
 }
+
+HARMLESS = {"a right program has no other error to find": ["4: ; /* CUDA_CHECK(status); */"]}

@@ -71,3 +71,5 @@ VERSIONS = {
         (RIGHT, "next_piece_n(n - first, slot_n)", "std::min(slot_n / 2, n - first)"),
     ],
 }
+
+HARMLESS = {"a right program has no other error to find": ["1: ; /* CUDA_CHECK(status); */"]}

@@ -82,3 +82,5 @@ VERSIONS = {
         ),
     ],
 }
+
+HARMLESS = {"the total starts at 0": ["1: *total = sum;"]}

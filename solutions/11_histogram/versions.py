@@ -36,3 +36,9 @@ VERSIONS = {
         (RIGHT, "8 * size_t{tuned_threads}", "3000"),
     ],
 }
+
+HARMLESS = {
+    "the first block then counts everything, which is slow but right": [
+        "2: const size_t end = min(first - bytes_a_block, n);"
+    ]
+}

@@ -38,3 +38,9 @@ VERSIONS = {
         ),
     ],
 }
+
+HARMLESS = {
+    "the guard sends the extra blocks home": [
+        "1: const dim3 grid(blocks_for(p.m, block.y), blocks_for(p.n, block.y));"
+    ]
+}

@@ -120,7 +120,7 @@ def give_the_lab_other_files(author, course, tmp_path):
     assert "20_axpy cannot be built" in done.stdout
     assert "#error changed" in author("check", "20").stdout
     done = author("run", "--", "--checks-only")
-    assert done.returncode == 1 and "#error changed" in done.stderr and "Lab 1" in done.stdout
+    assert done.returncode == 1 and "#error changed" in done.stderr and "01 devinfo" in done.stdout
 
 
 def test_the_guide_shows_the_new_labs_driver():

@@ -20,6 +20,7 @@ int main() {
   cudaEvent_t start, stop;
   cudaEventCreate(&start); cudaEventCreate(&stop);
   cudaMallocHost(&host, 1 << 24); cudaMalloc(&v, 1 << 24); cudaMallocManaged(&managed, 4);
+  memset(host, 0, 1 << 24);
   for (int step = 0; step < 2; ++step) {
     cudaEventRecord(start);
     if (step == 0) cudaMemcpyAsync(v, host, 1 << 24, cudaMemcpyDefault);
@@ -62,6 +63,16 @@ def test_events_answer_from_the_card_file_and_never_for_managed_memory(cpu, sour
     assert done.returncode == 0 and "modelled for my card.json" in done.stderr
     assert upload == pytest.approx(2**24 / 1e6, rel=0.01)
     assert math.isnan(managed) and "Managed memory is not modelled" in done.stderr
+
+
+def test_an_interval_that_holds_a_first_launch_says_so(cpu, tmp_path):
+    (tmp_path / "a.cu").write_text(
+        "__global__ void idle() {}\n"
+        "int main() { cudaEvent_t a, b; float ms; cudaEventCreate(&a); cudaEventCreate(&b);\n"
+        "  for (int i = 0; i < 3; ++i) { cudaEventRecord(a); idle<<<1, 1>>>(); cudaEventRecord(b);"
+        "    cudaEventSynchronize(b); cudaEventElapsedTime(&ms, a, b); } }\n"
+    )
+    assert lab("exec", tmp_path / "a.cu", "--model=h100").stderr.count("first launch of idle") == 1
 
 
 def test_profile_names_each_kernels_limit(cpu, source):
@@ -170,7 +181,7 @@ def test_the_stored_errors_are_within_bounds_and_from_the_recordings_machine(car
 @pytest.mark.parametrize(
     ("kind", "names"),
     [
-        ("kernels", ["filter", "paths", "few_integrals"]),
+        ("kernels", ["join", "row_sums.atomics", "lone_fraction"]),
         ("schedules", ["snapshots.in_background", "requests.pageable", "fetch.fresh_pinned"]),
     ],
 )

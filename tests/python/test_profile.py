@@ -158,8 +158,8 @@ int main(int argc, char** argv) {
 
 
 def test_a_driver_judges_by_the_counts_and_may_run_a_kernel_on_garbage(cpu, tmp_path):
-    (tmp_path / "driver.cu").write_text(DRIVER)
-    compiling, linking = cpu.steps(str(tmp_path / "driver.cu"), None, ["-DLABS_HARNESS_IS_LINKED"])
+    (tmp_path / "driver.cu").write_text(f"#define LABS_HARNESS_IS_LINKED\n{DRIVER}")
+    compiling, linking = cpu.steps(str(tmp_path / "driver.cu"), None)
     linking.insert(2, cpu.folder / "liblabs_harness.a")
     assert [run(*step).stderr for step in (compiling, linking)] == ["", ""]
     result = json.loads(run(tmp_path / "program", "--json").stdout)

@@ -23,6 +23,28 @@ const Buffer* argument_near(const Launch& launch, Address address) {
   return nullptr;
 }
 
+// Nothing where the index is the thread's own number, which is the case that a guard mends.
+std::optional<std::string> advice_on_overrun(const StrayAccess& access) {
+  const Thread& thread = access.thread;
+  const Launch& launch = *thread.launch;
+  const std::optional<Address> pointer = pointer_before(launch, access.buffer, access.bytes.begin);
+  if (!pointer) return std::nullopt;
+  const std::size_t each = access.bytes.size();
+  const auto number =
+      thread.block * static_cast<std::size_t>(launch.block.volume()) + thread.number;
+  const bool is_own = access.bytes.begin - *pointer == number * each && launch.block.y == 1;
+  if (is_own && *pointer == access.buffer->bytes.begin) return std::nullopt;
+  const std::string facts =
+      "that is " + element_text(launch, access.buffer, access.bytes.begin, each) + ", and only " +
+      bytes_text(access.buffer->bytes.end - std::min(*pointer, access.buffer->bytes.end)) +
+      " follow that pointer. ";
+  return facts + (is_own ? "Check the guard, and where the launch at " +
+                               relative(launch.site.line()) + " lets it point"
+                         : "Work the index out by hand for this thread: check its row length, "
+                           "stride or offset, "
+                           "and that each of its parts is guarded");
+}
+
 // A guard on the upper bound is no help against any of these.
 std::optional<std::string> advice_on_index(const StrayAccess& access) {
   const bool is_wild =
@@ -45,13 +67,16 @@ std::optional<std::string> advice_on_index(const StrayAccess& access) {
     return "the index is negative" + remedy + ". If it comes from a char, make that unsigned char";
   }
   if (access.buffer != nullptr && access.buffer->pitch != 0) return advice_on_pitch(*access.buffer);
-  const auto threads = static_cast<std::size_t>(access.thread.launch->block.volume());
+  if (access.buffer != nullptr) return advice_on_overrun(access);
+  const Extent block = access.thread.launch->block;
+  const auto threads = static_cast<std::size_t>(block.volume());
   if (access.space != Space::shared || access.valid.size() < threads * access.bytes.size())
     return std::nullopt;
   return "there is room for each of the " + std::to_string(threads) +
          " threads, but the index reaches " +
          std::to_string((access.bytes.begin - access.valid.begin) / access.bytes.size()) +
-         ": guard the index at the edge, or add room for a halo, as in tile[BLOCK + 2 * RADIUS]";
+         ": check the index, and any test before it, for the last thread of a block of " +
+         block.text_of(block) + ". Only a stencil needs more room, for its halo";
 }
 
 }  // namespace
@@ -100,7 +125,9 @@ Explanation BoundsCheck::explain(const StrayAccess& access) const {
   }
   if (access.bytes.begin < page_bytes) {
     return {Kind::null_pointer, action + " through a null pointer",
-            "pass the kernel a pointer from cudaMalloc, and check that the allocation succeeded"};
+            "follow the pointer back from the launch: it was passed as null, was never set, or "
+            "comes from an allocation that failed",
+            "the kernel was launched", launch};
   }
   if (const Buffer* meant = argument_near(*access.thread.launch, access.bytes.begin)) {
     if (auto explanation = meant->check(access.bytes, action)) {

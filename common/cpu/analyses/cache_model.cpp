@@ -150,8 +150,7 @@ void CacheModel::write_to_l2(const Page& page, Line& line, std::uint32_t words,
 }
 
 // A part of L2 updates one sector at a time, and lanes that want one address take turns.
-void CacheModel::queue_atomics(const WarpAccess& access, const Wish& wish, Page& page,
-                               bool is_float) {
+void CacheModel::queue_atomics(const WarpAccess& access, const Wish& wish, bool is_float) {
   std::array<int, 32> lanes_at = {};
   for (const Run& run : access) {
     if (run.end <= wish.line * bytes_a_line || run.begin >= (wish.line + 1) * bytes_a_line)
@@ -169,12 +168,11 @@ void CacheModel::queue_atomics(const WarpAccess& access, const Wish& wish, Page&
     turns += queue;
     longest = std::max(longest, queue);
   }
-  const std::size_t number = wish.line % lines_a_page;
-  float& slice = page.lines[number / lines_a_slice * lines_a_slice].slice_queue_ns;
-  float& address = page.lines[number].address_queue_ns;
-  slice += static_cast<float>(turns * card_.chip.atomic_in_turn);
-  address += static_cast<float>(is_float ? longest * card_.chip.float_atomic_in_turn : 0);
-  load_.atomic_queue_ns = std::max({load_.atomic_queue_ns, double{slice}, double{address}});
+  Queues& queues = queues_[wish.line / lines_a_slice];
+  double& address_ns = queues.address_ns[wish.line % lines_a_slice];
+  queues.slice_ns += turns * card_.chip.atomic_in_turn;
+  address_ns += is_float ? longest * card_.chip.float_atomic_in_turn : 0;
+  longest_queue_ns_ = std::max({longest_queue_ns_, queues.slice_ns, address_ns});
   load_.tallies[model::atomic_sectors] += turns;
 }
 
@@ -221,7 +219,7 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
       wait_ns = latency.host;
     } else if (sectors != 0) {
       if (access.kind == atomic_update) {
-        queue_atomics(access, *wish, page, is_float);
+        queue_atomics(access, *wish, is_float);
       } else if (access.kind == reading) {
         tallies[model::l2_read_sectors] += count_of(sectors);
         tallies[model::l2_read_lines] += 1;

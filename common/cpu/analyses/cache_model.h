@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <unordered_map>
+#include <utility>
 
 #include "cpu/core/observer.h"
 #include "model/kernel_time.h"
@@ -23,6 +24,10 @@ class CacheModel {
 
   Outcome on_access(const WarpAccess& access, bool is_float);
 
+  // Only the blocks that are on the card together can queue at different places at once.
+  void begin_wave() { queues_.clear(), earlier_queues_ns_ += std::exchange(longest_queue_ns_, 0); }
+  double atomic_queue_ns() const { return earlier_queues_ns_ + longest_queue_ns_; }
+
   // Each block that ran stood for `scale` blocks. If the first ran alone, the others are taken to
   // go on where it stopped.
   std::vector<course::model::Stretch> footprint(double scale, bool first_ran_alone) const;
@@ -35,7 +40,6 @@ class CacheModel {
     std::uint32_t l2_time = 0, l1_time = 0;  // the clocks below, at its last use
     std::uint32_t written_words = 0;
     std::uint32_t l1_block = 0;  // plus 1
-    float slice_queue_ns = 0, address_queue_ns = 0;
     std::uint16_t visitors = 0;  // blocks
     std::uint8_t l1_warp = 0, l1_sectors = 0, l2_sectors = 0, fetched_sectors = 0;
   };
@@ -43,6 +47,11 @@ class CacheModel {
   struct Page {
     double hit_share;  // of what earlier work left in L2
     std::array<Line, lines_a_page> lines = {};
+  };
+
+  struct Queues {
+    double slice_ns = 0;
+    std::array<double, lines_a_slice> address_ns = {};
   };
 
   // The words of one line that a request wants.
@@ -63,7 +72,7 @@ class CacheModel {
                       course::model::Stretch& touched);
   void write_to_l2(const Page& page, Line& line, std::uint32_t words,
                    course::model::Stretch& touched);
-  void queue_atomics(const WarpAccess& access, const Wish& wish, Page& page, bool is_float);
+  void queue_atomics(const WarpAccess& access, const Wish& wish, bool is_float);
 
   const course::model::Card& card_;
   const course::model::RecentUse& earlier_work_;
@@ -74,6 +83,8 @@ class CacheModel {
   std::map<const Buffer*, course::model::Stretch> touched_;
   std::uint32_t l2_clock_ = 0, l1_clock_ = 0;  // the lines that each has taken in
   std::uint32_t lone_uses_ = 0;
+  std::unordered_map<Address, Queues> queues_;  // by slice
+  double earlier_queues_ns_ = 0, longest_queue_ns_ = 0;
 };
 
 }  // namespace cudacpu

@@ -41,7 +41,8 @@ void LoadMeter::on_block_start(const Thread& first, std::size_t /*shared_bytes*/
     warp.restart_at(time_);
     warp.went_to_memory = false;
   }
-  ++blocks_run_;
+  if (std::fmod(blocks_run_++, card_.properties.sms * load_.resident_blocks) == 0)
+    caches_.begin_wave();
 }
 
 void LoadMeter::finish(BlockClock& block) {
@@ -98,6 +99,9 @@ void LoadMeter::on_instruction(const Thread& first_of_warp, Lanes /*lanes*/, con
       tallies[model::l1_busy] += sm.l1_request;
       wait = latency.l1;
       break;
+    case Effort::short_skip:
+      tallies[model::l1_busy] += effort.shared_accesses * sm.wavefront;
+      break;
     case Effort::tested: warp.restart_at(std::max(warp.now(), start_ + wait)); break;
     case Effort::branch:
       if (++warp.rounds % effort.rounds_joined != 0) break;
@@ -122,7 +126,7 @@ double LoadMeter::use_shared_memory(const WarpAccess& access) {
   }
   const double busy = static_cast<double>(wavefronts_of(request, access).used) *
                       (is_atomic ? card_.sm.shared_atomic : card_.sm.wavefront);
-  load_.tallies[model::l1_busy] += busy;
+  load_.tallies[model::l1_busy] += busy - (effort_->is_predicated ? card_.sm.wavefront : 0);
   warp_->issuing += busy;
   return card_.latency.shared + busy;
 }
@@ -202,7 +206,7 @@ model::KernelLoad LoadMeter::load() const {
                        std::max(blocks_run_ - blocks_before_sample_, 1.0);
   for (std::size_t i = 0; i < load.tallies.size(); ++i)
     load.tallies[i] += (scale - 1) * (load.tallies[i] - before_sample_[i]);
-  load.atomic_queue_ns *= load.blocks / std::max(blocks_run_, 1.0);
+  load.atomic_queue_ns = caches_.atomic_queue_ns() * load.blocks / std::max(blocks_run_, 1.0);
   load.footprint = caches_.footprint(scale, blocks_run_ == 1);
   return load;
 }

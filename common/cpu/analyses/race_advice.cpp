@@ -1,5 +1,6 @@
 #include "cpu/analyses/race_advice.h"
 
+#include "base/text.h"
 #include "cpu/core/arrays.h"
 #include "cpu/core/source.h"
 
@@ -9,6 +10,12 @@ namespace {
 std::string action_of(const Race::Side& side) {
   if (side.kind == atomic_update) return "atomically updates";
   return verb(side.kind);
+}
+
+unsigned row_of(const Thread& thread) {
+  const Launch& launch = *thread.launch;
+  return launch.grid.position_of(thread.block).y * launch.block.y +
+         launch.block.position_of(thread.number).y;
 }
 
 std::string advice_on_barrier(const Race& race) {
@@ -64,8 +71,15 @@ std::string advice_on(const Race& race) {
     return "an atomic of block scope is atomic only within its block: use the one without _block";
   if (race.earlier.is_atomic || race.later.is_atomic) {
     // An atomic clear or read would end the race and leave the result to chance.
-    if (!crosses) return advice_on_barrier(race);
     const Race::Side& plain = race.earlier.is_atomic ? race.later : race.earlier;
+
+    if (!crosses && plain.kind == writing && race.buffer != nullptr &&
+        plain.thread.launch->grid.volume() > 1) {
+      return "if other blocks update it too, take the plain write out of this kernel, since a "
+             "first value must be there before the launch; else " +
+             advice_on_barrier(race);
+    }
+    if (!crosses) return advice_on_barrier(race);
     if (plain.kind == reading && !race.has_second_writer) {
       return "other blocks may not have got that far, and neither __syncthreads() nor "
              "__threadfence() waits for them: end the kernel after the atomics, and read the "
@@ -82,11 +96,12 @@ std::string advice_on(const Race& race) {
       race.earlier.thread.line != race.later.thread.line)
     return advice_on_two_stores(race);
   if (race.other().kind == writing) {
-    const bool has_rows = race.later.thread.launch->block.y > 1;
-    return std::string("give each thread an element of its own") +
-           (has_rows ? " (guard x and y each, or an x past its row lands in the next)" : "") +
-           ", or let only one thread write; to combine their values, use an atomic such as "
-           "atomicAdd";
+    if (row_of(race.later.thread) != row_of(race.earlier.thread)) {
+      return "give each thread an element of its own. Two rows meet here: guard x and y each, and "
+             "check that the index uses both, with this array's own row length";
+    }
+    return "give each thread an element of its own, or let only one thread write; to combine their "
+           "values, use an atomic such as atomicAdd";
   }
   if (race.has_second_writer && race.writer().thread.line == race.other().thread.line) {
     return "several threads read, change and write it, so updates get lost: use an atomic such as "
@@ -113,7 +128,12 @@ Explanation explain_race(const Race& race) {
   std::string fix = advice_on(race);
   if (const std::string fence = advice_on_fence(race); !fence.empty()) {
     fix = fence;
-  } else if (race.after_listening && !(race.earlier.is_atomic && race.later.is_atomic)) {
+  } else if (earlier.line == later.line &&
+             course::contains(source_at(*later.line, 1), "= atomic")) {
+    fix =
+        "an atomic stores its result by itself, and returns the old value. Unless you need that, "
+        "assign nothing; if you do, keep it in a place that is the thread's own";
+  } else if (race.after_listening && !race.earlier.is_atomic && !race.later.is_atomic) {
     fix += std::string(
                ". If a flag or lock is meant to order them, keep both accesses under it, with "
                "__threadfence()") +

@@ -1,6 +1,7 @@
 #include "cpu/analyses/store_log.h"
 
 #include "base/text.h"
+#include "cpu/core/source.h"
 
 namespace cudacpu {
 namespace {
@@ -30,7 +31,7 @@ void StoreLog::on_access(const WarpAccess& access) {
     if (run.buffer == nullptr) continue;
     const bool is_dense = run.bytes().size() == (run.end_lane - run.first_lane) * access.bytes;
     add({run.bytes(), 0, running_, access.first_of_warp.lane(run.first_lane),
-         access.kind == writing && is_dense ? access.bytes : 0});
+         is_dense ? access.bytes : 0, access.kind == atomic_update});
   }
 }
 
@@ -44,15 +45,17 @@ std::optional<course::Author> StoreLog::author_of(Address address) const {
       address = entry->source + offset;
       continue;
     }
-    if (entry->bytes_each == 0 || entry->first.line == nullptr) break;
+    const bool has_thread = entry->bytes_each != 0 || (entry->is_atomic && offset == 0);
+    if (!has_thread || entry->first.line == nullptr) break;
     const auto& [launch, number] = *entry->launch;
     Thread thread = entry->first;
     thread.launch = &launch;
-    thread.number += offset / entry->bytes_each;
+    thread.number += offset / std::max<std::size_t>(entry->bytes_each, 1);
     return course::Author{
         thread.description(), *thread.line,
         course::text("--launch ", number, " --block ", as_flag(launch.grid, thread.block),
-                     " --thread ", as_flag(launch.block, thread.number))};
+                     " --thread ", as_flag(launch.block, thread.number)),
+        entry->is_atomic, course::contains(source_at(*thread.line, 1), "+=")};
   }
   return std::nullopt;
 }

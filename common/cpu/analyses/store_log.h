@@ -20,7 +20,6 @@ class StoreLog : public Observer {
   void note_copy(Range to, Address from);
   void clear() { entries_.clear(); }
 
-  // Nothing if atomics added it up, since then no one thread is to blame.
   std::optional<course::Author> author_of(Address address) const;
 
  private:
@@ -33,7 +32,8 @@ class StoreLog : public Observer {
     Address source;  // of a copy
     std::shared_ptr<const NumberedLaunch> launch = nullptr;
     Thread first = {};
-    std::size_t bytes_each = 0;  // 0 if no one thread's
+    std::size_t bytes_each = 0;  // 0 if the threads' elements are not side by side
+    bool is_atomic = false;
   };
 
   void add(Entry entry);

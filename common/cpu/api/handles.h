@@ -32,7 +32,8 @@ typename Known::mapped_type& find_handle(Known& known, const void* handle,
   fail_as_mistake(
       cudaErrorInvalidResourceHandle,
       {Kind::bad_handle, "this " + noun + " was never created, or was destroyed already",
-       "create the " + noun + " first, and destroy it after its last use"});
+       "if it comes from an array, check the index. Else create the " + noun +
+           " first, and destroy it after its last use"});
 }
 
 class Handles {

@@ -35,6 +35,17 @@ bool writes_where_it_did_before(const Work& work, const std::deque<Work>& other_
   });
 }
 
+bool outgrows_its_upload(const Work& kernel, const std::deque<Work>& its_stream) {
+  return std::any_of(its_stream.begin(), its_stream.end(), [&](const Work& copy) {
+    const std::vector<Range>& filled = copy.footprint.ranges[writing];
+    const std::vector<Range>& read = kernel.footprint.ranges[reading];
+    return copy.op == Op::copy && filled.size() == 1 &&
+           std::any_of(read.begin(), read.end(), [&](Range range) {
+             return range.holds(filled[0]) && range.size() > filled[0].size();
+           });
+  });
+}
+
 // A loop that repeats the same work need not keep every repeat: whatever races with an earlier
 // one races with the newest too.
 void drop_repeat_of(const Work& work, std::deque<Work>& queue) {
@@ -86,6 +97,12 @@ std::string Queue::advice_on_ordering(const Work& work, const Work& earlier) {
   if (writes_where_it_did_before(work, streams_[earlier.ticket.stream])) {
     return "every chunk uses the same bytes here, whichever stream it is on: move each pointer to "
            "a part that is the chunk's own, or its stream's own";
+  }
+  if (const Work& kernel = work.op == Op::kernel ? work : earlier;
+      kernel.op == Op::kernel && outgrows_its_upload(kernel, streams_[kernel.ticket.stream])) {
+    return kernel.name +
+           " reads more than its own stream has uploaded, and so reaches into another "
+           "stream's part: give it the count and the pointers of its own chunk";
   }
   return "queue both on one stream, or order them with cudaEventRecord and cudaStreamWaitEvent";
 }

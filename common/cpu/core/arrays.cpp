@@ -50,6 +50,18 @@ std::string member_name(const Launch& launch, const Launch::Member& member) {
              : "pointer " + std::to_string(member.number) + " in " + argument;
 }
 
+const Launch::Pointer* argument_before(const Launch& launch, const Buffer* buffer,
+                                       Address address) {
+  const Launch::Pointer* nearest = nullptr;
+  for (const Launch::Pointer& pointer : launch.pointers) {
+    if (pointer.buffer == buffer && pointer.address <= address &&
+        (nearest == nullptr || pointer.address > nearest->address)) {
+      nearest = &pointer;
+    }
+  }
+  return nearest;
+}
+
 const Launch::Member* member_before(const Launch& launch, const Buffer* buffer, Address address) {
   const Launch::Member* nearest = nullptr;
   for (const Launch::Member& member : launch.members) {
@@ -107,6 +119,12 @@ Address shared_array_of(const Launch& launch, Address address) {
   return shared_array_at(launch, address).begin;
 }
 
+std::optional<Address> pointer_before(const Launch& launch, const Buffer* buffer, Address address) {
+  if (const auto* argument = argument_before(launch, buffer, address)) return argument->address;
+  if (const auto* member = member_before(launch, buffer, address)) return member->pointer.address;
+  return std::nullopt;
+}
+
 std::size_t element_bytes_of(const Launch& launch, const Buffer& buffer,
                              std::size_t accessed_bytes) {
   for (const Launch::Pointer& pointer : launch.pointers) {
@@ -123,13 +141,7 @@ std::string element_text(const Launch& launch, const Buffer* buffer, Address add
     if (!array.strides.empty()) return indexed(array, address - array.begin);
     return numbered(address - array.begin, accessed_bytes) + " of " + array.name;
   }
-  const Launch::Pointer* nearest = nullptr;
-  for (const Launch::Pointer& pointer : launch.pointers) {
-    if (pointer.buffer == buffer && pointer.address <= address &&
-        (nearest == nullptr || pointer.address > nearest->address)) {
-      nearest = &pointer;
-    }
-  }
+  const Launch::Pointer* nearest = argument_before(launch, buffer, address);
   const Launch::Member* member = member_before(launch, buffer, address);
   if (nearest == nullptr && member != nullptr && buffer->variable.empty()) {
     return numbered(address - member->pointer.address, accessed_bytes) + " of " +

@@ -1,6 +1,7 @@
 // Names for what a kernel touches, as its source has them.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cpu/core/launch.h"
@@ -18,6 +19,9 @@ Pointee pointee_of(const Launch& launch, const Launch::Pointer& pointer);
 // Such as "element 17 of u". `buffer` is null for shared memory.
 std::string element_text(const Launch& launch, const Buffer* buffer, Address address,
                          std::size_t accessed_bytes);
+
+// The nearest of the launch's pointers into the buffer that is not past `address`.
+std::optional<Address> pointer_before(const Launch& launch, const Buffer* buffer, Address address);
 
 // By the type of the kernel's parameter, where that tells.
 std::size_t element_bytes_of(const Launch& launch, const Buffer& buffer,

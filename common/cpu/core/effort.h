@@ -23,10 +23,12 @@ struct Effort {
   // Machine instructions: all of them, and those that need each narrower pipe.
   float issued = 1;
   float logic = 0, multiplies = 0, fp64 = 0, special = 0;
-  float depth = 1;  // how many of the plain ones the result waits for, one after another
+  float depth = 1;            // how many of the plain ones the result waits for, one after another
+  float shared_accesses = 0;  // of a short skip: those that it turns off, which still take a turn
   Role role = arithmetic;
   bool is_float = false;
   bool is_read_only = false;       // a load that may move ahead of stores
+  bool is_predicated = false;      // its skip has paid for its first turn
   std::uint8_t rounds_joined = 1;  // a loop's branch, where ptxas unrolls further
   std::vector<std::uint32_t> sources = {}, results = {};  // PTX registers
 };

@@ -106,24 +106,28 @@ Effort effort_of(const ptx::Statement& statement) {
   return effort;
 }
 
+bool divides_words(const ptx::Statement& s, const Effort& effort) {
+  return is_among(s.opcode, {"div", "rem"}) && !effort.sources.empty() &&
+         (ptx::has_modifier(s, "s32") || ptx::has_modifier(s, "u32"));
+}
+
+void reuse_reciprocal(Effort& division) {
+  Effort cheaper{10, 6, 5, 0, 0, 8};
+  cheaper.sources = division.sources;
+  cheaper.results = division.results;
+  division = cheaper;
+}
+
 // A loop that keeps dividing by one number works out its reciprocal once.
 void hoist_divisors(const std::vector<ptx::Statement>& statements, std::size_t first,
                     std::size_t branch, std::vector<Effort>& efforts) {
   for (std::size_t i = first; i < branch; ++i) {
-    const ptx::Statement& s = statements[i];
     Effort& division = efforts[i];
-    if (!is_among(s.opcode, {"div", "rem"}) || division.sources.empty() ||
-        !(ptx::has_modifier(s, "s32") || ptx::has_modifier(s, "u32"))) {
-      continue;
-    }
+    if (!divides_words(statements[i], division)) continue;
     const auto sets_divisor = [&](const Effort& other) {
       return std::count(other.results.begin(), other.results.end(), division.sources.back()) != 0;
     };
-    if (std::any_of(&efforts[first], &efforts[branch], sets_divisor)) continue;
-    Effort cheaper{10, 6, 5, 0, 0, 8};
-    cheaper.sources = division.sources;
-    cheaper.results = division.results;
-    division = cheaper;
+    if (std::none_of(&efforts[first], &efforts[branch], sets_divisor)) reuse_reciprocal(division);
   }
 }
 
@@ -156,13 +160,18 @@ void unroll(const std::vector<ptx::Statement>& statements, std::size_t first, st
 }
 
 // An instruction under a predicate is issued even if no lane wants it.
-void predicate(std::size_t branch, std::size_t target, std::vector<Effort>& efforts) {
+void predicate(const std::vector<ptx::Statement>& statements, std::size_t branch,
+               std::size_t target, std::vector<Effort>& efforts) {
   for (std::size_t i = branch + 1; i < target; ++i) {
     if (efforts[i].role == Effort::branch || efforts[i].role == Effort::short_skip) return;
   }
   efforts[branch].issued = 0;
-  for (std::size_t i = branch + 1; i < target; ++i)
+  for (std::size_t i = branch + 1; i < target; ++i) {
     efforts[branch].issued += std::exchange(efforts[i].issued, 0);
+    efforts[i].is_predicated =
+        is_among(statements[i].opcode, {"ld", "st"}) && ptx::has_modifier(statements[i], "shared");
+    efforts[branch].shared_accesses += efforts[i].is_predicated ? 1 : 0;
+  }
 }
 
 bool is_bitwise(const ptx::Statement& statement) {
@@ -207,10 +216,14 @@ void join_bit_operations(const std::vector<ptx::Statement>& statements,
 
 std::vector<Effort> efforts_of(const std::vector<ptx::Statement>& statements) {
   std::vector<Effort> efforts;
+  std::set<std::uint32_t> divisors;  // whose reciprocals are at hand
   std::vector<std::pair<std::size_t, std::size_t>> skips;
   for (std::size_t i = 0; i < statements.size(); ++i) {
     const ptx::Statement& statement = statements[i];
     Effort& effort = efforts.emplace_back(effort_of(statement));
+    if (divides_words(statement, effort) && !divisors.insert(effort.sources.back()).second)
+      reuse_reciprocal(effort);
+    for (const std::uint32_t result : effort.results) divisors.erase(result);
     const std::optional<std::size_t> jump = ptx::target_of(statement);
     if (!jump) continue;
     const std::size_t target = *jump;
@@ -226,7 +239,7 @@ std::vector<Effort> efforts_of(const std::vector<ptx::Statement>& statements) {
     }
   }
   join_bit_operations(statements, efforts);
-  for (const auto& [branch, target] : skips) predicate(branch, target, efforts);
+  for (const auto& [branch, target] : skips) predicate(statements, branch, target, efforts);
   return efforts;
 }
 

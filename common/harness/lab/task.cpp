@@ -23,6 +23,23 @@ bool any_is(const std::vector<Check>& checks, ResultStatus status) {
                      [&](const Check& check) { return check.status == status; });
 }
 
+std::string shape_text(const std::array<unsigned, 3>& sides) {
+  return text(sides[0], sides[1] * sides[2] > 1 ? text(" x ", sides[1]) : "",
+              sides[2] > 1 ? text(" x ", sides[2]) : "");
+}
+
+// No thread is to blame for an element that none wrote, so this tells what did run.
+std::string advice_on_gap(const std::optional<Trace>& trace) {
+  const Trace kernels = calls_of(trace.value_or(Trace{}), Op::kernel);
+  if (kernels.empty()) return "work out which launch or copy should write that element";
+  const Operation& first = kernels.front();
+  return text(kernels.size() > 1 ? "the first launch" : "the launch", ", at ",
+              file_name(first.site.line()), ", has ", shape_text(first.grid), " blocks of ",
+              shape_text(first.block),
+              " threads. If that is the shape you mean, check the guard, and the pointers and the "
+              "count that the kernel is given");
+}
+
 // The factor between a wrong figure and the right one often names the slip.
 std::string kind_of_miss(double got, double want) {
   const auto is_near = [](double a, double b) { return std::fabs(a - b) <= 1e-4 * std::fabs(b); };
@@ -30,6 +47,8 @@ std::string kind_of_miss(double got, double want) {
   if (got <= 0 || want <= 0) return got < 0 ? ": does an int overflow?" : "";
   const double factor = std::max(got / want, want / got);
   if (is_near(factor, 1.073741824)) return ": 10^9 and 2^30 are mixed up";
+  if (is_near(factor, 1.048576)) return ": 10^6 and 2^20 are mixed up";
+  if (is_near(factor, 1000)) return ": it is off by 1000, so check the units";
   if (is_near(factor, 1e9 / 3)) return ": in C++, 10^9 is an exclusive or; write 1e9";
   if (factor < 1.5 || !is_near(factor, std::round(factor))) return "";
   return text(", which is ", rounded(std::round(factor)), " times too ",
@@ -80,6 +99,7 @@ void Task::check_clean_finish() {
   const std::vector<Check> findings = platform::take_findings();
   if (!findings.empty()) {
     Check finding = findings.front();
+    if (finding.id == "race" && !advice_on_race_.empty()) finding.next_step = advice_on_race_;
     finding.id = "runs";
     file(finding);
     // It names a line and a cause, and the other failures mostly follow from it.
@@ -146,10 +166,7 @@ bool Task::expect_near(const std::string& id, double got, double want,
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch) {
   return expect_match(id, mismatch,
-                      contains(mismatch, "nan") || contains(mismatch, "unwritten")
-                          ? "work out which thread or copy should write that element. A += is not "
-                            "enough, since the output starts as NaN or -1"
-                          : find_its_author);
+                      contains(mismatch, "unwritten") ? advice_on_gap(trace_) : find_its_author);
 }
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch,
@@ -161,10 +178,15 @@ bool Task::expect_match(const std::string& id, const std::string& mismatch,
   if (author) {
     check.where = author->line;
     check.message +=
-        "; " + author->description + " stored the first, at " + file_name(author->line);
-    const std::string first_step = contains(mismatch, " is nan") || contains(mismatch, " is -nan")
+        text("; ", author->description, author->is_atomic ? " was the last to update" : " stored",
+             " the first, at ", file_name(author->line));
+    const bool is_nan = contains(mismatch, " is nan") || contains(mismatch, " is -nan") ||
+                        contains(mismatch, " is unwritten");
+    const std::string first_step = is_nan && (author->adds || author->is_atomic)
                                        ? "a += is not enough, since the output starts as NaN: add "
                                          "up in a variable that starts at 0. Or "
+                                   : is_nan ? "it worked with a NaN, which here marks an element "
+                                              "that nothing has filled. To find which, "
                                    : next_step == find_its_author ? ""
                                                                   : next_step + ". Then ";
     check.next_step = text(first_step, "see how that thread got its value: scripts/lab debug ",
@@ -186,15 +208,11 @@ void Task::expect_right(const AnyOutput& output, const std::vector<DeviceRegion>
   output.reset();
   watch([&] { count(work); });
   const std::string mismatch = output.mismatch();
-  const char* advice = find_its_author;
+  std::string advice = find_its_author;
   if (output.starts_as) {
-    advice =
-        "look for what is left out, counted twice or overwritten. The output already holds its "
-        "starting value, so a kernel must not clear it";
-  } else if (contains(mismatch, "unwritten") || contains(mismatch, "nan")) {
-    advice =
-        "no thread stores it, or one stores a value that nothing wrote. Check the grid's x and "
-        "y, the guards, and that an array which threads share is __shared__";
+    advice = "look for values that are left out, added twice, overwritten or cut short on the way";
+  } else if (contains(mismatch, "unwritten")) {
+    advice = advice_on_gap(trace_);
   }
   if (expect_match("result", mismatch, advice))
     require_technique({kernels_produce(output, static_cast<bool>(output.starts_as), inputs)});

@@ -84,6 +84,9 @@ class Task {
   void judge_gain(bool has_gain, const std::string& reason);
   const std::optional<Trace>& trace() const { return trace_; }
 
+  // For a task that forbids the usual cure.
+  void advise_on_race(const std::string& next_step) { advice_on_race_ = next_step; }
+
   // Something that every right program computes alike, on every machine.
   void fact(const std::string& name, const std::string& value);
 
@@ -115,7 +118,7 @@ class Task {
   TaskResult& outcome_;
   std::vector<Check> checks_;
   std::set<std::string> checks_on_technique_;
-  std::string other_device_;
+  std::string other_device_, advice_on_race_;
   std::optional<Trace> trace_;
   std::optional<Counts> counts_;
 };

@@ -50,7 +50,13 @@ Check describe_crash(const Child::Ending& ending, const std::vector<Check>& find
   const bool by_ours = contains(words->message, " failed: cuda");
   check.message =
       text(by_ours ? "CUDA_CHECK" : "your check", " ended the program: ", check.message);
-  if (meets_errors) {
+  if (contains(words->message, "no error")) {
+    check.next_step = "the call succeeded: exit only when its result is not cudaSuccess";
+  } else if (findings.empty() && contains(words->message, "cudaErrorNotReady")) {
+    check.next_step =
+        "from a query, cudaErrorNotReady is an answer and no failure: test for it before you check "
+        "the result";
+  } else if (meets_errors) {
     check.next_step =
         "a call is meant to fail in this task, so keep its result in a variable and look at it, "
         "with no check that exits";

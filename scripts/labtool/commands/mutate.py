@@ -20,10 +20,10 @@ from ..formats.mutants import Mutant, mutants_of
 CAUGHT, HARMLESS, SURVIVES, INVALID = "caught", "shown to be right", "survive", "do not compile"
 
 
-def is_known_harmless(lab: Lab, mutant: Mutant) -> bool:
+def harmless_names(lab: Lab) -> set[str]:
     path = lab.solution_folder / "versions.py"
     known = runpy.run_path(str(path)).get("HARMLESS", {}) if path.exists() else {}
-    return bool(mutant.why_right) or any(mutant.name in names for names in known.values())
+    return {name for names in known.values() for name in names}
 
 
 def fate_of(build: Build, lab: Lab, mutant: Mutant) -> str:
@@ -40,7 +40,7 @@ def fate_of(build: Build, lab: Lab, mutant: Mutant) -> str:
     has_no_gain = any(race["basis"] and not race["has_gain"] for race in result["races"])
     if has_no_gain or any(task["status"] != "pass" for task in result["tasks"]):
         return CAUGHT
-    return HARMLESS if is_known_harmless(lab, mutant) else SURVIVES
+    return HARMLESS if mutant.why_right or mutant.name in harmless_names(lab) else SURVIVES
 
 
 def sample_of(lab: Lab, seed: int, each: int) -> list[Mutant]:
