@@ -4,135 +4,148 @@
 namespace {
 
 using P = const Pool&;
-using Byte = unsigned char;
 
 constexpr int whole_pool = pool_floats - 1;
 
 __device__ int row() { return static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y); }
 
-__global__ void choose(const int* masks, const float* a, const float* b, float* out) {
+__global__ void blend(const float* a, const float* b, float* out, float share) {
   const int i = global_thread();
-  out[i] = masks[i] % 2 == 0 ? a[i] : b[i];
+  out[i] = share * a[i] + (1 - share) * b[i];
 }
 
-__global__ void threshold(const uchar4* in, Byte* out) {
-  const uchar4 pixel = in[global_thread()];
-  out[global_thread()] = pixel.x + pixel.y + pixel.z > 380 ? 255 : 0;
+__global__ void differences(const float* in, float* out, int n) {
+  for (int i = global_thread(); i < n; i += all_threads()) out[i] = in[i + 1] - in[i];
 }
 
-__global__ void enlarge(const float* in, float* out, int width) {
-  out[row() * width + global_thread()] = in[row() / 3 * width + global_thread() / 3];
+__global__ void lengths(const float* points, float* out, int along, int across) {
+  const float* point = &points[global_thread() * across];
+  const float x = point[0], y = point[along], z = point[2 * along];
+  out[global_thread()] = sqrtf(x * x + y * y + z * z);
 }
 
-__global__ void scale_lines(const float* in, float* out, int length, int along, int across) {
-  for (int k = 0; k < length; ++k) {
-    const int i = global_thread() * across + k * along;
-    out[i] = 2 * in[i];
-  }
+__global__ void halve_image(const float* in, float* out, int width) {
+  const float* corner = &in[2 * row() * 2 * width + 2 * global_thread()];
+  out[row() * width + global_thread()] =
+      0.25f * (corner[0] + corner[1] + corner[2 * width] + corner[2 * width + 1]);
 }
 
-__global__ void erode(const float* in, float* out, int width) {
-  float least = 1;
-  for (int y = 0; y < 5; ++y) {
-    for (int x = 0; x < 5; ++x) least = fminf(least, in[(row() + y) * width + global_thread() + x]);
-  }
-  out[row() * width + global_thread()] = least;
+__global__ void laplace(const float* in, float* out, int side) {
+  const int i = (static_cast<int>(blockIdx.z + 1) * side + row()) * side + global_thread();
+  out[i] = in[i - 1] + in[i + 1] + in[i - side] + in[i + side] + in[i - side * side] +
+           in[i + side * side] - 6 * in[i];
 }
 
-__global__ void interpolate(const int* places, const float* table, float* out, int mask) {
-  const int at = places[global_thread()] & mask & ~1;
-  out[global_thread()] = 0.5f * (table[at] + table[at + 1]);
+__global__ void column_means(const float* in, float* out, int height) {
+  float sum = 0;
+  for (int y = 0; y < height; ++y) sum += in[y * all_threads() + global_thread()];
+  out[global_thread()] = sum / static_cast<float>(height);
 }
 
-__global__ void join(const int* keys, const float* prices, const float* weights, float* out) {
-  const int key = keys[global_thread()] & whole_pool;
-  out[global_thread()] = prices[key] * weights[key];
+__global__ void edge_lengths(const int2* edges, const float* places, float* out, int mask) {
+  const int2 edge = edges[global_thread()];
+  out[global_thread()] = fabsf(places[edge.x & mask] - places[edge.y & mask]);
 }
 
-__global__ void shuffle_pairs(const float2* in, float2* out) {
-  out[(global_thread() * 40503U + 17) & whole_pool / 2] = in[global_thread()];
+__global__ void ranks_of_pages(const int* links, const float* ranks, float* out) {
+  float sum = 0;
+  for (int k = 0; k < 6; ++k) sum += ranks[links[k * all_threads() + global_thread()] & whole_pool];
+  out[global_thread()] = 0.15f + 0.85f * sum / 6;
 }
 
-__global__ void index_of_least(const float* in, int* out) {
-  __shared__ float values[128];
-  __shared__ int places[128];
+__global__ void reverse_bits(const float* in, float* out, int bits) {
+  out[__brev(global_thread()) >> (32 - bits)] = in[global_thread()];
+}
+
+__global__ void tally(const int* ballots, int* votes, int mask) {
+  atomicAdd(&votes[(ballots[global_thread()] >> 4) & mask], 1);
+}
+
+__global__ void tally_by_block(const int* ballots, int* votes, int n) {
+  __shared__ int own[64];
+  if (threadIdx.x < 64) own[threadIdx.x] = 0;
+  __syncthreads();
+  for (int i = global_thread(); i < n; i += all_threads())
+    atomicAdd(&own[(ballots[i] >> 4) & 63], 1);
+  __syncthreads();
+  if (threadIdx.x < 64) atomicAdd(&votes[threadIdx.x], own[threadIdx.x]);
+}
+
+__global__ void variances(const float* in, float* out) {
+  __shared__ float sums[256], squares[256];
   const unsigned t = threadIdx.x;
-  values[t] = in[global_thread()];
-  places[t] = global_thread();
-  for (unsigned half = 64; half > 0; half /= 2) {
+  const float x = in[global_thread()];
+  sums[t] = x;
+  squares[t] = x * x;
+  for (unsigned half = 128; half > 0; half /= 2) {
     __syncthreads();
-    if (t < half && values[t + half] < values[t]) {
-      values[t] = values[t + half];
-      places[t] = places[t + half];
+    if (t < half) {
+      sums[t] += sums[t + half];
+      squares[t] += squares[t + half];
     }
   }
-  if (t == 0) out[blockIdx.x] = places[0];
+  if (t == 0) out[blockIdx.x] = squares[0] / 256 - sums[0] * sums[0] / (256 * 256);
 }
 
-__global__ void row_sums_by_atomics(const float* in, float* sums, int width) {
-  atomicAdd(&sums[global_thread() / width], in[global_thread()]);
-}
-
-__global__ void row_sums_by_warps(const float* in, float* sums, int width) {
-  float sum = 0;
-  for (int k = global_thread() % 32; k < width; k += 32)
-    sum += in[global_thread() / 32 * width + k];
-  for (int half = 16; half > 0; half /= 2) sum += __shfl_down_sync(~0U, sum, half);
-  if (threadIdx.x % 32 == 0) sums[global_thread() / 32] = sum;
-}
-
-__global__ void automaton(const int* in, int* out, int steps) {
-  __shared__ int cells[2][512];
+__global__ void odd_even_sort(const float* in, float* out) {
+  __shared__ float values[128];
   const unsigned t = threadIdx.x;
-  cells[0][t] = in[global_thread()];
-  for (int step = 0; step < steps; ++step) {
+  for (unsigned i = t; i < 128; i += 64) values[i] = in[blockIdx.x * 128 + i];
+  for (unsigned step = 0; step < 128; ++step) {
     __syncthreads();
-    const int* old = cells[step % 2];
-    cells[1 - step % 2][t] = old[(t + 511) % 512] ^ (old[t] | old[(t + 1) % 512]);
-  }
-  out[global_thread()] = cells[steps % 2][t];
-}
-
-__global__ void correlate(const float* signal, const float* taps, float* out) {
-  __shared__ float near[256 + 64], weights[64];
-  near[threadIdx.x] = signal[global_thread()];
-  if (threadIdx.x < 64) {
-    near[256 + threadIdx.x] = signal[global_thread() + 256];
-    weights[threadIdx.x] = taps[threadIdx.x];
+    const unsigned left = 2 * t + step % 2;
+    if (left == 127) continue;
+    const float a = values[left], b = values[left + 1];
+    values[left] = fminf(a, b);
+    values[left + 1] = fmaxf(a, b);
   }
   __syncthreads();
-  float sum = 0;
-  for (unsigned k = 0; k < 64; ++k) sum += weights[k] * near[threadIdx.x + k];
-  out[global_thread()] = sum;
+  for (unsigned i = t; i < 128; i += 64) out[blockIdx.x * 128 + i] = values[i];
 }
 
-__global__ void powers(const int* bases, unsigned* out, unsigned modulus) {
-  unsigned base = bases[global_thread()] % modulus, power = 1;
-  for (unsigned exponent = 0x1b5ad3; exponent != 0; exponent /= 2) {
-    if (exponent % 2 != 0) power = power * base % modulus;
-    base = base * base % modulus;
+__global__ void walsh(const float* in, float* out) {
+  float value = in[global_thread()];
+  for (int bit = 1; bit < 32; bit *= 2) {
+    const float other = __shfl_xor_sync(~0U, value, bit);
+    value = (threadIdx.x & bit) != 0 ? other - value : other + value;
   }
-  out[global_thread()] = power;
+  out[global_thread()] = value;
 }
 
-__global__ void digit_sums(const int* numbers, int* out) {
-  int sum = 0;
-  for (int rest = numbers[global_thread()]; rest != 0; rest /= 10) sum += rest % 10;
-  out[global_thread()] = sum;
+__global__ void nearest_code(const int* words, const int* codes, int* out, int count) {
+  const int word = words[global_thread()];
+  int least = 32;
+  for (int k = 0; k < count; ++k) least = min(least, __popc(word ^ codes[k]));
+  out[global_thread()] = least;
 }
 
 template <class Real>
-__global__ void continued_fraction(const float* in, float* out, int depth) {
-  const Real x = in[global_thread()];
-  Real value = 1;
-  for (int k = depth; k > 0; --k) value = static_cast<Real>(2 * k - 1) + x / value;
-  out[global_thread()] = static_cast<float>(value);
+__global__ void logistic_map(const float* in, float* out, int steps) {
+  const Real rate = 3 + in[global_thread()];
+  Real x = 0.5;
+  for (int step = 0; step < steps; ++step) x = rate * x * (1 - x);
+  out[global_thread()] = static_cast<float>(x);
 }
 
-__global__ void bell_curves(const float* in, const float* centres, float* out, int count) {
-  const float x = in[global_thread()];
+__global__ void orbit(const float* in, float* out, int steps) {
+  float x = 1 + in[global_thread()], y = 0, vx = 0, vy = 0.8f;
+  for (int step = 0; step < steps; ++step) {
+    const float inverse = rsqrtf(x * x + y * y);
+    const float pull = 0.01f * inverse * inverse * inverse;
+    vx -= pull * x;
+    vy -= pull * y;
+    x += 0.01f * vx;
+    y += 0.01f * vy;
+  }
+  out[global_thread()] = x + y;
+}
+
+__global__ void entropies(const float* in, float* out) {
   float sum = 0;
-  for (int k = 0; k < count; ++k) sum += expf(-(x - centres[k]) * (x - centres[k]));
+  for (int k = 0; k < 16; ++k) {
+    const float p = 0.001f + in[k * all_threads() + global_thread()];
+    sum -= p * logf(p);
+  }
   out[global_thread()] = sum;
 }
 
@@ -141,30 +154,31 @@ __global__ void bell_curves(const float* in, const float* centres, float* out, i
 std::vector<Case> all_cases() {
   constexpr int n = 2 * mega;
   return {
-      {"choose", [](P p) { choose<<<2 * n / 256, 256>>>(p.keys, p.a, p.b, p.c); }},
-      {"threshold",
-       [](P p) { threshold<<<5 * n / 512, 512>>>(as<uchar4>(p.keys), as<Byte>(p.c)); }},
-      {"enlarge", [](P p) { enlarge<<<dim3(48, 750), dim3(64, 4)>>>(p.a, p.c, 3072); }},
-      {"lines.down", [](P p) { scale_lines<<<600, 256>>>(p.a, p.c, 40, 600 * 256, 1); }},
-      {"lines.across", [](P p) { scale_lines<<<600, 256>>>(p.a, p.c, 40, 1, 40); }},
-      {"erode", [](P p) { erode<<<dim3(60, 135), dim3(32, 8)>>>(p.a, p.c, 1924); }},
-      {"table.small", [](P p) { interpolate<<<3 * n / 512, 256>>>(p.keys, p.a, p.c, mega - 1); }},
-      {"table.middling",
-       [](P p) { interpolate<<<3 * n / 512, 256>>>(p.keys, p.a, p.c, whole_pool / 4); }},
-      {"table.large", [](P p) { interpolate<<<3 * n / 512, 256>>>(p.keys, p.a, p.c, whole_pool); }},
-      {"join", [](P p) { join<<<6000, 256>>>(p.keys, p.a, p.b, p.c); }},
-      {"pairs", [](P p) { shuffle_pairs<<<6000, 256>>>(as<float2>(p.a), as<float2>(p.c)); }},
-      {"least", [](P p) { index_of_least<<<2 * n / 128, 128>>>(p.a, as<int>(p.c)); }},
-      {"row_sums.atomics", [](P p) { row_sums_by_atomics<<<12000, 256>>>(p.a, p.c, 192); }},
-      {"row_sums.warps", [](P p) { row_sums_by_warps<<<2000, 256>>>(p.a, p.c, 192); }},
-      {"automaton", [](P p) { automaton<<<800, 512>>>(p.keys, as<int>(p.c), 100); }},
-      {"correlate", [](P p) { correlate<<<n / 256, 256>>>(p.a, p.b, p.c); }},
-      {"powers", [](P p) { powers<<<n / 256, 256>>>(p.keys, as<unsigned>(p.c), 65521); }},
-      {"digits", [](P p) { digit_sums<<<2 * n / 256, 256>>>(p.keys, as<int>(p.c)); }},
-      {"fraction.floats", [](P p) { continued_fraction<float><<<3000, 256>>>(p.a, p.c, 50); }},
-      {"fraction.doubles", [](P p) { continued_fraction<double><<<3000, 256>>>(p.a, p.c, 50); }},
-      {"lone_fraction", [](P p) { continued_fraction<float><<<4, 64>>>(p.a, p.c, 1200); }},
-      {"bells.many_points", [](P p) { bell_curves<<<3000, 256>>>(p.a, p.b, p.c, 64); }},
-      {"bells.many_curves", [](P p) { bell_curves<<<100, 256>>>(p.a, p.b, p.c, 1920); }},
+      {"blend", [](P p) { blend<<<3 * n / 256, 256>>>(p.a, p.b, p.c, 0.3f); }},
+      {"differences", [](P p) { differences<<<1000, 256>>>(p.a, p.c, 4 * n); }},
+      {"lengths.structs", [](P p) { lengths<<<2 * n / 256, 256>>>(p.a, p.c, 1, 3); }},
+      {"lengths.arrays", [](P p) { lengths<<<2 * n / 256, 256>>>(p.a, p.c, 2 * n, 1); }},
+      {"halve", [](P p) { halve_image<<<dim3(128, 96), dim3(16, 16)>>>(p.a, p.c, 2048); }},
+      {"laplace", [](P p) { laplace<<<dim3(6, 24, 120), dim3(32, 8)>>>(p.a, p.c, 192); }},
+      {"means.wide", [](P p) { column_means<<<1000, 256>>>(p.a, p.c, 48); }},
+      {"means.tall", [](P p) { column_means<<<40, 256>>>(p.a, p.c, 1200); }},
+      {"edges.small",
+       [](P p) { edge_lengths<<<n / 256, 256>>>(as<int2>(p.keys), p.a, p.c, mega / 2 - 1); }},
+      {"edges.large",
+       [](P p) { edge_lengths<<<n / 256, 256>>>(as<int2>(p.keys), p.a, p.c, whole_pool); }},
+      {"pages", [](P p) { ranks_of_pages<<<3000, 256>>>(p.keys, p.a, p.c); }},
+      {"bit_reversal", [](P p) { reverse_bits<<<2 * n / 256, 256>>>(p.a, p.c, 22); }},
+      {"tally.few", [](P p) { tally<<<n / 256, 256>>>(p.keys, as<int>(p.c), 63); }},
+      {"tally.many", [](P p) { tally<<<n / 256, 256>>>(p.keys, as<int>(p.c), 65535); }},
+      {"tally.by_block", [](P p) { tally_by_block<<<512, 256>>>(p.keys, as<int>(p.c), n); }},
+      {"variances", [](P p) { variances<<<2 * n / 256, 256>>>(p.a, p.c); }},
+      {"sort", [](P p) { odd_even_sort<<<6000, 64>>>(p.a, p.c); }},
+      {"walsh", [](P p) { walsh<<<3 * n / 256, 256>>>(p.a, p.c); }},
+      {"codes", [](P p) { nearest_code<<<2000, 256>>>(p.keys, p.keys + n, as<int>(p.c), 200); }},
+      {"logistic.floats", [](P p) { logistic_map<float><<<3000, 256>>>(p.a, p.c, 300); }},
+      {"logistic.doubles", [](P p) { logistic_map<double><<<3000, 256>>>(p.a, p.c, 300); }},
+      {"orbits.many", [](P p) { orbit<<<2400, 256>>>(p.a, p.c, 100); }},
+      {"orbits.few", [](P p) { orbit<<<16, 128>>>(p.a, p.c, 2000); }},
+      {"entropies", [](P p) { entropies<<<2000, 256>>>(p.a, p.c); }},
   };
 }

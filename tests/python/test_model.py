@@ -168,11 +168,11 @@ def test_a_way_that_passes_the_floor_is_explained(cpu, tmp_path):
 
 
 @pytest.mark.parametrize("card", accuracy.CARDS)
-def test_the_stored_errors_are_within_bounds_and_from_the_recordings_machine(card):
+def test_the_stored_errors_are_within_bounds_and_the_card_file_is_from_the_recordings_machine(card):
     sets = accuracy.stored(card)
-    for kind, least_cases, bound in [("kernels", 20, 0.2), ("schedules", 12, 0.15)]:
+    for kind, least_cases, bound in [("kernels", 20, 0.15), ("schedules", 12, 0.15)]:
         assert len(sets[kind]) >= least_cases and accuracy.mean_error(sets[kind]) < bound
-        assert accuracy.worst_factor(sets[kind]) < 2 and all(accuracy.rankings(sets[kind]))
+        assert accuracy.worst_factor(sets[kind]) < 1.5 and all(accuracy.rankings(sets[kind]))
     assert accuracy.mean_error(sets["lab rows"]) < 0.1
     recording = json.loads((ROOT / f"solutions/reference/{card}.json").read_text())
     assert all(shipped(card)[key] == recording[key] for key in ("card", "host", "date", "commit"))
@@ -181,7 +181,7 @@ def test_the_stored_errors_are_within_bounds_and_from_the_recordings_machine(car
 @pytest.mark.parametrize(
     ("kind", "names"),
     [
-        ("kernels", ["join", "row_sums.atomics", "lone_fraction"]),
+        ("kernels", ["edges.large", "tally.few", "orbits.few"]),
         ("schedules", ["snapshots.in_background", "requests.pageable", "fetch.fresh_pinned"]),
     ],
 )

@@ -72,9 +72,7 @@ std::string advice_on(const Race& race) {
   if (race.earlier.is_atomic || race.later.is_atomic) {
     // An atomic clear or read would end the race and leave the result to chance.
     const Race::Side& plain = race.earlier.is_atomic ? race.later : race.earlier;
-
-    if (!crosses && plain.kind == writing && race.buffer != nullptr &&
-        plain.thread.launch->grid.volume() > 1) {
+    if (!crosses && plain.kind == writing && race.buffer != nullptr) {
       return "if other blocks update it too, take the plain write out of this kernel, since a "
              "first value must be there before the launch; else " +
              advice_on_barrier(race);
