@@ -51,7 +51,8 @@ inline std::string file_name(const std::string& path) { return path.substr(path.
 // As much of a program's printing as is worth showing.
 inline std::string end_of_output(const std::string& printed) {
   constexpr std::size_t most_bytes = 4096;
-  return printed.size() > most_bytes ? "[...]" + printed.substr(printed.size() - most_bytes) : printed;
+  return printed.size() > most_bytes ? "[...]" + printed.substr(printed.size() - most_bytes)
+                                     : printed;
 }
 
 inline std::vector<std::string> lines_of(const std::string& whole) {
