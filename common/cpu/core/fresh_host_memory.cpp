@@ -17,7 +17,8 @@ constexpr std::size_t largest_judged_by_one_word = 16 << 10;
 Word* words_of(const Buffer& buffer) { return reinterpret_cast<Word*>(buffer.bytes.begin); }
 
 bool holds_pattern(const Buffer& buffer, std::size_t offset) {
-  const Word* word = words_of(buffer) + offset / sizeof(Word);
+  const std::size_t index = offset / sizeof(Word);
+  const Word* word = words_of(buffer) + index;
   return *word == pattern && (buffer.bytes.size() <= largest_judged_by_one_word ||
                               word[-1] == pattern || word[1] == pattern);
 }
