@@ -12,6 +12,7 @@
 #include "harness/lab/scene.h"
 #include "harness/lab/task.h"
 #include "harness/lab/timing.h"
+#include "harness/lab/weights.h"
 #include "harness/platform/probe_kernel.h"
 #include "harness/run/command_line.h"
 #include "harness/run/run_lab.h"
@@ -19,7 +20,8 @@
 #include "technique/technique.h"
 
 // CMake compiles the harness once for all labs. A plain nvcc line gets it from here instead.
-#ifndef LABS_HARNESS_IS_LINKED
+// It is all host code, so nvcc's pass for the GPU need not read it.
+#if !defined(LABS_HARNESS_IS_LINKED) && !defined(__CUDA_ARCH__)
 #include "harness/run/all_sources.h"
 #endif
 

@@ -13,7 +13,7 @@ constexpr unsigned disable_timing = 2;  // cudaEventDisableTiming
 // NVIDIA documents that an upload of pageable memory up to this size does not hold the host.
 constexpr std::size_t most_bytes_sent_inline = 64 << 10;
 
-Stretch stretch_at(std::uintptr_t address, std::size_t bytes) {
+UsedRange range_at(std::uintptr_t address, std::size_t bytes) {
   return {address, address + bytes, static_cast<double>(bytes)};
 }
 
@@ -69,12 +69,12 @@ Item Clock::link_copy(Operation& call) {
   const bool up = call.is_upload();
   const Direction& direction = up ? card_.up : card_.down;
   const auto bytes = static_cast<double>(call.bytes);
-  if (up) l2_.forget({stretch_at(call.address, call.bytes)});  // it goes past L2
+  if (up) l2_.forget({range_at(call.address, call.bytes)});  // it goes past L2
   const double on_link = direction.pinned.at(bytes);
   double ns = on_link;
   if ((up ? call.source_memory : call.memory) == Memory::pageable) {
     // The host stages it, at a speed that depends on whether its own caches hold the data.
-    const Stretch host = stretch_at(up ? call.source : call.address, call.bytes);
+    const UsedRange host = range_at(up ? call.source : call.address, call.bytes);
     const double in_use =
         std::max(bytes, host_cache_.bytes_since(host.begin, host.end).value_or(0));
     host_cache_.add({host});
@@ -90,9 +90,9 @@ Item Clock::copy_on_card(const Operation& call) {
   KernelLoad load;
   load.blocks = card_.properties.sms;
   const auto touch = [&](std::uintptr_t address, Tally in_l2, Tally in_memory) {
-    const Stretch stretch = load.footprint.emplace_back(stretch_at(address, call.bytes));
-    const double since = l2_.bytes_since(stretch.begin, stretch.end).value_or(INFINITY);
-    load.tallies[in_l2] = stretch.bytes / sector_bytes;
+    const UsedRange range = load.footprint.emplace_back(range_at(address, call.bytes));
+    const double since = l2_.bytes_since(range.begin, range.end).value_or(INFINITY);
+    load.tallies[in_l2] = range.bytes / sector_bytes;
     load.tallies[in_memory] = load.tallies[in_l2] * (1 - card_.l2_hit_share(since));
   };
   if (call.op == Op::copy) touch(call.source, l2_read_sectors, read_sectors);

@@ -49,7 +49,7 @@ struct KernelLoad {
   Tallies tallies = {};
   double longest_block_ns = 0;
   double atomic_queue_ns = 0;  // at the busiest place
-  std::vector<Stretch> footprint;
+  std::vector<UsedRange> footprint;
   bool uses_managed_memory = false;
 };
 

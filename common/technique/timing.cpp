@@ -184,7 +184,10 @@ Technique creates_event_without_timing() {
             if (!calls.empty() && (calls.back().flags & disable_timing) != 0) return {};
             return Flaw{"an event with cudaEventDisableTiming",
                         calls.empty() ? "no event is created" : "this one keeps time",
-                        "use cudaEventCreateWithFlags",
+                        calls.empty() || calls.back().call != "cudaEventCreateWithFlags"
+                            ? "use cudaEventCreateWithFlags"
+                            : text("its flags come to ", calls.back().flags,
+                                   ": pass that one, and join flags with |"),
                         calls.empty() ? CallSite{} : calls.back().site};
           }};
 }

@@ -26,7 +26,8 @@ double to_gib(size_t bytes) {
 }
 
 // Task 2: read the two clocks, in kHz, and the two versions. CUDA 13 dropped the clocks from
-// cudaDeviceProp, so ask cudaDeviceGetAttribute. A version reads 12040 for 12.4.
+// cudaDeviceProp, so ask cudaDeviceGetAttribute. Get the versions from calls too, since a macro
+// such as CUDART_VERSION tells only what you compiled with. A version reads 12040 for 12.4.
 void read_clocks(int device, int* sm_khz, int* memory_khz) {
   // BEGIN TASK 2
   TODO();

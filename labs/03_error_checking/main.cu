@@ -248,9 +248,11 @@ std::string expect_answers(Task& task, int threads, const std::string& answer) {
   task.watch_closely([&] { launch_and_ask(threads, answers); });
   std::string seen =
       text(refusal(answers[0]), ", ", refusal(answers[1]), ", ", refusal(answers[2]));
-  task.expect_equal(
-      "answers", seen, text(answer, ", ", answer, ", success"),
-      "launch <<<1, threads>>>; cudaPeekAtLastError keeps the error, cudaGetLastError clears it");
+  task.expect_equal("answers", seen, text(answer, ", ", answer, ", success"),
+                    answers[0] == cudaErrorUnknown
+                        ? "answers[0] is never set: the three go in answers[0], [1] and [2]"
+                        : "launch <<<1, threads>>>; cudaPeekAtLastError keeps the error, "
+                          "cudaGetLastError clears it");
   return seen;
 }
 

@@ -26,11 +26,11 @@ using namespace course;
 constexpr size_t bytes_an_element = 3 * sizeof(float);
 
 // The student's managed arrays. They may fill most of the host, so no second copy is kept: each
-// stretch of the answer is worked out again from the seed.
+// part of the answer is worked out again from the seed.
 class ManagedJob {
  public:
   ManagedJob(size_t n, std::uint64_t seed) : n_(n), seed_(seed), v_(allocate_managed(n)) {
-    for (size_t first = 0; first < n; first += stretch_n) fill(v_.from(first), first);
+    for (size_t first = 0; first < n; first += part_n) fill(v_.from(first), first);
     poison();
   }
   ~ManagedJob() { free_managed(v_); }
@@ -44,8 +44,8 @@ class ManagedJob {
 
   std::string mismatch() const {
     CUDA_CHECK(cudaDeviceSynchronize());
-    std::vector<float> a(stretch_n), b(stretch_n);
-    for (size_t first = 0; first < n_; first += stretch_n) {
+    std::vector<float> a(part_n), b(part_n);
+    for (size_t first = 0; first < n_; first += part_n) {
       const size_t count = fill({a.data(), b.data(), nullptr}, first);
       for (size_t i = 0; i < count; ++i) a[i] += b[i];
       std::memcpy(b.data(), v_.c + first, count * sizeof(float));  // where page counts see it
@@ -85,10 +85,10 @@ class ManagedJob {
   std::optional<platform::PageCounts> busiest_sample;
 
  private:
-  static constexpr size_t stretch_n = 1 << 18;
+  static constexpr size_t part_n = 1 << 18;
 
   size_t fill(Arrays to, size_t first) const {
-    const size_t count = std::min(stretch_n, n_ - first);
+    const size_t count = std::min(part_n, n_ - first);
     fill_random(to.a, count, mix(seed_, first));
     fill_random(to.b, count, mix(seed_, first + 1));
     return count;
@@ -109,10 +109,13 @@ void expect_elements(Task& task, double ratio) {
     got = elements_for(ratio);
     want = static_cast<size_t>(ratio * static_cast<double>(free_device_bytes())) / bytes_an_element;
   }
-  task.expect("elements", agree(),
-              {text("about ", want, " for a ratio of ", ratio), text("got ", got),
-               "multiply the bytes that are free now, not the total, by `ratio` as doubles; an "
-               "element takes 3 floats"});
+  task.expect(
+      "elements", agree(),
+      {text("about ", want, " for a ratio of ", ratio), text("got ", got),
+       (got + want / 2) / std::max<size_t>(want, 1) == 16
+           ? "that is 16 times too many: divide by (3 * sizeof(float)), in brackets"
+           : "multiply the bytes that are free now, not the total, by `ratio` as doubles; an "
+             "element takes 3 floats"});
 }
 
 Verdict judge_that_it_tries(const Trace& trace) {
@@ -427,16 +430,27 @@ void measure_wall(Bench& bench) {
     bench.count_mib("managed_fits_faulted", "  faulted in, each pass", job.busiest_sample->faulted);
 }
 
+std::string why_no_oversubscription(int device, size_t managed_bytes) {
+  std::string reason = why_no_prefetch(device);
+  if (!reason.empty()) return reason;
+  if (attribute_of(device, cudaDevAttrIntegrated) != 0)
+    return "an integrated GPU shares the host's memory";
+  const size_t room = available_host_bytes() / 10 * 8;
+  if (managed_bytes <= room) return "";
+  return text("the host can spare ", memory_text(static_cast<double>(room)), ", not ",
+              memory_text(static_cast<double>(managed_bytes)), "; try --leave-mib");
+}
+
 // cudaMalloc memory is never evicted, so ballast makes a large card act like a small one.
 size_t ballast_bytes(const Bench& bench) {
-  const size_t left =
-      platform::is_gpu() ? bench.options().leave_mib << 20 : bench.size() * bytes_an_element;
+  const size_t left = platform::is_gpu() ? bench.options().lab_flag("--leave-mib") << 20
+                                         : bench.size() * bytes_an_element;
   return left == 0 ? 0 : free_device_bytes() - std::min(left, free_device_bytes());
 }
 
 void measure_oversubscription(Bench& bench) {
   std::string refused = why_no_managed_memory(bench.device());
-  if (refused.empty() && platform::is_gpu() && !bench.options().oversubscribe)
+  if (refused.empty() && platform::is_gpu() && bench.options().lab_flag("--oversubscribe") == 0)
     refused = "only with --oversubscribe";
   if (refused.empty()) refused = why_no_oversubscription(bench.device(), 0);
   const bool ready = refused.empty() && bench.works("wall") && bench.works("managed");
@@ -487,7 +501,11 @@ int main(int argc, char** argv) {
   lab.gpu_size = 1 << 27;
   lab.cpu_size = 1 << 19;
   lab.repeats = 5;
-  lab.can_oversubscribe = true;
+  lab.flags = {
+      {"--oversubscribe", "use more managed memory than is free; this can hang a shared GPU", 0, 0,
+       "", "can hang a GPU until it is rebooted. Do not use it on a card that you share."},
+      {"--leave-mib", "with it: first fill the GPU until N MiB are free, for a small host", 64,
+       1 << 24, "--oversubscribe"}};
   lab.notice = managed_code_notice;
   lab.kernel_seconds_in_checks = 2;
   lab.tasks = {{"wall", "find out what fits", check_wall},

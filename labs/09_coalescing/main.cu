@@ -113,7 +113,8 @@ struct Particles {
 };
 
 void check_particles(Task& task) {
-  for (const size_t n : {1, 256 * task.random(0, 9, 30) + 7, 4096}) {
+  for (const size_t n :
+       {1, 256 * task.random(0, 9, 30) + 7, int{size_past_one_blocks_limit}, 4096}) {
     const Particles job(n, task.seed());
     OutputArray<float> vx(n, [&](size_t i) { return job.vx[i]; });
     OutputArray<float> mass(n, [&](size_t i) { return job.mass[i]; });

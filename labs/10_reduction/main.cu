@@ -62,10 +62,36 @@ CountMetric instructions(size_t n) {
   return for_256(n, "warp instructions", [](const LineCounts& c) { return c.instructions; });
 }
 
+// The sum of n values that are 0, but for one.
+double sum_of_one(Launch launch, size_t n, size_t index, float value) {
+  const InputArray<float> values(n, [=](size_t i) { return i == index ? value : 0; });
+  const InputArray<float> total(1, [](size_t) { return 0.0f; });
+  launch(values.data(), n, total.data());
+  return total.download()[0];
+}
+
+std::string advice_on_sum(Launch launch, size_t n) {
+  if (const double sum = sum_of_one(launch, n, 0, 0); sum != 0)
+    return text("even zeros add up to ", sum,
+                ": start each sum and each unused slot at 0, and add only values");
+  const std::string weights =
+      uneven_weights(n, [=](size_t i) { return sum_of_one(launch, n, i, 1); });
+  if (!weights.empty())
+    return weights + ". Each value must be loaded once, be added at every step, and reach *total";
+  if (sum_of_one(launch, n, 0, 1.5) == 1) return "1.5 counts as 1: add up in float, not in int";
+  return "each value that was tried alone counts once, so look for a step that overwrites a sum, "
+         "or rounds it";
+}
+
+void expect_sum(Task& task, Launch launch, Sum& job) {
+  job.total.diagnose = [launch, n = job.values.size()] { return advice_on_sum(launch, n); };
+  task.expect_right(job.total, {job.values}, [&] { job.run(launch); });
+}
+
 // Whole numbers add up exactly in any order, while the sum is below 2^24. So one lost value shows.
 void expect_exact_sum(Task& task, Launch launch, size_t n) {
-  const Sum job(n, random_whole<float>(task.seed() + n, 1, 3));
-  task.expect_right(job.total, {job.values}, [&] { job.run(launch); });
+  Sum job(n, random_whole<float>(task.seed() + n, 1, 3));
+  expect_sum(task, launch, job);
   if (n == awkward_size) task.fact(text("sum of ", n, " whole numbers"), fixed(job.answer, 0));
 }
 
@@ -79,10 +105,10 @@ void expect_sums(Task& task, Launch launch) {
   // Each of the n adds may round by 2^-24 of the sum.
   Sum fractions(1009, [&](size_t i) { return 0.5f + random_floats(task.seed())(i); });
   fractions.total.tolerance = std::ldexp(1009, -24);
-  task.expect_right(fractions.total, {fractions.values}, [&] { fractions.run(launch); });
+  expect_sum(task, launch, fractions);
 
-  const Sum both_signs(999, random_whole<float>(task.seed(), -9, 5));
-  task.expect_right(both_signs.total, {both_signs.values}, [&] { both_signs.run(launch); });
+  Sum both_signs(999, random_whole<float>(task.seed(), -9, 5));
+  expect_sum(task, launch, both_signs);
   expect_exact_sum(task, launch, counted_size);
 }
 
@@ -136,6 +162,7 @@ void check_atomic(Task& task) {
   expect_sums(task, launch_sum_atomic);
   task.expect_technique(
       {uses_threads(counted_size / 64, 64 * counted_size, "launch a thread for each value")});
+  expect_exact_sum(task, launch_sum_atomic, size_past_one_blocks_limit);
 }
 
 void check_tree(Task& task) {

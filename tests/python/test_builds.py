@@ -20,17 +20,19 @@ MANAGED = re.compile(
     "course_lab",
     [pytest.param(lab, id=lab.name, marks=[slow] if lab.number > 1 else []) for lab in all_labs()],
 )
-def test_the_handouts_nvcc_line_works(course_lab, tmp_path):
-    (line,) = re.findall(r"^nvcc .*", (course_lab.folder / "README.md").read_text(), re.MULTILINE)
+def test_the_handouts_nvcc_lines_work(course_lab, tmp_path):
+    handout = (course_lab.folder / "README.md").read_text()
+    whole, *in_two_steps = re.findall(r"^nvcc .*", handout, re.MULTILINE)
+    assert len(in_two_steps) == 2
     for folder in ("labs", "common"):
         (tmp_path / folder).symlink_to(ROOT / folder)
-    if gpu_count() == 0:
-        line = line.replace("-arch=native", "-arch=sm_75")
-    if course_lab.number > 1:  # optimising the same harness again would take most of the time
-        line = line.replace("-O2", "-O0")
-    built = run("sh", "-c", f"{line} -DLABS_MANAGED_MEMORY_OFF", cwd=tmp_path)
-    assert (built.returncode, built.stderr) == (0, "")
-    words = shlex.split(line)
+    for line in [whole] if course_lab.number % 2 else in_two_steps:  # the same work either way
+        command = line if gpu_count() else line.replace("-arch=native", "-arch=sm_75")
+        if course_lab.number > 1:  # optimising the same harness again would take most of the time
+            command = command.replace("-O2", "-O0")
+        built = run("sh", "-c", f"{command} -DLABS_MANAGED_MEMORY_OFF", cwd=tmp_path)
+        assert (built.returncode, built.stderr) == (0, "")
+    words = shlex.split(whole)
     done = run(tmp_path / words[words.index("-o") + 1], "--checks-only")
     assert (
         done.returncode == (0 if gpu_count() else 77)

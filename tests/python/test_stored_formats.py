@@ -33,14 +33,6 @@ def test_a_lab_solved_with_version_1_still_passes_and_agrees(cpu, number, tmp_pa
     assert (done.returncode, done.stdout) == (0, expected)
 
 
-@pytest.mark.parametrize("number", "47")
-def test_a_driver_written_for_version_1_still_runs(cpu, number, tmp_path):
-    old = find_lab(number)
-    sources = [released(path, tmp_path) for path in (old.source(True), old.folder / "main.cu")]
-    done = run(cpu.compile_together(sources, ["-DLABS_HARNESS_IS_LINKED"], old, tmp_path))
-    assert done.returncode == 0 and "5 of 5 tasks pass" in done.stdout
-
-
 def test_a_result_opens_whole(cpu):
     stored = json.loads((VERSION_1 / "result.json").read_text())
     flags = ["--show", VERSION_1 / "result.json", "--reference", VERSION_1 / "reference.json"]

@@ -37,10 +37,10 @@ Footprint GlobalHistory::take_footprint() {
   for (const auto& [begin, buffer] : buffers_) {
     for (std::size_t page = 0; page < buffer.pages_.size(); ++page) {
       if (buffer.pages_[page] == nullptr) continue;
-      Address start = (begin / 64 + page * stretches_a_page) * 64;
-      for (const Stretch& stretch : *buffer.pages_[page]) {
+      Address start = (begin / 64 + page * granules_a_page) * 64;
+      for (const Granule& granule : *buffer.pages_[page]) {
         for (const Access kind : {reading, writing, atomic_update})
-          append_bytes(footprint.ranges[kind], start, stretch.touched[kind]);
+          append_bytes(footprint.ranges[kind], start, granule.touched[kind]);
         start += 64;
       }
     }

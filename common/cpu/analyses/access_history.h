@@ -43,7 +43,7 @@ struct Visit {
 };
 
 // 64 aligned bytes.
-struct Stretch {
+struct Granule {
   std::array<std::uint64_t, access_kinds> touched;
   // Read or updated by an earlier visitor. Any later write races with that one, so no more
   // visits need a record.
@@ -57,7 +57,7 @@ class VisitPool {
  public:
   Visit& operator[](std::uint32_t number) { return (*chunks_[number / chunk])[number % chunk]; }
 
-  void add_to(Stretch& stretch, const Visit& visit) {
+  void add_to(Granule& granule, const Visit& visit) {
     std::uint32_t number = unused_;
     if (number != 0) {
       unused_ = (*this)[number].next;
@@ -66,7 +66,7 @@ class VisitPool {
       if (number / chunk == chunks_.size()) chunks_.emplace_back(new Chunk);
     }
     Visit& added = (*this)[number] = visit;
-    added.next = std::exchange(stretch.newest, number);
+    added.next = std::exchange(granule.newest, number);
   }
 
   // Takes the visit that `link` leads to out of its list.
@@ -90,21 +90,21 @@ class VisitPool {
   std::uint32_t unused_ = 0;
 };
 
-// The stretches of global memory that a kernel touches. Its memory serves one kernel after another.
+// The granules of global memory that a kernel touches. Its memory serves one kernel after another.
 class GlobalHistory {
  public:
-  static constexpr std::size_t stretches_a_page = 128;
-  using Page = std::array<Stretch, stretches_a_page>;
+  static constexpr std::size_t granules_a_page = 128;
+  using Page = std::array<Granule, granules_a_page>;
 
   class OfBuffer {
    public:
     OfBuffer(GlobalHistory& all, std::size_t bytes)
-        : all_(all), pages_(bytes / 64 / stretches_a_page + 2) {}
+        : all_(all), pages_(bytes / 64 / granules_a_page + 2) {}
 
-    Stretch& operator[](std::size_t number) {
-      Page*& page = pages_[number / stretches_a_page];
+    Granule& operator[](std::size_t number) {
+      Page*& page = pages_[number / granules_a_page];
       if (page == nullptr) page = all_.new_page();
-      return (*page)[number % stretches_a_page];
+      return (*page)[number % granules_a_page];
     }
 
    private:
@@ -118,7 +118,7 @@ class GlobalHistory {
   OfBuffer& of(const Buffer& buffer) {
     Recent& recent = recent_[address_of(&buffer) * 0x9E3779B97F4A7C15U >> 58];
     if (recent.buffer != &buffer) recent = {&buffer, &find(buffer)};
-    return *recent.stretches;
+    return *recent.granules;
   }
 
   // For host code, which has no visits.
@@ -132,7 +132,7 @@ class GlobalHistory {
  private:
   struct Recent {
     const Buffer* buffer = nullptr;
-    OfBuffer* stretches = nullptr;
+    OfBuffer* granules = nullptr;
   };
 
   OfBuffer& find(const Buffer& buffer);

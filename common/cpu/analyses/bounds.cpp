@@ -84,13 +84,13 @@ std::optional<std::string> advice_on_index(const StrayAccess& access) {
 void BoundsCheck::on_stray_access(const StrayAccess& access) {
   // A kernel goes on after a small overrun, and may make millions more.
   if (!explained_.emplace(access.thread.line, access.buffer).second) return;
-  Explanation explanation = explain(access);
+  UnplacedFinding explanation = explain(access);
   if (access.reason == StrayAccess::outside && explanation.kind != Kind::null_pointer)
     explanation.fix = advice_on_index(access).value_or(explanation.fix);
   log_.report(access.thread.place(), explanation);
 }
 
-Explanation BoundsCheck::explain(const StrayAccess& access) const {
+UnplacedFinding BoundsCheck::explain(const StrayAccess& access) const {
   const std::string action = access.thread.description() + " " + verb(access.kind);
   const CallSite& launch = access.thread.launch->site;
   if (access.reason == StrayAccess::misaligned) {
@@ -143,7 +143,7 @@ Explanation BoundsCheck::explain(const StrayAccess& access) const {
           "the kernel was launched", launch};
 }
 
-Explanation explain_misaligned(const Thread& thread, Address address, std::size_t alignment) {
+UnplacedFinding explain_misaligned(const Thread& thread, Address address, std::size_t alignment) {
   return {Kind::misaligned,
           thread.description() + " uses a type that must be aligned to " + bytes_text(alignment) +
               " at an address that is " + bytes_text(address % alignment) + " off",

@@ -17,13 +17,13 @@ class BoundsCheck : public Observer {
   void on_stray_access(const StrayAccess& access) override;
 
  private:
-  Explanation explain(const StrayAccess& access) const;
+  UnplacedFinding explain(const StrayAccess& access) const;
 
   FindingLog& log_;
   std::function<bool(Address)> is_on_heap_;
   std::set<std::pair<const std::string*, const Buffer*>> explained_;
 };
 
-Explanation explain_misaligned(const Thread& thread, Address address, std::size_t alignment);
+UnplacedFinding explain_misaligned(const Thread& thread, Address address, std::size_t alignment);
 
 }  // namespace cudacpu

@@ -74,7 +74,7 @@ unsigned CacheModel::misses_in_l1(Line& line, unsigned sectors, const Thread& wa
 }
 
 // The chance that L2 has dropped the line since this kernel last used it; 0 at its first use.
-double CacheModel::l2_miss_share(Line& line, model::Stretch& touched) {
+double CacheModel::l2_miss_share(Line& line, model::UsedRange& touched) {
   const bool is_new = line.l2_time == 0;
   const double since = static_cast<double>(l2_clock_ - line.l2_time) * bytes_a_line;
   const double share =
@@ -97,7 +97,7 @@ bool CacheModel::is_lone(const Page& page, const Line& line, unsigned sectors) c
 
 // Returns the chance of a miss. A line that was dropped comes back with these sectors alone.
 double CacheModel::use_lone_line(const Page& page, Line& line, std::uint32_t words, Access kind,
-                                 model::Stretch& touched) {
+                                 model::UsedRange& touched) {
   const double dropped = l2_miss_share(line, touched), cold = 1 - page.hit_share;
   // Even a hit ages the other lines, but only those that were ahead of it, which is about half.
   line.l2_time = l2_clock_ += ++lone_uses_ % 2;
@@ -119,7 +119,7 @@ double CacheModel::use_lone_line(const Page& page, Line& line, std::uint32_t wor
 
 // Returns the chance of a miss.
 double CacheModel::read_from_l2(const Page& page, Line& line, unsigned sectors,
-                                model::Stretch& touched) {
+                                model::UsedRange& touched) {
   const double dropped = l2_miss_share(line, touched), cold = 1 - page.hit_share;
   const unsigned first = with_partners(sectors & ~line.l2_sectors) & ~line.l2_sectors;
   const unsigned again = with_partners(sectors) & ~first;
@@ -133,7 +133,7 @@ double CacheModel::read_from_l2(const Page& page, Line& line, unsigned sectors,
 
 // What is written reaches memory once, unless the line stays in L2 from one kernel to the next.
 void CacheModel::write_to_l2(const Page& page, Line& line, std::uint32_t words,
-                             model::Stretch& touched) {
+                             model::UsedRange& touched) {
   const double dropped = l2_miss_share(line, touched), cold = 1 - page.hit_share;
   const std::uint32_t before = line.written_words, after = before | words;
   const auto partial = [&](std::uint32_t written) {
@@ -200,8 +200,8 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
     Page& page = page_for(wish->line);
     Line& line = page.lines[wish->line % lines_a_page];
     const Address first = wish->line * bytes_a_line;
-    model::Stretch& touched =
-        touched_.try_emplace(wish->buffer, model::Stretch{first}).first->second;
+    model::UsedRange& touched =
+        touched_.try_emplace(wish->buffer, model::UsedRange{first}).first->second;
     touched.begin = std::min(touched.begin, first);
     touched.end = std::max(touched.end, first + bytes_a_line);
     load_.uses_managed_memory |= wish->buffer->memory == Memory::managed;
@@ -242,20 +242,18 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
   return outcome;
 }
 
-std::vector<model::Stretch> CacheModel::footprint(double scale, bool first_ran_alone) const {
-  std::vector<model::Stretch> stretches;
-  for (auto [buffer, stretch] : touched_) {
+std::vector<model::UsedRange> CacheModel::footprint(double scale, bool first_ran_alone) const {
+  std::vector<model::UsedRange> ranges;
+  for (auto [buffer, range] : touched_) {
     if (first_ran_alone) {
-      const double reach = static_cast<double>(stretch.end - stretch.begin) * scale;
-      const auto room = static_cast<double>(buffer->bytes.end - stretch.begin);
-      stretch.end =
-          std::max(stretch.end, stretch.begin + static_cast<Address>(std::min(reach, room)));
+      const double reach = static_cast<double>(range.end - range.begin) * scale;
+      const auto room = static_cast<double>(buffer->bytes.end - range.begin);
+      range.end = std::max(range.end, range.begin + static_cast<Address>(std::min(reach, room)));
     }
-    stretch.bytes =
-        std::min(stretch.bytes * scale, static_cast<double>(stretch.end - stretch.begin));
-    if (stretch.bytes > 0) stretches.push_back(stretch);
+    range.bytes = std::min(range.bytes * scale, static_cast<double>(range.end - range.begin));
+    if (range.bytes > 0) ranges.push_back(range);
   }
-  return stretches;
+  return ranges;
 }
 
 }  // namespace cudacpu

@@ -30,7 +30,7 @@ class CacheModel {
 
   // Each block that ran stood for `scale` blocks. If the first ran alone, the others are taken to
   // go on where it stopped.
-  std::vector<course::model::Stretch> footprint(double scale, bool first_ran_alone) const;
+  std::vector<course::model::UsedRange> footprint(double scale, bool first_ran_alone) const;
 
  private:
   static constexpr std::size_t lines_a_page = page_bytes / 128;
@@ -64,14 +64,14 @@ class CacheModel {
   Page& page_for(Address line);
   unsigned misses_in_l1(Line& line, unsigned sectors, const Thread& warp, bool in_small_table,
                         double& wait_ns);
-  double l2_miss_share(Line& line, course::model::Stretch& touched);
+  double l2_miss_share(Line& line, course::model::UsedRange& touched);
   bool is_lone(const Page& page, const Line& line, unsigned sectors) const;
   double use_lone_line(const Page& page, Line& line, std::uint32_t words, Access kind,
-                       course::model::Stretch& touched);
+                       course::model::UsedRange& touched);
   double read_from_l2(const Page& page, Line& line, unsigned sectors,
-                      course::model::Stretch& touched);
+                      course::model::UsedRange& touched);
   void write_to_l2(const Page& page, Line& line, std::uint32_t words,
-                   course::model::Stretch& touched);
+                   course::model::UsedRange& touched);
   void queue_atomics(const WarpAccess& access, const Wish& wish, bool is_float);
 
   const course::model::Card& card_;
@@ -80,7 +80,7 @@ class CacheModel {
   course::model::KernelLoad& load_;
   std::unordered_map<Address, std::unique_ptr<Page>> pages_;
   std::array<std::pair<Address, Page*>, 64> recent_pages_ = {};
-  std::map<const Buffer*, course::model::Stretch> touched_;
+  std::map<const Buffer*, course::model::UsedRange> touched_;
   std::uint32_t l2_clock_ = 0, l1_clock_ = 0;  // the lines that each has taken in
   std::uint32_t lone_uses_ = 0;
   std::unordered_map<Address, Queues> queues_;  // by slice

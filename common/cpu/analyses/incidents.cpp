@@ -6,7 +6,7 @@ void IncidentReporter::on_incident(const Incident& incident) {
   const Thread& thread = incident.thread;
   // A library may divide by zero and drop the result, since a GPU does not mind.
   if (incident.type == Incident::division_by_zero && thread.line == nullptr) return;
-  const Explanation explanation = explain(incident);
+  const UnplacedFinding explanation = explain(incident);
   if (explanation.kind == Kind::limit || explanation.kind == Kind::unsupported) {
     log_.report_and_exit(
         incident.type == Incident::too_large ? thread.launch->site : thread.place(), explanation);
@@ -14,7 +14,7 @@ void IncidentReporter::on_incident(const Incident& incident) {
   log_.report(thread.place(), explanation);
 }
 
-Explanation IncidentReporter::explain(const Incident& incident) const {
+UnplacedFinding IncidentReporter::explain(const Incident& incident) const {
   const Launch& launch = *incident.thread.launch;
   const std::string who = incident.thread.description();
   const std::string limit =

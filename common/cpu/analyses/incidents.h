@@ -13,7 +13,7 @@ class IncidentReporter : public Observer {
   void on_incident(const Incident& incident) override;
 
  private:
-  Explanation explain(const Incident& incident) const;
+  UnplacedFinding explain(const Incident& incident) const;
 
   FindingLog& log_;
   long kernel_seconds_;

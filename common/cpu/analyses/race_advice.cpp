@@ -72,6 +72,10 @@ std::string advice_on(const Race& race) {
   if (race.earlier.is_atomic || race.later.is_atomic) {
     // An atomic clear or read would end the race and leave the result to chance.
     const Race::Side& plain = race.earlier.is_atomic ? race.later : race.earlier;
+    if (plain.kind == reading && race.earlier.thread.line == race.later.thread.line) {
+      return "an atomic reads the old value by itself: give it only what is to be added or "
+             "compared, and do not read that element on this line";
+    }
     if (!crosses && plain.kind == writing && race.buffer != nullptr) {
       return "if other blocks update it too, take the plain write out of this kernel, since a "
              "first value must be there before the launch; else " +
@@ -120,7 +124,7 @@ std::string advice_on(const Race& race) {
 
 }  // namespace
 
-Explanation explain_race(const Race& race) {
+UnplacedFinding explain_race(const Race& race) {
   const Thread& later = race.later.thread;
   const Thread& earlier = race.earlier.thread;
   std::string fix = advice_on(race);

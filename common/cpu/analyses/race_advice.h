@@ -28,6 +28,6 @@ struct Race {
   bool lacks_writers_fence = false;  // others fence, but no thread with the writer's number
 };
 
-Explanation explain_race(const Race& race);
+UnplacedFinding explain_race(const Race& race);
 
 }  // namespace cudacpu

@@ -73,7 +73,7 @@ std::uint64_t wanted_bytes(const WarpAccess& access) {
 }  // namespace
 
 void RaceCheck::BlockHistory::forget_shared_memory() {
-  for (Stretch* stretch : used) *stretch = {};
+  for (Granule* granule : used) *granule = {};
   used.clear();
   visits.clear();
 }
@@ -83,7 +83,7 @@ void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
   BlockHistory& block = *blocks_[first.seat];
   block.order.start(first.block);
   block.forget_shared_memory();
-  block.stretches.resize(shared_bytes / 64 + 1);
+  block.granules.resize(shared_bytes / 64 + 1);
   block.last_barrier = nullptr;
   block.has_listened = false;
   block.unless_fenced.clear();
@@ -132,16 +132,16 @@ void RaceCheck::on_access(const WarpAccess& access) {
       visit_run(access, run, global_.of(*run.buffer), -GlobalHistory::start_of(*run.buffer),
                 static_cast<std::uint32_t>(first.block));
     } else if (run.space == Space::shared && first.line != nullptr) {
-      visit_run(access, run, blocks_[first.seat]->stretches, access.to_shared_offset(run),
+      visit_run(access, run, blocks_[first.seat]->granules, access.to_shared_offset(run),
                 first.warp());
     }
   }
   if (access.kind == writing && !races_.empty()) look_for_second_writers(access);
 }
 
-// `shift` leads from an address to its offset in the stretches.
-template <class Stretches>
-void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Stretches& stretches,
+// `shift` leads from an address to its offset in the granules.
+template <class Granulees>
+void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Granulees& granules,
                           Address shift, std::uint32_t visitor) {
   const Access kind = access.kind;
   const Access rival = kind == reading ? atomic_update : reading;
@@ -150,23 +150,23 @@ void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Stretches& s
       access.first_of_warp.line != nullptr && (run.buffer == nullptr || !run.buffer->is_heap);
   std::uint64_t unsettled = 0;
   for_each_64({run.begin + shift, run.end + shift}, [&](Address number, std::uint64_t bits) {
-    Stretch& stretch = stretches[number];
-    if (stretch.visitor != visitor) {
-      stretch.visitor = visitor;
-      stretch.settled = stretch.touched[reading] | stretch.touched[atomic_update];
+    Granule& granule = granules[number];
+    if (granule.visitor != visitor) {
+      granule.visitor = visitor;
+      granule.settled = granule.touched[reading] | granule.touched[atomic_update];
     }
-    unsettled |= bits & (~stretch.settled | stretch.touched[writing] | stretch.touched[rival]);
-    if (!is_checked) stretch.touched[kind] |= bits;
+    unsettled |= bits & (~granule.settled | granule.touched[writing] | granule.touched[rival]);
+    if (!is_checked) granule.touched[kind] |= bits;
   });
   const Ordering& ordering = access.operation->ordering;
   if (is_checked &&
       (unsettled != 0 || kind == writing || signals_ || ordering.listens || ordering.within_block))
-    record(access, run, stretches, shift);
+    record(access, run, granules, shift);
 }
 
 // Splits the run into visits: lanes that each take the next element, or that all take the same.
-template <class Stretches>
-void RaceCheck::record(const WarpAccess& access, const Run& run, Stretches& stretches,
+template <class Granulees>
+void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& granules,
                        Address shift) {
   const Thread& first = access.first_of_warp;
   const Ordering ordering = access.operation->ordering;
@@ -198,17 +198,17 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Stretches& stre
       const auto lanes_before =
           is_dense ? static_cast<std::int64_t>(mine.start - begin) >> log_bytes : 0;
       mine.visit.origin = static_cast<std::int8_t>(lane + lanes_before);
-      Stretch& stretch = stretches[number];
+      Granule& granule = granules[number];
       VisitPool& visits = is_shared ? block.visits : global_.visits;
-      if (is_shared && stretch.newest == 0) block.used.push_back(&stretch);
-      if (((stretch.touched[reading] | stretch.touched[writing] | stretch.touched[atomic_update]) &
+      if (is_shared && granule.newest == 0) block.used.push_back(&granule);
+      if (((granule.touched[reading] | granule.touched[writing] | granule.touched[atomic_update]) &
            bits) != 0)
-        compare(mine, stretch, visits);
+        compare(mine, granule, visits);
       if (mine.visit.sharers > 1 && access.kind == writing) check_sharers(mine);
       // An atomic of block scope can race with another atomic.
-      stretch.touched[ordering.within_block && access.kind != reading ? writing : access.kind] |=
+      granule.touched[ordering.within_block && access.kind != reading ? writing : access.kind] |=
           mine.visit.bytes;
-      visits.add_to(stretch, mine.visit);
+      visits.add_to(granule, mine.visit);
     });
   }
 }
@@ -226,13 +226,13 @@ void RaceCheck::check_sharers(const Newcomer& mine) {
 }
 
 // Also takes out of the history what the newcomer makes needless.
-void RaceCheck::compare(const Newcomer& mine, Stretch& stretch, VisitPool& visits) {
+void RaceCheck::compare(const Newcomer& mine, Granule& granule, VisitPool& visits) {
   const Visit& visit = mine.visit;
   const BlockOrder& order = mine.block.order;
   Crowd of_own_warp(3);
   Crowd of_others(signals_ ? 4 : 1);
   std::uint64_t heard = 0;  // an atomic that listened has seen all the earlier ones here
-  for (std::uint32_t* link = &stretch.newest; *link != 0;) {
+  for (std::uint32_t* link = &granule.newest; *link != 0;) {
     Visit& theirs = visits[*link];
     const std::uint64_t overlap = theirs.bytes & visit.bytes;
     if (overlap != 0) {

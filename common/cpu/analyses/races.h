@@ -32,8 +32,8 @@ class RaceCheck : public Observer {
     void forget_shared_memory();
 
     BlockOrder order;
-    std::vector<Stretch> stretches;
-    std::vector<Stretch*> used;
+    std::vector<Granule> granules;
+    std::vector<Granule*> used;
     VisitPool visits;
     const std::string* next_barrier = nullptr;
     const std::string* last_barrier = nullptr;
@@ -46,19 +46,19 @@ class RaceCheck : public Observer {
     const WarpAccess& access;
     const Run& run;
     BlockHistory& block;
-    Address start;  // of the stretch
+    Address start;  // of the granule
     Visit visit;
   };
 
-  template <class Stretches>
+  template <class Granulees>
   [[gnu::always_inline]] inline void visit_run(const WarpAccess& access, const Run& run,
-                                               Stretches& stretches, Address shift,
+                                               Granulees& granules, Address shift,
                                                std::uint32_t visitor);
-  template <class Stretches>
-  [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Stretches& stretches,
+  template <class Granulees>
+  [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Granulees& granules,
                                 Address shift);
   void check_sharers(const Newcomer& mine);
-  void compare(const Newcomer& mine, Stretch& stretch, VisitPool& visits);
+  void compare(const Newcomer& mine, Granule& granule, VisitPool& visits);
   void examine(const Newcomer& mine, const Visit& theirs, std::uint64_t bytes);
   Race race_between(const Newcomer& mine, int lane, const Visit& theirs, int their_lane,
                     int byte) const;

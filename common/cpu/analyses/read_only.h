@@ -23,8 +23,8 @@ class ReadOnlyCheck : public Observer {
       if (run.buffer == nullptr || finding_) continue;
       const Address start = GlobalHistory::start_of(*run.buffer);
       for_each_64({run.begin - start, run.end - start}, [&](Address number, std::uint64_t bits) {
-        const Stretch& stretch = history_.of(*run.buffer)[number];
-        bits &= stretch.touched[writing] | stretch.touched[atomic_update];
+        const Granule& granule = history_.of(*run.buffer)[number];
+        bits &= granule.touched[writing] | granule.touched[atomic_update];
         if (bits != 0 && !finding_) note(access, run, start + number * 64 + __builtin_ctzll(bits));
       });
     }
@@ -42,17 +42,18 @@ class ReadOnlyCheck : public Observer {
     const Thread thread = access.first_of_warp.lane(lane);
     const std::string element =
         element_text(*thread.launch, run.buffer, address, access.operation->element_bytes);
-    finding_.emplace(thread.place(), Explanation{Kind::race,
-                                                 thread.description() + " reads " + element +
-                                                     " through the read-only cache, which may not "
-                                                     "have what this kernel has written there",
-                                                 "use __ldg and const __restrict__ only for memory "
-                                                 "that the kernel does not write, by any pointer"});
+    finding_.emplace(thread.place(),
+                     UnplacedFinding{Kind::race,
+                                     thread.description() + " reads " + element +
+                                         " through the read-only cache, which may not "
+                                         "have what this kernel has written there",
+                                     "use __ldg and const __restrict__ only for memory "
+                                     "that the kernel does not write, by any pointer"});
   }
 
   FindingLog& log_;
   GlobalHistory& history_;
-  std::optional<std::pair<Place, Explanation>> finding_;
+  std::optional<std::pair<Place, UnplacedFinding>> finding_;
 };
 
 }  // namespace cudacpu

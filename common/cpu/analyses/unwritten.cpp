@@ -102,7 +102,7 @@ void UnwrittenCheck::store_garbage(const WarpAccess& access, const Run& run, int
   Contents* contents = target.shared == nullptr ? run.buffer->contents.get() : nullptr;
   if (contents != nullptr && !contents->copied) {
     const Buffer* origin = buffer_of(source);
-    Explanation cause = explain_read(source, origin);
+    UnplacedFinding cause = explain_read(source, origin);
     if (origin != nullptr)
       cause.fix = explain_gaps(*origin, source.address - origin->bytes.begin).fix;
     contents->copied = {cause.what + ", at " + relative(*source.line), cause.fix};
@@ -136,7 +136,8 @@ const Buffer* UnwrittenCheck::buffer_of(const GarbageSource& source) const {
 }
 
 // Who read the garbage. For a buffer, the fix is what explain_gaps() says.
-Explanation UnwrittenCheck::explain_read(const GarbageSource& source, const Buffer* buffer) const {
+UnplacedFinding UnwrittenCheck::explain_read(const GarbageSource& source,
+                                             const Buffer* buffer) const {
   const std::string reader =
       Thread{&launch_, source.block, source.thread, 0, source.line}.description();
   if (source.kind == GarbageSource::variable) {
@@ -181,7 +182,7 @@ void UnwrittenCheck::on_garbage_use(const GarbageUse& use) {
                             : 0;
   if (findings_.count(array) != 0) return;
   if (source.kind == GarbageSource::variable && std::exchange(has_named_a_variable_, true)) return;
-  Explanation explanation = explain_read(source, buffer);
+  UnplacedFinding explanation = explain_read(source, buffer);
   explanation.what += std::string(", and the value ") + uses[use.type];
   if (use.thread.line != nullptr && use.thread.line != source.line)
     explanation.what += " at " + relative(*use.thread.line);

@@ -39,7 +39,7 @@ class UnwrittenCheck : public Observer {
   void store_garbage(const WarpAccess& access, const Run& run, int lane, const Cargo& cargo);
   void note_writer(const WarpAccess& access, const Run& run);
   const Buffer* buffer_of(const GarbageSource& source) const;
-  Explanation explain_read(const GarbageSource& source, const Buffer* buffer) const;
+  UnplacedFinding explain_read(const GarbageSource& source, const Buffer* buffer) const;
 
   FindingLog& log_;
   Buffers& buffers_;
@@ -47,7 +47,7 @@ class UnwrittenCheck : public Observer {
   std::vector<SharedMemory> blocks_;                                // by seat
   std::vector<std::pair<Contents*, std::size_t>> written_buffers_;  // with their elements' size
   // One for each array. They wait for the kernel's end, since a race may turn out to be the cause.
-  std::map<Address, std::pair<Place, Explanation>> findings_;
+  std::map<Address, std::pair<Place, UnplacedFinding>> findings_;
   std::optional<Address> in_address_;
   bool has_named_a_variable_ = false;
 };

@@ -15,7 +15,7 @@ namespace {
 constexpr const char* usual_card = "h100";
 
 // A sample is a few blocks, so one that takes longer than this is a huge one.
-constexpr double most_sketch_seconds = 3;
+constexpr double most_seconds_without_data = 3;
 
 // Far more than FarReach's count of accesses allows, so that the machine's speed decides nothing.
 constexpr int most_far_reach_seconds = 30;
@@ -82,6 +82,8 @@ std::vector<Finding> take_findings() {
 
 void record_into(course::Trace* trace, bool close) {
   const RuntimeLock lock;
+  // The host may have reset the output since, so an earlier run's threads are not to blame.
+  if (trace != nullptr) runtime().scrutiny.stores.clear();
   Runtime& r = runtime();
   if (r.timing != nullptr && r.trace != nullptr) r.timing->finish_trace(*r.trace);
   if (r.trace != nullptr) note_awaited_callbacks(*r.trace);
@@ -149,22 +151,22 @@ void imitate_card() {
     runtime().imitate(course::model::load_card(usual_card).properties);
 }
 
-std::string start_sketch() {
+std::string start_without_data() {
   imitate_card();
   const RuntimeLock lock;
   Runtime& r = runtime();
   if (r.timing == nullptr) r.timing = std::make_unique<Timing>(usual_card);
-  r.timing->is_sketch = true;
+  r.timing->has_no_data = true;
   r.findings.ignore();
   r.settings.memory_mib = static_cast<int>(r.timing->card.properties.memory_bytes / (1 << 20));
   r.settings.pin_limit_mib = r.settings.memory_mib;
-  r.chip.kernel_seconds = most_sketch_seconds;
+  r.chip.kernel_seconds = most_seconds_without_data;
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // or each sampled block would cost 2 MiB
   return r.timing->card.name;
 }
 
-void fill_in_sketch(void* buffer, std::size_t bytes, const void* pattern,
-                    std::size_t pattern_bytes) {
+void fill_without_data(void* buffer, std::size_t bytes, const void* pattern,
+                       std::size_t pattern_bytes) {
   // A process has only so many mappings, so each holds some MiB, and whole pages of any size.
   const std::size_t copies = 4 * std::max<std::size_t>(1, (1 << 20) / pattern_bytes);
   const std::size_t file_bytes = copies * pattern_bytes;

@@ -82,7 +82,7 @@ void CopiedGarbage::check_fresh_memory(const Buffer& buffer, Range range, Range&
   clear.end = std::min(clear.end, start + first);
   // Anything wider than a number is a struct being copied.
   if (first != at || range.size() > sizeof(double)) return;
-  Explanation explanation = explain_gaps(buffer, at);
+  UnplacedFinding explanation = explain_gaps(buffer, at);
   explanation.what.insert(0, "the host reads offset " + std::to_string(at) + " of " +
                                  buffer.description() + ", which nothing has written");
   log_.report(CallSite::here(), explanation);
@@ -138,7 +138,7 @@ void CopiedGarbage::check_host_access(Range range, Access access, Range& clear) 
     return;
   }
   const Download& download = *hole.download;
-  Explanation explanation = download.cause;
+  UnplacedFinding explanation = download.cause;
   explanation.what.insert(
       0, std::string("the host reads ") + (download.element_bytes == 1 ? "byte " : "element ") +
              std::to_string((hole.offset + range.begin - begin) / download.element_bytes) +

@@ -27,7 +27,7 @@ class CopiedGarbage {
  private:
   struct Download {
     CallSite site;
-    Explanation cause;
+    UnplacedFinding cause;
     std::size_t element_bytes;
   };
 

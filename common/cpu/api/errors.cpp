@@ -13,7 +13,7 @@ void Errors::begin_call() { of_this_thread().returned.clear(); }
 
 void Errors::record(const course::Operation& call, const CallError& error) {
   newest_ = std::make_shared<Failure>(Failure{error.error, call.site, error.explanation});
-  if (std::optional<Explanation>& explanation = newest_->explanation) {
+  if (std::optional<UnplacedFinding>& explanation = newest_->explanation) {
     explanation->what =
         call.call + " failed with " + cudaGetErrorName(error.error) + ": " + explanation->what;
     if (explanation->kind != Kind::cuda_error) {

@@ -16,17 +16,17 @@ namespace cudacpu {
 // Thrown to end a call.
 struct CallError {
   cudaError_t error;
-  std::optional<Explanation> explanation;  // none if a finding has explained it already
+  std::optional<UnplacedFinding> explanation;  // none if a finding has explained it already
 };
 
 // With an error that a correct program may meet and handle.
 [[noreturn]] inline void fail_call(cudaError_t error, const std::string& why,
                                    const std::string& fix) {
-  throw CallError{error, Explanation{Kind::cuda_error, why, fix}};
+  throw CallError{error, UnplacedFinding{Kind::cuda_error, why, fix}};
 }
 
 // With an error that is a finding even if the program checks for it.
-[[noreturn]] inline void fail_as_mistake(cudaError_t error, const Explanation& explanation) {
+[[noreturn]] inline void fail_as_mistake(cudaError_t error, const UnplacedFinding& explanation) {
   throw CallError{error, explanation};
 }
 
@@ -66,7 +66,7 @@ class Errors {
   struct Failure {
     cudaError_t error;
     CallSite site;
-    std::optional<Explanation> explanation;
+    std::optional<UnplacedFinding> explanation;
     int times_read = 1;
   };
   using Failures = std::vector<std::shared_ptr<Failure>>;

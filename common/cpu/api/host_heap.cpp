@@ -44,7 +44,7 @@ void HostHeap::require_inside_block(Range range, const std::string& who_and_verb
   as_buffer.allocated_at = CallSite(block.allocated_at);
   as_buffer.freed = block.freed_at != nullptr;
   as_buffer.freed_at = CallSite(block.freed_at);
-  if (const auto mistake = as_buffer.check(range, who_and_verb))
+  if (const auto mistake = as_buffer.check_call(range, who_and_verb))
     fail_as_mistake(cudaErrorInvalidValue, *mistake);
 }
 

@@ -66,8 +66,8 @@ cudaError_t error_of(const GridOutcome& outcome) {
   return error_by_fault[static_cast<int>(outcome.fault)];
 }
 
-void sketch_kernel(const Operation& operation, const GridRequest& request,
-                   const LoadedKernel& kernel) {
+void model_kernel_without_data(const Operation& operation, const GridRequest& request,
+                               const LoadedKernel& kernel) {
   Runtime& r = runtime();
   const std::unique_ptr<LoadMeter> meter = r.timing->meter_for(request.launch, kernel);
   if (r.kernel_fault == cudaSuccess) r.kernel_fault = error_of(run_sample(r.chip, request, *meter));
@@ -117,7 +117,7 @@ std::optional<ThreadStory> story_of(const Launch& launch) {
 
 void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& kernel) {
   Runtime& r = runtime();
-  if (r.is_sketch()) return sketch_kernel(operation, request, kernel);
+  if (r.has_no_data()) return model_kernel_without_data(operation, request, kernel);
   if (std::optional<FarReach>& reach = r.scrutiny.far_reach)
     return probe_far_reach(operation, request, *reach);
   const Launch& launch = request.launch;

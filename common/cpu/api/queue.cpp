@@ -101,8 +101,8 @@ std::string Queue::advice_on_ordering(const Work& work, const Work& earlier) {
   if (const Work& kernel = work.op == Op::kernel ? work : earlier;
       kernel.op == Op::kernel && outgrows_its_upload(kernel, streams_[kernel.ticket.stream])) {
     return kernel.name +
-           " reads more than its own stream has uploaded, and so reaches into another "
-           "stream's part: give it the count and the pointers of its own chunk";
+           " reaches into another stream's part: give it the count and the pointers of its own "
+           "chunk, and start each stream's part where the one before ends";
   }
   return "queue both on one stream, or order them with cudaEventRecord and cudaStreamWaitEvent";
 }

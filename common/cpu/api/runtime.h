@@ -31,7 +31,7 @@ struct Runtime {
 
   // From now on the device has this card's SMs, L2 and clocks.
   void imitate(const course::model::Properties& card);
-  bool is_sketch() const { return timing != nullptr && timing->is_sketch; }
+  bool has_no_data() const { return timing != nullptr && timing->has_no_data; }
 
   // Adds it to the trace and the modelled clock.
   void note(const Operation& operation, bool in_graph = false);

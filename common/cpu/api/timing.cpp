@@ -88,7 +88,7 @@ void Timing::tell_of_loading(course::Handle start, course::Handle stop) {
 }
 
 float Timing::elapsed_ms(course::Handle start, course::Handle stop) {
-  if (!is_sketch) tell_of_loading(start, stop);
+  if (!has_no_data) tell_of_loading(start, stop);
   for (const course::Handle event : {start, stop}) {
     course::Operation query;
     query.op = course::Op::query_event;

@@ -34,7 +34,7 @@ class Timing {
   course::model::Clock clock{card};
 
   // Only times matter: no bytes move, nothing is checked, and a sample of the blocks runs.
-  bool is_sketch = false;
+  bool has_no_data = false;
   double bytes_stored = 0;  // by all kernels so far
 
  private:

@@ -155,7 +155,7 @@ std::string element_text(const Launch& launch, const Buffer* buffer, Address add
          argument_name(launch, nearest->position);
 }
 
-Explanation explain_gaps(const Buffer& buffer, std::size_t offset) {
+UnplacedFinding explain_gaps(const Buffer& buffer, std::size_t offset) {
   notice_host_writes(buffer, {0, buffer.bytes.size()});
   const Contents& contents = *buffer.contents;
   if (const auto& copied = contents.copied; copied && copied->bytes.holds(offset))

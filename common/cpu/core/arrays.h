@@ -36,7 +36,7 @@ bool is_dynamic_shared(const Launch& launch, Address address);
 Address shared_array_of(const Launch& launch, Address address);
 
 // What a buffer's writers left out, as a clause and a fix. `offset` is one such byte.
-Explanation explain_gaps(const Buffer& buffer, std::size_t offset);
+UnplacedFinding explain_gaps(const Buffer& buffer, std::size_t offset);
 
 std::string advice_on_pitch(const Buffer& buffer);
 

@@ -22,20 +22,27 @@ std::string Buffer::description() const {
          bytes_text(bytes.size());
 }
 
-std::optional<Explanation> Buffer::check(Range access, const std::string& who_and_verb) const {
+std::optional<UnplacedFinding> Buffer::check(Range access, const std::string& who_and_verb,
+                                             bool is_a_call) const {
   if (freed) {
-    return Explanation{Kind::use_after_free,
-                       who_and_verb + " " + description() + " after it was freed",
-                       "free it after its last use", "it was freed", freed_at};
+    return UnplacedFinding{Kind::use_after_free,
+                           who_and_verb + " " + description() + " after it was freed",
+                           "free it after its last use", "it was freed", freed_at};
   }
   if (bytes.holds(access)) return std::nullopt;
   const auto offset = static_cast<std::ptrdiff_t>(access.begin - bytes.begin);
-  return Explanation{Kind::out_of_bounds,
-                     who_and_verb + " " + bytes_text(access.size()) + " at offset " +
-                         std::to_string(offset) + " of " + description(),
-                     "keep indices below the element count, as in if (i < n), and give sizes in "
-                     "bytes: n * sizeof(T)",
-                     "it was allocated", allocated_at};
+  return UnplacedFinding{
+      Kind::out_of_bounds,
+      who_and_verb + " " + bytes_text(access.size()) + " at offset " + std::to_string(offset) +
+          " of " + description(),
+      is_a_call ? "give the size as count * sizeof(T), with a count that ends inside the buffer: a "
+                  "last piece may have to be shorter, and all parts must fit together"
+      : bytes.size() == access.size()
+          ? "this buffer holds one element, so only index 0 is valid: guard with if (i < n), or "
+            "use no index if it is a total"
+          : "keep indices below the element count, as in if (i < n), and see that this n counts "
+            "the buffer's elements, not its bytes",
+      "it was allocated", allocated_at};
 }
 
 Buffer* Buffers::allocate(std::size_t bytes, Buffer model) {

@@ -39,7 +39,11 @@ struct Buffer {
   std::string description() const;  // such as "a device buffer of 4000 bytes"
 
   // Why `access` may not touch this buffer, if it may not.
-  std::optional<Explanation> check(Range access, const std::string& who_and_verb) const;
+  std::optional<UnplacedFinding> check(Range access, const std::string& who_and_verb,
+                                       bool is_a_call = false) const;
+  std::optional<UnplacedFinding> check_call(Range access, const std::string& who_and_verb) const {
+    return check(access, who_and_verb, true);
+  }
 };
 
 class Buffers {

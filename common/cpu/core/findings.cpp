@@ -79,21 +79,21 @@ FindingLog::FindingLog() {
   for (std::string name; std::getline(names, name, ',');) allowed_.insert(allowable_kind(name));
 }
 
-void FindingLog::report(const Place& place, const Explanation& explanation) {
+void FindingLog::report(const Place& place, const UnplacedFinding& explanation) {
   // A lab's checks hold the findings, and nothing is allowed there.
   const bool allowed = !holding_ && allowed_.count(explanation.kind) != 0;
   may_explain_garbage_ |= explanation.kind != Kind::unwritten && !allowed;
   if (!ignoring_ && !allowed && seen_lines_.size() < most_findings) add(place, explanation);
 }
 
-void FindingLog::report_and_exit(const Place& place, const Explanation& explanation) {
+void FindingLog::report_and_exit(const Place& place, const UnplacedFinding& explanation) {
   add(place, explanation);
   flush();
   std::fflush(nullptr);
   _exit(explanation.kind == Kind::unsupported ? exit_code_for_unsupported() : course::exit_failed);
 }
 
-void FindingLog::add(const Place& place, const Explanation& explanation) {
+void FindingLog::add(const Place& place, const UnplacedFinding& explanation) {
   report_causes();
   if (!seen_places_.emplace(explanation.kind, place.line, place.site).second) return;
   Finding finding{kind_names[static_cast<int>(explanation.kind)],
@@ -109,7 +109,7 @@ void FindingLog::add(const Place& place, const Explanation& explanation) {
   }
 }
 
-void FindingLog::suspect(const Place& place, const Explanation& explanation) {
+void FindingLog::suspect(const Place& place, const UnplacedFinding& explanation) {
   if (holding_ && !may_explain_garbage_ && !suspect_) suspect_ = {place, explanation};
 }
 
@@ -147,7 +147,7 @@ std::string bytes_text(std::size_t bytes) {
   return std::to_string(bytes) + (bytes == 1 ? " byte" : " bytes");
 }
 
-Explanation explain_unsupported(const std::string& what) {
+UnplacedFinding explain_unsupported(const std::string& what) {
   return {Kind::unsupported, "the CPU backend does not support " + what,
           "this is no mistake of yours: run the program on a GPU, with --backend gpu"};
 }

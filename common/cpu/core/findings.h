@@ -49,7 +49,7 @@ enum class Kind {
 };
 
 // A finding that has no place yet.
-struct Explanation {
+struct UnplacedFinding {
   Kind kind;
   std::string what;
   std::string fix;
@@ -71,10 +71,10 @@ class FindingLog {
   FindingLog();
 
   // Prints the finding once for its line. The program goes on, as on a GPU, but will exit with 1.
-  void report(const Place& place, const Explanation& explanation);
+  void report(const Place& place, const UnplacedFinding& explanation);
 
   // For a mistake that would crash a real program, or that this backend cannot run past.
-  [[noreturn]] void report_and_exit(const Place& place, const Explanation& explanation);
+  [[noreturn]] void report_and_exit(const Place& place, const UnplacedFinding& explanation);
 
   // Whether memory may be unwritten only because of an earlier mistake, or a failed copy or launch.
   void note_failed_work() { may_explain_garbage_ = true; }
@@ -82,7 +82,7 @@ class FindingLog {
 
   // A lab may compute on garbage where no result matters. So this is a finding only once
   // blame_suspect() says that a result was wrong.
-  void suspect(const Place& place, const Explanation& explanation);
+  void suspect(const Place& place, const UnplacedFinding& explanation);
   void blame_suspect();
 
   // False if either line is known to race already: one mistake makes many pairs.
@@ -103,7 +103,7 @@ class FindingLog {
   std::function<void()> report_causes = [] {};
 
  private:
-  void add(const Place& place, const Explanation& explanation);
+  void add(const Place& place, const UnplacedFinding& explanation);
 
   bool holding_ = false;
   bool ignoring_ = false;
@@ -111,7 +111,7 @@ class FindingLog {
   std::set<Kind> allowed_;
   std::set<const std::string*> racing_lines_;
   std::vector<Finding> held_;
-  std::optional<std::pair<Place, Explanation>> suspect_;
+  std::optional<std::pair<Place, UnplacedFinding>> suspect_;
   std::set<std::tuple<Kind, const std::string*, CallSite>> seen_places_;
   std::set<std::pair<Kind, std::string>> seen_lines_;
 };
@@ -122,6 +122,6 @@ int exit_code_for_unsupported();
 std::string bytes_text(std::size_t bytes);
 
 // `what` is valid CUDA, and no mistake.
-Explanation explain_unsupported(const std::string& what);
+UnplacedFinding explain_unsupported(const std::string& what);
 
 }  // namespace cudacpu

@@ -23,17 +23,16 @@ double launching_once(const Sample& sample) {
 Row::Row(Worker& worker, Measurement measurement)
     : worker_(worker), row_(std::move(measurement)), repeats_(worker.repeats) {}
 
-Row& Row::needs(std::initializer_list<int> tasks) {
-  for (const int number : tasks) {
-    if (blocked()) break;
-    const TaskResult& task = worker_.result.tasks.at(number - 1);
-    row_.task = number;
-    if (task.works) continue;
-    row_.status = task.status;
-    row_.note = text("task ", number, task.where.empty() ? "" : ", ", task.where);
-    for (const Check& check : worker_.result.checks) {
-      if (check.task == number && task.status == ResultStatus::skip) row_.note = check.message;
-    }
+Row& Row::needs(const std::string& task_id) {
+  const int number = worker_.number_of(task_id);
+  if (blocked()) return *this;
+  const TaskResult& task = worker_.result.tasks.at(number - 1);
+  row_.task = number;
+  if (task.works) return *this;
+  row_.status = task.status;
+  row_.note = text("task ", number, task.where.empty() ? "" : ", ", task.where);
+  for (const Check& check : worker_.result.checks) {
+    if (check.task == number && task.status == ResultStatus::skip) row_.note = check.message;
   }
   return *this;
 }
@@ -224,7 +223,9 @@ void Bench::draw_roofline(const CountMetric& intensity) {
   if (tflops && gb_per_s) worker_.result.rooflines.push_back({intensity.unit, *tflops, *gb_per_s});
 }
 
-void Bench::race(int task, const Sample& given, const Sample& own, const Verifier& verifier) {
+void Bench::race(const std::string& task_id, const Sample& given, const Sample& own,
+                 const Verifier& verifier) {
+  const int task = worker_.number_of(task_id);
   constexpr double least_gain = 0.02;   // anything less may be noise
   constexpr double least_output = 0.9;  // a sample of blocks gives no exact count
   std::vector<double> given_ms, own_ms;
@@ -245,10 +246,10 @@ void Bench::race(int task, const Sample& given, const Sample& own, const Verifie
   const double theirs = summarize({given_ms.begin() + 1, given_ms.end()}).median;
   const double mine = summarize({own_ms.begin() + 1, own_ms.end()}).median;
   const std::string basis = platform::is_gpu() ? "measured" : "modelled";
-  Race race{task, basis, mine < (1 - least_gain) * theirs, theirs, mine};
-  if (!flaw.empty()) race = {task, basis, false, {}, {}, "At the full size, " + flaw + "."};
-  if (std::isnan(mine)) race = {task, "", false, {}, {}, "managed memory is not modelled."};
-  worker_.result.races.push_back(race);
+  Contest contest{task, basis, mine < (1 - least_gain) * theirs, theirs, mine};
+  if (!flaw.empty()) contest = {task, basis, false, {}, {}, "At the full size, " + flaw + "."};
+  if (std::isnan(mine)) contest = {task, "", false, {}, {}, "managed memory is not modelled."};
+  worker_.result.races.push_back(contest);
 }
 
 }  // namespace course

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
 #include <string>
 
 #include "harness/lab/findings.h"
@@ -22,16 +21,16 @@ class Row {
   Row(Worker& worker, Measurement measurement);
 
   // The row waits for these tasks, and belongs to the last.
+  Row& needs(const std::string& task);
   template <class... Ids>
-  Row& needs(const std::string& task, const Ids&... more) {
-    return needs({worker_.number_of(task), worker_.number_of(more)...});
+  Row& needs(const std::string& task, const std::string& next, const Ids&... more) {
+    return needs(task).needs(next, more...);
   }
-  Row& needs(std::initializer_list<int> tasks);  // by position
-  Row& skip_if(const std::string& reason);       // does nothing when `reason` is empty
-  Row& only_on_gpu(bool too_heavy);              // keeps the CPU backend from running the work
-  Row& beyond_the_model();                       // its time is the host's own work
-  Row& only_if_fits(std::size_t n);              // for a sweep's points beyond this run's size
-  Row& at_size(std::size_t n);                   // 0: the figure does not depend on the lab's size
+  Row& skip_if(const std::string& reason);  // does nothing when `reason` is empty
+  Row& only_on_gpu(bool too_heavy);         // keeps the CPU backend from running the work
+  Row& beyond_the_model();                  // its time is the host's own work
+  Row& only_if_fits(std::size_t n);         // for a sweep's points beyond this run's size
+  Row& at_size(std::size_t n);              // 0: the figure does not depend on the lab's size
   Row& verify(const Verifier& verifier);
   Row& verify(const AnyOutput& output) { return verify(output.verifier()); }
   Row& explained_by(
@@ -77,8 +76,9 @@ class Bench {
   int repeats() const { return worker_.repeats; }
   std::uint64_t seed() const { return worker_.options.seed; }
   const Options& options() const { return worker_.options; }
-  bool works(const std::string& task) const { return works(worker_.number_of(task)); }
-  bool works(int task) const { return worker_.result.tasks.at(task - 1).works; }
+  bool works(const std::string& task) const {
+    return worker_.result.tasks.at(worker_.number_of(task) - 1).works;
+  }
 
   void heading(const std::string& title) { section_ = title; }
   Row row(const std::string& id, const std::string& label, const std::string& unit = "");
@@ -103,10 +103,7 @@ class Bench {
 
   // Times a stretch task and the given version in turns. `verifier` is for the task's result.
   void race(const std::string& task, const Sample& given, const Sample& own,
-            const Verifier& verifier) {
-    race(worker_.number_of(task), given, own, verifier);
-  }
-  void race(int task, const Sample& given, const Sample& own, const Verifier& verifier);
+            const Verifier& verifier);
 
  private:
   std::optional<Trace> draw(const std::string& title, const std::function<void()>& work);

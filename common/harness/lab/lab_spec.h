@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
@@ -26,6 +27,14 @@ struct TaskSpec {
 
 constexpr bool stretch = true;
 
+// A flag that only this lab takes. Options::lab_flag gives its value.
+struct LabFlag {
+  std::string name, help;
+  std::uint64_t least = 0, most = 0;  // of its number; without them it is a switch
+  std::string goes_with = {};         // another of the lab's flags
+  std::string danger = {};            // on a GPU, the run first warns that the flag can do this
+};
+
 constexpr const char* managed_code_notice =
     "The course's managed-memory code was not run on a GPU, and has no H100 figure.";
 
@@ -36,12 +45,10 @@ struct LabSpec {
   std::size_t cpu_size = 1;
   int repeats = 10;
 
-  // The size halves until the sections' buffers fit, so these are only for memory that is no
-  // Buffer.
-  std::size_t device_bytes_per_element = 0;
+  // The size halves until the sections' buffers fit, so this is only for memory that is no Buffer.
   std::size_t host_bytes_per_element = 0;
 
-  bool can_oversubscribe = false;
+  std::vector<LabFlag> flags;
   std::string notice;  // shown at the top of every table
 
   std::vector<TaskSpec> tasks;           // numbered from 1

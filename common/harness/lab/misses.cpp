@@ -12,7 +12,7 @@
 namespace course {
 namespace {
 
-std::optional<Author> author_of_wrong_value;
+WrongValue noted_value;
 
 void keep_if_near(std::optional<double>& so_far, double next) {
   if (so_far && !(std::fabs(next - *so_far) <= 1e-4 * std::fabs(*so_far))) so_far.reset();
@@ -73,19 +73,17 @@ std::string Misses::pattern() const {
   const bool to_the_end = wrong_ == n_ - first_;
   if (to_the_end && n_ >= 8 && (first_ == n_ / 4 || first_ == (n_ + 3) / 4))
     return "only the first quarter is right: is a size given in elements where bytes are meant?";
-  if (to_the_end && unwritten_ == wrong_) {
+  if (to_the_end && unwritten_ == wrong_ && columns_ == 0) {
     return text("the tail of ", wrong_,
                 " is untouched: is a count rounded down, or a remainder lost?");
   }
   return text(wrong_, " of ", n_, " are wrong", where(), how());
 }
 
-void note_wrong_value_at(const void* address) {
-  author_of_wrong_value = platform::author_of(address);
+void note_wrong_value(const void* address, double got, bool is_unwritten) {
+  noted_value = {is_unwritten, is_unwritten || std::isnan(got), platform::author_of(address)};
 }
 
-std::optional<Author> take_author_of_wrong_value() {
-  return std::exchange(author_of_wrong_value, {});
-}
+WrongValue take_wrong_value() { return std::exchange(noted_value, {}); }
 
 }  // namespace course

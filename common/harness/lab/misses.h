@@ -32,8 +32,14 @@ class Misses {
   std::optional<double> ratio_, difference_;  // to the answer, while all agree in it
 };
 
-// A comparison notes who stored the first wrong element, and the check that fails takes the note.
-void note_wrong_value_at(const void* address);
-std::optional<Author> take_author_of_wrong_value();
+struct WrongValue {
+  bool is_unwritten = false;
+  bool is_nan = false;
+  std::optional<Author> author = {};
+};
+
+// A comparison notes the first wrong element, and the check that fails takes the note.
+void note_wrong_value(const void* address, double got, bool is_unwritten);
+WrongValue take_wrong_value();
 
 }  // namespace course

@@ -70,7 +70,7 @@ std::string AnyOutput::mismatch() const {
       const bool is_unwritten = !starts_as && is_all_poison(element, type_.bytes);
       misses.add(first + i, got, answer, is_unwritten);
       if (!words.empty()) continue;
-      note_wrong_value_at(buffer_.data() + (first + i) * type_.bytes);
+      note_wrong_value(buffer_.data() + (first + i) * type_.bytes, got, is_unwritten);
       const auto digits = std::setprecision(text(got) == text(answer) || got > 1e5 ? 10 : 6);
       words = text(place_of(first + i), " is ", is_unwritten ? "unwritten" : text(digits, got),
                    ", not ", digits, answer);

@@ -22,6 +22,9 @@ namespace course {
 // A prime, so that no block size, chunk count or vector width divides it.
 constexpr std::size_t awkward_size = 100003;
 
+// Over 1024 blocks of 256 threads, so a launch fails whose grid and block are swapped.
+constexpr std::size_t size_past_one_blocks_limit = 270001;
+
 // A GPU does not notice a small overrun, so poison after an array shows one. The CPU backend names
 // the line instead, for which the buffer must end where the array does.
 inline std::size_t margin_elements() { return platform::is_gpu() ? 1024 : 0; }
@@ -54,6 +57,9 @@ class InputArray {
   std::size_t size() const { return n_; }
   T operator[](std::size_t i) const { return value_at_(i < period_ ? i : i % period_); }
   operator DeviceRegion() const { return {data(), n_ * sizeof(T)}; }
+
+  // What the device holds now, followed by the margin.
+  std::vector<T> download() const { return buffer_.download(); }
 
   // Calls visit(value, how often it occurs) for one period.
   template <class Visit>
@@ -99,6 +105,9 @@ class AnyOutput {
   std::size_t columns = 0;          // if set, messages name a row and a column
   double tolerance = 0;             // relative; with 0, the answer as the type rounds it
   NumberAt starts_as;               // for an output that is added to; otherwise it is poisoned
+
+  // If set, it is asked for advice on a wrong result. It may run the student's code again.
+  std::function<std::string()> diagnose;
 
   std::size_t size() const { return n_; }
   operator DeviceRegion() const { return {buffer_.data(), n_ * type_.bytes}; }

@@ -23,8 +23,8 @@ bool any_is(const std::vector<Check>& checks, ResultStatus status) {
                      [&](const Check& check) { return check.status == status; });
 }
 
-std::string shape_text(const std::array<unsigned, 3>& sides) {
-  return text(sides[0], sides[1] * sides[2] > 1 ? text(" x ", sides[1]) : "",
+std::string shape_text(const std::array<unsigned, 3>& sides, bool is_flat) {
+  return text(sides[0], is_flat ? "" : text(" x ", sides[1]),
               sides[2] > 1 ? text(" x ", sides[2]) : "");
 }
 
@@ -33,11 +33,15 @@ std::string advice_on_gap(const std::optional<Trace>& trace) {
   const Trace kernels = calls_of(trace.value_or(Trace{}), Op::kernel);
   if (kernels.empty()) return "work out which launch or copy should write that element";
   const Operation& first = kernels.front();
-  return text(kernels.size() > 1 ? "the first launch" : "the launch", ", at ",
-              file_name(first.site.line()), ", has ", shape_text(first.grid), " blocks of ",
-              shape_text(first.block),
-              " threads. If that is the shape you mean, check the guard, and the pointers and the "
-              "count that the kernel is given");
+  const bool is_flat = first.grid[0] == first.blocks && first.block[0] == first.threads;
+  return text(
+      kernels.size() > 1 ? "the first launch" : "the launch", ", at ", file_name(first.site.line()),
+      ", has ", shape_text(first.grid, is_flat), " blocks of ", shape_text(first.block, is_flat),
+      " threads. ",
+      is_flat || first.grid[0] == first.grid[1] ? ""
+                                                : "Are the grid's x and y the right way round? ",
+      "If that is the shape you mean, check the guard, any early return, and the pointers and the "
+      "count that the kernel is given");
 }
 
 // The factor between a wrong figure and the right one often names the slip.
@@ -50,6 +54,8 @@ std::string kind_of_miss(double got, double want) {
   if (is_near(factor, 1.048576)) return ": 10^6 and 2^20 are mixed up";
   if (is_near(factor, 1000)) return ": it is off by 1000, so check the units";
   if (is_near(factor, 1e9 / 3)) return ": in C++, 10^9 is an exclusive or; write 1e9";
+  if (factor < 1.05 && got < want && got == std::floor(got))
+    return ": is a division done in whole numbers?";
   if (factor < 1.5 || !is_near(factor, std::round(factor))) return "";
   return text(", which is ", rounded(std::round(factor)), " times too ",
               got > want ? "large" : "small");
@@ -165,30 +171,28 @@ bool Task::expect_near(const std::string& id, double got, double want,
 }
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch) {
-  return expect_match(id, mismatch,
-                      contains(mismatch, "unwritten") ? advice_on_gap(trace_) : find_its_author);
+  return expect_match(id, mismatch, "");
 }
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch,
                         const std::string& next_step) {
-  const std::optional<Author> author = take_author_of_wrong_value();
+  const auto [is_unwritten, is_nan, author] = take_wrong_value();
   if (mismatch.empty()) return expect(id, true, {});
   platform::blame_garbage();
   Check check = failure(id, {"every element right", mismatch, next_step});
+  if (next_step.empty()) check.next_step = is_unwritten ? advice_on_gap(trace_) : find_its_author;
   if (author) {
     check.where = author->line;
     check.message +=
         text("; ", author->description, author->is_atomic ? " was the last to update" : " stored",
              " the first, at ", file_name(author->line));
-    const bool is_nan = contains(mismatch, " is nan") || contains(mismatch, " is -nan") ||
-                        contains(mismatch, " is unwritten");
     const std::string first_step = is_nan && (author->adds || author->is_atomic)
                                        ? "a += is not enough, since the output starts as NaN: add "
                                          "up in a variable that starts at 0. Or "
                                    : is_nan ? "it worked with a NaN, which here marks an element "
                                               "that nothing has filled. To find which, "
-                                   : next_step == find_its_author ? ""
-                                                                  : next_step + ". Then ";
+                                   : next_step.empty() ? ""
+                                                       : next_step + ". Then ";
     check.next_step = text(first_step, "see how that thread got its value: scripts/lab debug ",
                            worker_.result.lab, " ", outcome_.number, " ", author->flags);
   }
@@ -208,12 +212,9 @@ void Task::expect_right(const AnyOutput& output, const std::vector<DeviceRegion>
   output.reset();
   watch([&] { count(work); });
   const std::string mismatch = output.mismatch();
-  std::string advice = find_its_author;
-  if (output.starts_as) {
+  std::string advice = !mismatch.empty() && output.diagnose ? output.diagnose() : "";
+  if (advice.empty() && output.starts_as)
     advice = "look for values that are left out, added twice, overwritten or cut short on the way";
-  } else if (contains(mismatch, "unwritten")) {
-    advice = advice_on_gap(trace_);
-  }
   if (expect_match("result", mismatch, advice))
     require_technique({kernels_produce(output, static_cast<bool>(output.starts_as), inputs)});
   stop_if_failed();

@@ -32,7 +32,7 @@ std::string compare_elements(const T* got, const T* want, std::size_t n, Agree a
     if (!agree(got[i], want[i])) misses.add(i, got[i], want[i], is_poison(got[i]));
   }
   const std::size_t first = misses.first();
-  note_wrong_value_at(got + first);
+  note_wrong_value(got + first, got[first], is_poison(got[first]));
   const auto digits = std::setprecision(text(got[first]) == text(want[first]) ? 9 : 6);
   return text("element ", first, " of ", n, " is ",
               is_poison(got[first]) ? "unwritten" : text(digits, got[first]), ", not ", digits,

@@ -9,7 +9,7 @@ int cudacpu::exit_code_for_unsupported() { return course::exit_unsupported; }
 namespace course::platform {
 namespace {
 Trace cpu_trace;
-bool is_sketch = false;
+bool is_with_data = true;
 }  // namespace
 
 bool is_gpu() { return false; }
@@ -68,19 +68,19 @@ void blame_garbage() { cudacpu::blame_garbage(); }
 void imitate_card() { cudacpu::imitate_card(); }
 
 std::string model_full_size() {
-  is_sketch = true;
-  return cudacpu::start_sketch();
+  is_with_data = false;
+  return cudacpu::start_without_data();
 }
 
 void fill_without_data(void* buffer, std::size_t bytes, const void* pattern,
                        std::size_t pattern_bytes) {
-  cudacpu::fill_in_sketch(buffer, bytes, pattern, pattern_bytes);
+  cudacpu::fill_without_data(buffer, bytes, pattern, pattern_bytes);
 }
 
 std::string modelled_card() { return cudacpu::modelled_card(); }
-bool has_data() { return !is_sketch; }
-double modelled_bytes_stored() { return is_sketch ? cudacpu::modelled_bytes_stored() : 0; }
-double host_clock_ms() { return is_sketch ? cudacpu::modelled_ms() : real_clock_ms(); }
+bool has_data() { return is_with_data; }
+double modelled_bytes_stored() { return is_with_data ? 0 : cudacpu::modelled_bytes_stored(); }
+double host_clock_ms() { return is_with_data ? real_clock_ms() : cudacpu::modelled_ms(); }
 
 std::optional<Staging> watch_staging(const std::function<void()>& work) {
   return cudacpu::watch_staging(work);

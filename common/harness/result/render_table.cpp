@@ -43,16 +43,16 @@ std::string harmless(std::string line) {
   return line;
 }
 
-std::string race_text(const Race& race) {
-  const std::string verdict = race.has_gain ? "" : " No gain, so no credit.";
-  if (race.basis.empty()) return "Its speed could not be judged: " + race.note;
-  if (!race.given_ms || !race.own_ms) return race.note + verdict;
-  const char* mark = race.basis == "modelled" ? "~" : "";
+std::string contest_text(const Contest& contest) {
+  const std::string verdict = contest.has_gain ? "" : " No gain, so no credit.";
+  if (contest.basis.empty()) return "Its speed could not be judged: " + contest.note;
+  if (!contest.given_ms || !contest.own_ms) return contest.note + verdict;
+  const char* mark = contest.basis == "modelled" ? "~" : "";
   return text(
-      "Yours takes ", mark, rounded(*race.own_ms), " ms and the given version ", mark,
-      rounded(*race.given_ms), " ms (", race.basis, ").",
-      race.has_gain
-          ? text(" You save ", fixed(100 - 100 * *race.own_ms / *race.given_ms, 0),
+      "Yours takes ", mark, rounded(*contest.own_ms), " ms and the given version ", mark,
+      rounded(*contest.given_ms), " ms (", contest.basis, ").",
+      contest.has_gain
+          ? text(" You save ", fixed(100 - 100 * *contest.own_ms / *contest.given_ms, 0),
                  "%. Saving as much as the solution earns full credit, and less earns a part.")
           : verdict);
 }
@@ -129,8 +129,9 @@ class Table {
                  task.stretch ? " (stretch)" : "", ": ", task.title, aside.empty() ? "" : "    ",
                  paint(aside, "dim"), "\n");
     if (!is_folded) details(task);
-    for (const Race& race : result_.races) {
-      if (race.task == task.number && task.works) out_ += wrapped("          ", race_text(race));
+    for (const Contest& contest : result_.races) {
+      if (contest.task == task.number && task.works)
+        out_ += wrapped("          ", contest_text(contest));
     }
     failures(task.number);
   }

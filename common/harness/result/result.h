@@ -140,7 +140,7 @@ struct Roofline {
 };
 
 // A stretch task against the given version that it is meant to beat.
-struct Race {
+struct Contest {
   int task = 0;
   std::string basis;  // measured, modelled or technique; empty if it could not be judged
   bool has_gain = false;
@@ -162,7 +162,7 @@ struct Result {
   std::vector<Check> checks;
   std::vector<Measurement> measurements;
   std::vector<Timeline> timelines;
-  std::vector<Race> races;
+  std::vector<Contest> races;
   std::vector<Roofline> rooflines;
   std::vector<std::string> notices;   // about this run, such as a size that was shrunk
   std::vector<std::string> meanings;  // what the figures say

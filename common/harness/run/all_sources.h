@@ -14,6 +14,7 @@
 #include "harness/lab/task.cpp"
 #include "harness/lab/timeline.cpp"
 #include "harness/lab/verify.cpp"
+#include "harness/lab/weights.cpp"
 #include "harness/lab/worker.cpp"
 #include "harness/platform/gpu.cpp"
 #include "harness/result/cpu_share.cpp"

@@ -1,5 +1,6 @@
 #include "harness/run/command_line.h"
 
+#include <algorithm>
 #include <charconv>
 #include <map>
 
@@ -31,11 +32,11 @@ Options parse_options(const LabSpec& lab, const std::vector<std::string>& argume
   Options options;
   std::map<std::string, bool*> switches = {{"--help", &options.help},
                                            {"-h", &options.help},
+                                           {"--flags", &options.list_flags},
                                            {"--json", &options.json},
                                            {"--stable", &options.stable},
                                            {"--checks-only", &options.checks_only},
                                            {"--under-sanitizer", &options.under_sanitizer}};
-  if (lab.can_oversubscribe) switches["--oversubscribe"] = &options.oversubscribe;
   std::map<std::string, std::string*> words = {{"--reference", &options.reference},
                                                {"--trace", &options.trace},
                                                {"--scene", &options.scene},
@@ -54,6 +55,9 @@ Options parse_options(const LabSpec& lab, const std::vector<std::string>& argume
       if (word.empty()) throw Stop{exit_bad_usage, flag + " needs a value"};
       return word;
     };
+    const auto own = std::find_if(lab.flags.begin(), lab.flags.end(), [&](const LabFlag& known) {
+      return known.name == (known.most == 0 ? arguments[i] : flag);
+    });
     if (switches.count(arguments[i]) != 0) {
       *switches[flag] = true;
     } else if (words.count(flag) != 0) {
@@ -71,17 +75,28 @@ Options parse_options(const LabSpec& lab, const std::vector<std::string>& argume
     } else if (flag == "--sealed") {
       options.sealed = true;
       options.seed = sealed_seed();
-    } else if (flag == "--leave-mib" && lab.can_oversubscribe) {
-      options.leave_mib = parse_number(flag, value(), 64, 1 << 24);
+    } else if (own != lab.flags.end()) {
+      options.lab_flags[flag] =
+          own->most == 0 ? 1 : parse_number(flag, value(), own->least, own->most);
     } else {
       throw Stop{exit_bad_usage, "unknown argument '" + arguments[i] + "'; see --help"};
     }
   }
   if (options.json && options.stable) throw Stop{exit_bad_usage, "choose --json or --stable"};
-  if (options.leave_mib != 0 && !options.oversubscribe) {
-    throw Stop{exit_bad_usage, "--leave-mib goes with --oversubscribe"};
+  for (const LabFlag& flag : lab.flags) {
+    const bool is_alone = !flag.goes_with.empty() && options.lab_flags.count(flag.goes_with) == 0;
+    if (is_alone && options.lab_flags.count(flag.name) != 0)
+      throw Stop{exit_bad_usage, flag.name + " goes with " + flag.goes_with};
   }
   return options;
+}
+
+std::vector<std::string> own_flags(const LabSpec& lab) {
+  std::vector<std::string> names;
+  if (!lab.scenes.empty()) names.emplace_back("--scene");
+  if (lab.shows_counts) names.emplace_back("--counts");
+  for (const LabFlag& flag : lab.flags) names.push_back(flag.name);
+  return names;
 }
 
 std::string help_text(const LabSpec& lab) {
@@ -100,6 +115,7 @@ std::string help_text(const LabSpec& lab) {
       "  --task N           run one task with no verdict and no second process, for a debugger\n"
       "  --trace FILE       write the traced work for ui.perfetto.dev\n"
       "  --show FILE        print a saved result or a recording instead of running\n"
+      "  --flags            print the flags that not every lab takes, as JSON\n"
       "  --under-sanitizer  leave out tracing and deliberate faults, for compute-sanitizer\n");
   if (!lab.scenes.empty()) {
     help += "  --scene NAME       run one demonstration alone:";
@@ -110,10 +126,10 @@ std::string help_text(const LabSpec& lab) {
     help +=
         "  --counts FILE      on a GPU: take the counts, and the tasks that it must skip,\n"
         "                     from this --json run of the CPU backend\n";
-  if (lab.can_oversubscribe) {
-    help +=
-        "  --oversubscribe    use more managed memory than is free; this can hang a shared GPU\n"
-        "  --leave-mib N      with it: first fill the GPU until N MiB are free, for a small host\n";
+  for (const LabFlag& flag : lab.flags) {
+    std::string usage = "  " + flag.name + (flag.most == 0 ? " " : " N ");
+    usage.resize(std::max<std::size_t>(usage.size(), 21), ' ');
+    help += usage + flag.help + "\n";
   }
   return help +
          "\nExit code: 0 nothing failed, 1 a check failed, 2 bad usage, 77 cannot run here.\n";

@@ -46,6 +46,9 @@ Check describe_crash(const Child::Ending& ending, const std::vector<Check>& find
     check.where = words->where;
     check.message = words->message;
   }
+  if (!words && findings.empty() && !platform::is_gpu() && contains(ending.how, "exited"))
+    check.next_step =
+        "look for a call of exit that runs when nothing has failed, as after an if without braces";
   if (!words || !contains(ending.how, "exited")) return check;
   const bool by_ours = contains(words->message, " failed: cuda");
   check.message =

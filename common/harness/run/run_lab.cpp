@@ -40,17 +40,16 @@ void require_replaceable_trace(const std::string& path) {
   write_trace_file(path, "", std::ios::app);
 }
 
-void warn_of_oversubscription() {
-  std::cerr << "Warning: --oversubscribe can hang a GPU until it is rebooted. Do not use it on a "
-               "card that you share.\n";
+void warn_of(const LabFlag& flag) {
+  std::cerr << "Warning: " << flag.name << " " << flag.danger << "\n";
   if (isatty(STDIN_FILENO) == 0) return;
   std::cerr << "Starting in 5 seconds; Ctrl-C stops.\n";
   sleep(5);
 }
 
 int run_with(const LabSpec& lab, Probe probe, const Options& options) {
-  if (options.help) {
-    std::cout << help_text(lab);
+  if (options.help || options.list_flags) {
+    std::cout << (options.help ? help_text(lab) : to_json(own_flags(lab)).dump() + "\n");
     return 0;
   }
   if (!options.scene.empty()) return play_scene(lab, probe, options);
@@ -61,7 +60,10 @@ int run_with(const LabSpec& lab, Probe probe, const Options& options) {
   const Reference reference = load_reference(options.reference);
   const Result on_cpu = options.counts.empty() ? Result{} : load_result(options.counts, lab.name);
   require_replaceable_trace(options.trace);
-  if (options.oversubscribe && platform::is_gpu()) warn_of_oversubscription();
+  for (const LabFlag& flag : lab.flags) {
+    if (platform::is_gpu() && !flag.danger.empty() && options.lab_flag(flag.name) != 0)
+      warn_of(flag);
+  }
   Result result =
       options.show.empty() ? supervise(lab, probe, options) : load_result(options.show, lab.name);
   if (options.show.empty() && !lab.notice.empty()) result.notices.push_back(lab.notice);

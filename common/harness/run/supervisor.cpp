@@ -39,11 +39,10 @@ std::size_t usual_size(const LabSpec& lab) {
 }
 
 void choose_size(const LabSpec& lab, const Options& options, Result& result) {
-  const std::size_t device_room = free_device_bytes() / 10 * 9;
   const std::size_t host_room = available_host_bytes() / 10 * 8;
+  const std::size_t device_room = free_device_bytes() / 10 * 9;
   const std::size_t most =
-      std::min(device_room / std::max<std::size_t>(lab.device_bytes_per_element, 1),
-               host_room / std::max<std::size_t>(lab.host_bytes_per_element, 1));
+      std::min(device_room, host_room / std::max<std::size_t>(lab.host_bytes_per_element, 1));
   if (options.size > most) {
     throw Stop{exit_bad_usage,
                text("--size ", size_text(options.size), " does not fit: with ",
@@ -117,10 +116,12 @@ class Supervisor {
 
   // A task races only if it works, and its check has not judged the gain already.
   bool is_wanted(const Step& step) const {
-    const auto is_its_race = [&](const Race& race) { return race.task == step.racing_task; };
+    const auto is_its_contest = [&](const Contest& contest) {
+      return contest.task == step.racing_task;
+    };
     return step.racing_task == 0 ||
            (result_.tasks[step.racing_task - 1].works &&
-            std::none_of(result_.races.begin(), result_.races.end(), is_its_race));
+            std::none_of(result_.races.begin(), result_.races.end(), is_its_contest));
   }
 
   void run_one_worker() {

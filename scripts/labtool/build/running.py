@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from ..base import machine
 from ..base.course import Lab
 from ..base.errors import BAD_USAGE, CANNOT_RUN, FAILED, LabError
 from ..base.files import Json, scratch_folder, write_json
@@ -97,11 +96,20 @@ class OwnProgram:
         return subprocess.run([*tool, self.viewer, *flags], env=os.environ | settings).returncode
 
 
+def own_flags(program: Path) -> list[str]:
+    """The flags of this lab that not every lab takes."""
+    done = subprocess.run([program, "--flags"], capture_output=True, check=False)
+    try:
+        return [str(flag) for flag in json.loads(done.stdout)]
+    except (ValueError, TypeError):
+        return []  # a program that is this broken says why when it runs
+
+
 def flags_for_counts(
     build: Build, lab: Lab, program: Path, source: Path, scratch: Path
 ) -> list[str]:
     """Only the CPU backend counts, so a table from a GPU borrows its counts."""
-    if build.backend == "cpu" or "--counts" not in machine.output_of([program, "--help"]):
+    if build.backend == "cpu" or "--counts" not in own_flags(program):
         return []
     try:
         counted = result_of(Build("cpu"), lab, source, [])

@@ -136,12 +136,13 @@ def next_step(all_checked: list[Checked], current: Checked | None) -> str:
         file, _, line = where.rpartition(":")
         line = line if file == current.source.name else ""
         place = shown(current.source) + (f":{line}" if line else "")
+        is_elsewhere = current.source != current.lab.source() and task["status"] == "fail"
         return (
             f"Next: task {task['number']} of lab {current.lab.number}, {task['title']}, in "
             f"{place}.\n"
             f"Read {shown(current.lab.folder / 'README.md')}. Stuck? scripts/lab hint "
             f"{current.lab.word}"
-        )
+        ) + (f"\nTo debug this file, add --source {shown(current.source)}" if is_elsewhere else "")
     statuses = [
         task["status"] for checked in all_checked for task in (checked.result or {})["tasks"]
     ]

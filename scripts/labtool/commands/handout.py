@@ -14,7 +14,7 @@ from ..base.errors import FAILED, LabError
 from ..base.files import decode_text, read_text, write_atomically
 from ..base.terminal import note
 from ..build import Build
-from ..formats.derived import PROTOTYPES, starter_of
+from ..formats.derived import starter_of
 from ..formats.source_text import has_solved_task, task_regions
 from ..formats.student_copy import StudentCopy, is_student_copy
 
@@ -93,8 +93,7 @@ def require_fit_starter(lab: Lab) -> None:
             f"{shown(path)} has a solved task and would give the answers away; "
             "restore the starter first"
         )
-    # A lab without that block has a starter that its author writes by hand.
-    if not (solution.exists() and PROTOTYPES.search(driver)):
+    if not solution.exists():
         return
     if starter_of(read_text(solution), driver, starter) == starter:
         return

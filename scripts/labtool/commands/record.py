@@ -14,7 +14,7 @@ from ..base.errors import CANNOT_RUN, FAILED, LabError
 from ..base.files import Json, read_json_or_empty, scratch_folder, write_atomically
 from ..base.terminal import note
 from ..build import Build
-from ..build.running import flags_for_counts, run_for_result
+from ..build.running import flags_for_counts, own_flags, run_for_result
 from .bench import scores_of
 
 REFERENCE_SCHEMA = 1
@@ -108,7 +108,7 @@ def main(arguments: Namespace) -> int:
     results = []
     for lab, program in zip(labs, programs):
         flags = []
-        if arguments.oversubscribe and "--oversubscribe" in machine.output_of([program, "--help"]):
+        if arguments.oversubscribe and "--oversubscribe" in own_flags(program):
             note("Warning: oversubscription can hang a GPU until it is rebooted.")
             flags = [
                 "--oversubscribe",

@@ -19,7 +19,11 @@ def called_by(driver: str, text: str) -> list[Head]:
 
 
 def with_prototypes(driver: str, solution: str) -> str:
-    """A driver without the block keeps the prototypes that its author wrote."""
+    if not PROTOTYPES.search(driver):
+        raise LabError(
+            "main.cu needs the lines // BEGIN PROTOTYPES and // END PROTOTYPES, "
+            "between which the solution's prototypes go"
+        )
     heads = called_by(driver, solution)
     wanted = set(tokens(" ".join(head.text for head in heads)))
     types = [found[0] for found in TYPE.finditer(solution) if (found[1] or found[2]) in wanted]

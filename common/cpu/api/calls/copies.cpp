@@ -68,7 +68,7 @@ Memory checked_memory(const Box& box, Access access) {
     runtime().host_heap.require_inside_block(box.span(), action);
     return Memory::pageable;
   }
-  if (const auto mistake = buffer->check(box.span(), action))
+  if (const auto mistake = buffer->check_call(box.span(), action))
     fail_as_mistake(cudaErrorInvalidValue, *mistake);
   return buffer->memory;
 }
@@ -81,7 +81,7 @@ void check_direction(const Operation& copy, cudaMemcpyKind kind) {
   }
   const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
   const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
-  const Explanation mistake{
+  const UnplacedFinding mistake{
       Kind::wrong_direction,
       std::string("the direction given does not fit a copy from ") + name_of(copy.source_memory) +
           " to " + name_of(copy.memory) + " memory",
@@ -108,7 +108,8 @@ void check_overlap(const Operation& copy, const Box& to, const Box& from) {
 }
 
 std::vector<Range> rows_to_touch(const Box& box) {
-  return runtime().is_sketch() || runtime().scrutiny.far_reach ? std::vector<Range>() : box.rows();
+  return runtime().has_no_data() || runtime().scrutiny.far_reach ? std::vector<Range>()
+                                                                 : box.rows();
 }
 
 void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKind kind, bool async,

@@ -98,7 +98,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
     Runtime& r = runtime();
     operation.succeeded =
         r.queue.poll(event_to_wait_for(operation, event).recorded, r.settings.polls);
-    if (r.is_sketch()) operation.succeeded = r.timing->clock.has_reached(operation.event);
+    if (r.has_no_data()) operation.succeeded = r.timing->clock.has_reached(operation.event);
     if (operation.succeeded) r.queue.wait_for_event(operation.event);
   });
 }

@@ -10,7 +10,7 @@ const Buffer& managed_buffer(Range range) {
   require_argument(buffer != nullptr && buffer->memory == Memory::managed,
                    "this pointer did not come from cudaMallocManaged");
   require_argument(range.size() > 0, "the range is empty");
-  if (const auto mistake = buffer->check(range, "it covers"))
+  if (const auto mistake = buffer->check_call(range, "it covers"))
     fail_as_mistake(cudaErrorInvalidValue, *mistake);
   return *buffer;
 }

@@ -52,13 +52,13 @@ Buffer* allocate(Operation& operation, Memory memory, void** pointer, std::size_
     fail_call(cudaErrorMemoryAllocation, "the host is out of address space", "ask for less");
   operation.address = buffer->bytes.begin;
   *pointer = pointer_to(operation.address);
-  if (memory == Memory::device && !r.is_sketch()) {
+  if (memory == Memory::device && !r.has_no_data()) {
     // New device memory is not zeroed. These bytes read as NaN or -1, so relying on zero shows.
     std::memset(*pointer, 0xff, std::min(bytes, most_bytes_poisoned));
     buffer->contents = std::make_shared<Contents>();
     buffer->contents->written.reset(bytes);
     r.pages.evict_to_fit(current_device);
-  } else if (!r.is_sketch()) {
+  } else if (!r.has_no_data()) {
     fill_with_pattern(*buffer);
   }
   return buffer;
@@ -88,7 +88,8 @@ Buffer& buffer_to_free(void* pointer, Operation& operation, const std::string& a
   if (buffer == nullptr || !buffer->variable.empty()) {
     fail_as_mistake(cudaErrorInvalidValue,
                     {Kind::wrong_free, "this pointer did not come from CUDA",
-                     "release malloc memory with free, and new with delete"});
+                     "pass the allocation's pointer itself, with no &; memory from malloc goes to "
+                     "free, and from new to delete"});
   }
   if (buffer->freed) {
     fail_as_mistake(cudaErrorInvalidValue,
@@ -100,7 +101,8 @@ Buffer& buffer_to_free(void* pointer, Operation& operation, const std::string& a
     const std::string where = right_call == as_if ? "into the middle of " : "to ";
     fail_as_mistake(cudaErrorInvalidValue,
                     {Kind::wrong_free, "this points " + where + buffer->description(),
-                     "pass the pointer that the allocation gave to " + right_call,
+                     "pass the pointer that the allocation gave to " + right_call +
+                         ", or free nothing if the memory is your caller's",
                      "it was allocated", buffer->allocated_at});
   }
   operation.memory = buffer->memory;
@@ -219,6 +221,17 @@ cudaError_t cudaHostUnregister(void* pointer) {
   return call(__func__, Op::release, [&](Operation& operation) {
     if (runtime().buffers.at(address_of(pointer)) != nullptr)
       return wait_and_free(operation, pointer);
+    for (const auto& [start, buffer] : runtime().buffers.all()) {
+      if (buffer.memory != Memory::registered || buffer.bytes.size() < sizeof pointer) continue;
+      if (std::memcmp(pointer_to(start), static_cast<const void*>(&pointer), sizeof pointer) != 0)
+        continue;
+      fail_as_mistake(cudaErrorHostMemoryNotRegistered,
+                      {Kind::wrong_free,
+                       "the variable that holds this pointer is registered, and not the memory "
+                       "that it points to",
+                       "pass the pointer itself to cudaHostRegister, with no &",
+                       "it was registered", buffer.allocated_at});
+    }
     fail_as_mistake(cudaErrorHostMemoryNotRegistered,
                     {Kind::wrong_free, "this memory is not registered",
                      "unregister once what cudaHostRegister pinned"});

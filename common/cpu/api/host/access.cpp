@@ -23,7 +23,7 @@ void check_buffer(const Buffer& buffer, Range range, Access access) {
                            "move the data with cudaMemcpy, and use the host's copy",
                            "it was allocated", buffer.allocated_at});
   }
-  const std::optional<Explanation> mistake = buffer.check(range, action);
+  const std::optional<UnplacedFinding> mistake = buffer.check(range, action);
   if (mistake && buffer.memory != Memory::registered)
     r.findings.report_and_exit(CallSite::here(), *mistake);
   if (buffer.memory != Memory::managed) return;

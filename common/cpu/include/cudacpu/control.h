@@ -71,12 +71,12 @@ void imitate_card();
 
 // From now on only times matter: no bytes move, a sample of each kernel's blocks runs, and nothing
 // is checked. Returns the card's name.
-std::string start_sketch();
+std::string start_without_data();
 
-// Makes a whole new buffer of a sketch read as `pattern` over and over, at no cost in memory. The
-// pattern is a multiple of 16 KiB long.
-void fill_in_sketch(void* buffer, std::size_t bytes, const void* pattern,
-                    std::size_t pattern_bytes);
+// In such a run, makes a whole new buffer read as `pattern` over and over, at no cost in memory.
+// The pattern is a multiple of 16 KiB long.
+void fill_without_data(void* buffer, std::size_t bytes, const void* pattern,
+                       std::size_t pattern_bytes);
 
 // Empty unless events and traces are in modelled time.
 std::string modelled_card();
