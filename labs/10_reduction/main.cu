@@ -162,7 +162,7 @@ void check_atomic(Task& task) {
   expect_sums(task, launch_sum_atomic);
   task.expect_technique(
       {uses_threads(counted_size / 64, 64 * counted_size, "launch a thread for each value")});
-  expect_exact_sum(task, launch_sum_atomic, size_past_one_blocks_limit);
+  if (!task.has_failed()) expect_exact_sum(task, launch_sum_atomic, size_past_one_blocks_limit);
 }
 
 void check_tree(Task& task) {

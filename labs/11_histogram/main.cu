@@ -140,7 +140,8 @@ void expect_little_contention(Task& task, Launch launch) {
 void check_global(Task& task) {
   expect_histograms(task, launch_count_global);
   task.expect_technique({uses_threads(1024, 1 << 22, "launch a thread for each byte")});
-  expect_bins(task, launch_count_global, random_bytes, size_past_one_blocks_limit);
+  if (!task.has_failed())
+    expect_bins(task, launch_count_global, random_bytes, size_past_one_blocks_limit);
 }
 
 void check_shared(Task& task) { expect_own_bins(task, launch_count_shared); }
