@@ -294,7 +294,7 @@ ADVICE_THAT_FITS = [
     (7, 2, "whole number", "std::sort(", "for (float& s : samples) s = int(s); std::sort("),
     (7, 2, "no zeros", "std::sort(", "samples.resize(2 * repeats); std::sort("),
     (10, 1, "not in int", "float sum", "int sum"),
-    (10, 1, "each never", "*total += sum;", "total = &sum;"),
+    (10, 1, "counts none of them", "*total += sum;", "total = &sum;"),
     (10, 2, "old value by itself", "total, values[i]", "total, *total + values[i]"),
     (10, 2, "no index if it is a total", "(total,", "(total + i,"),
     (10, 2, "Invalid", "<<<blocks_for(n, 256), 256>>>", "<<<256, blocks_for(n, 256)>>>"),

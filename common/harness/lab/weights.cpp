@@ -40,6 +40,7 @@ std::string uneven_weights(std::size_t n, const std::function<double(std::size_t
   const bool all_alike = by_weight.size() == 1;
   if ((all_alike && by_weight.count(1) != 0) || by_weight.size() > 8) return "";
   std::string words = "given one element at a time, it counts ";
+  if (all_alike && by_weight.count(0) != 0) return words + "none of them";
   const char* joint = "";
   for (const auto& [weight, indices] : by_weight) {
     words += text(joint, all_alike ? "each" : index_list(indices), " ",
