@@ -31,6 +31,7 @@ std::string identity(const cudaDeviceProp& p) {
               p.pciBusID);
 }
 
+// Made-up GPUs show up a constant. Only they are asked, since a program may remember an answer.
 void on_other_gpus(Task& task, void (*checks)(Task&)) {
   const std::string settings =
       text("unlike=1,devices=", task.random(10, 3, 6), ",sms=", task.random(11, 5, 99),
@@ -38,8 +39,12 @@ void on_other_gpus(Task& task, void (*checks)(Task&)) {
            ",memory_khz=", task.random(13, 3000000, 9000000), ",major=8,minor=6,memory_mib=3000",
            ",driver=", 12040 + 10 * task.random(14, 1, 5),
            ",runtime=", 12000 + 10 * task.random(15, 0, 3));
-  task.on_other_device("several different GPUs, with other versions", settings,
-                       [&] { checks(task); });
+  bool has_run = false;
+  task.on_other_device("several different GPUs, with other versions", settings, [&] {
+    has_run = true;
+    checks(task);
+  });
+  if (!has_run) checks(task);  // a real GPU has no stand-in
 }
 
 void expect_properties(Task& task) {
@@ -55,7 +60,6 @@ void expect_properties(Task& task) {
 }
 
 void check_properties(Task& task) {
-  expect_properties(task);
   on_other_gpus(task, expect_properties);
   const char* advice = "divide by 1 << 30, in floating point; in C++, ^ is an exclusive or";
   task.expect_near("gib", to_gib(size_t{3} << 29), 1.5, advice);
@@ -68,6 +72,10 @@ void expect_clocks(Task& task) {
   for (int device = 0; device < true_device_count(); ++device) {
     int sm_khz = 0, memory_khz = 0;
     read_clocks(device, &sm_khz, &memory_khz);
+    task.require(
+        "sm_clock", sm_khz != 0,
+        {"a clock in *sm_khz", "it is still 0",
+         "pass the pointer sm_khz to cudaDeviceGetAttribute, or assign to *sm_khz, with the *"});
     task.expect_equal("sm_clock", sm_khz, attribute_of(device, cudaDevAttrClockRate),
                       "ask `device` for cudaDevAttrClockRate, and keep it in kHz");
     task.expect_equal("memory_clock", memory_khz, attribute_of(device, cudaDevAttrMemoryClockRate),
@@ -85,10 +93,7 @@ void expect_clocks(Task& task) {
       "let cudaRuntimeGetVersion fill in `runtime`; what it returns is only an error code");
 }
 
-void check_clocks(Task& task) {
-  expect_clocks(task);
-  on_other_gpus(task, expect_clocks);
-}
+void check_clocks(Task& task) { on_other_gpus(task, expect_clocks); }
 
 void check_peaks(Task& task) {
   struct Card {

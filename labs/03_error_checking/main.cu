@@ -350,9 +350,11 @@ std::string expect_numbers(Task& task, int n) {
 }
 
 void check_mended_kernel(Task& task) {
+  expect_numbers(task, 1024);  // whole blocks first, where even the kernel with the bug runs
+  task.stop_if_failed();
   const int n = 256 * task.random(0, 3, 30) + 100;
   task.fact(text("checksum of ", n, " numbers"), expect_numbers(task, n));
-  for (const int other_n : {1, 1024, 256 * task.random(1, 40, 99) + 1}) {
+  for (const int other_n : {1, 256 * task.random(1, 40, 99) + 1}) {
     task.stop_if_failed();
     expect_numbers(task, other_n);
   }

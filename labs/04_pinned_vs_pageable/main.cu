@@ -128,7 +128,7 @@ void check_figures(Task& task) {
     const float got = median(samples, count);
     task.expect_near("median", got, base + (count == 5 ? 4 : 5.5),
                      text("sort all `count` samples; for an ",
-                          count % 2 == 0 ? "even count, average the middle two"
+                          count % 2 == 0 ? "even count, average samples[count / 2 - 1] and the next"
                                          : "odd count, take samples[count / 2]"));
     task.fact(text("median of ", count), fixed(got, 1));
   }

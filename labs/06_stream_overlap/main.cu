@@ -208,7 +208,7 @@ void check_prediction(Task& task) {
 }
 
 void check_tuned(Task& task) {
-  const std::pair<size_t, int> jobs[] = {{1, 3}, {10007, 3}, {300007, 0}, {509, 5000}};
+  const std::pair<size_t, int> jobs[] = {{10007, 3}, {1, 3}, {300007, 0}, {509, 5000}};
   for (const auto& [n, rounds] : jobs) {
     Job job(Memory::pinned, n, task.seed());
     task.expect_match("result", job.set_rounds(rounds));

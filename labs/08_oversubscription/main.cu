@@ -430,17 +430,6 @@ void measure_wall(Bench& bench) {
     bench.count_mib("managed_fits_faulted", "  faulted in, each pass", job.busiest_sample->faulted);
 }
 
-std::string why_no_oversubscription(int device, size_t managed_bytes) {
-  std::string reason = why_no_prefetch(device);
-  if (!reason.empty()) return reason;
-  if (attribute_of(device, cudaDevAttrIntegrated) != 0)
-    return "an integrated GPU shares the host's memory";
-  const size_t room = available_host_bytes() / 10 * 8;
-  if (managed_bytes <= room) return "";
-  return text("the host can spare ", memory_text(static_cast<double>(room)), ", not ",
-              memory_text(static_cast<double>(managed_bytes)), "; try --leave-mib");
-}
-
 // cudaMalloc memory is never evicted, so ballast makes a large card act like a small one.
 size_t ballast_bytes(const Bench& bench) {
   const size_t left = platform::is_gpu() ? bench.options().lab_flag("--leave-mib") << 20

@@ -192,6 +192,13 @@ THE_COUNT_WITHOUT_THE_IDEA = [
 ]
 
 LEFT_OPEN_BY_THE_TASK = [
+    (
+        1,
+        2,
+        RIGHT,
+        "CUDA_CHECK(cudaRuntimeGetVersion(runtime));",
+        "static int known; if (!known) cudaRuntimeGetVersion(&known); *runtime = known;",
+    ),
     (2, 1, RIGHT, "hello<<<", NOTE + "hello<<<"),
     (3, 1, RIGHT, "do {", "do { " + NOTE),
     (3, 3, RIGHT, "answers[0] =", 'printf("%d\\n", cudaPeekAtLastError()); answers[0] ='),
@@ -311,6 +318,8 @@ ADVICE_THAT_FITS = [
     ),
     (4, 4, "with no &", "cudaHostRegister(pageable", "cudaHostRegister(&pageable"),
     (7, 4, "join flags with |", "cudaEventDisableTiming", "cudaEventDisableTiming & 1"),
+    (1, 2, "still 0", "Attribute(sm_khz,", "Attribute(sm_khz = new int,"),
+    (3, 5, "the one with the bug", "number<<<", "number_with_bug<<<"),
     (7, 2, "there are 5", "launch(v, n, stream);", "repeats = 5;"),
 ]
 

@@ -121,4 +121,16 @@ std::string why_no_prefetch(int device) {
   return reason;
 }
 
+std::string why_no_oversubscription(int device, std::size_t managed_bytes) {
+  std::string reason = why_no_prefetch(device);
+  if (!reason.empty()) return reason;
+  if (attribute_of(device, cudaDevAttrIntegrated) != 0) {
+    return "an integrated GPU shares the host's memory";
+  }
+  const std::size_t room = available_host_bytes() / 10 * 8;
+  if (managed_bytes <= room) return "";
+  return text("the host can spare ", memory_text(static_cast<double>(room)), ", not ",
+              memory_text(static_cast<double>(managed_bytes)), "; try --leave-mib");
+}
+
 }  // namespace course

@@ -19,5 +19,6 @@ std::size_t free_device_bytes();
 // Each is "" when the thing is possible.
 std::string why_no_managed_memory(int device);
 std::string why_no_prefetch(int device);
+std::string why_no_oversubscription(int device, std::size_t managed_bytes);
 
 }  // namespace course
