@@ -305,7 +305,7 @@ ADVICE_THAT_FITS = [
     (10, 2, "old value by itself", "total, values[i]", "total, *total + values[i]"),
     (10, 2, "no index if it is a total", "(total,", "(total + i,"),
     (10, 2, "Invalid", "<<<blocks_for(n, 256), 256>>>", "<<<256, blocks_for(n, 256)>>>"),
-    (10, 4, "index 256 never", "blocks_for(n, block_size)", "blocks_for(n, 1024)"),
+    (10, 4, "stops short", "blocks_for(n, block_size)", "blocks_for(n, 2 * block_size)"),
     (10, 5, "and more never", "value += __shfl", "value = __shfl"),
     (11, 1, "equal ones count as", "atomicAdd(", "atomicInc("),
     (11, 3, "never", "count += own", "count = own"),
@@ -320,6 +320,7 @@ ADVICE_THAT_FITS = [
     (7, 4, "join flags with |", "cudaEventDisableTiming", "cudaEventDisableTiming & 1"),
     (1, 2, "still 0", "Attribute(sm_khz,", "Attribute(sm_khz = new int,"),
     (3, 5, "the one with the bug", "number<<<", "number_with_bug<<<"),
+    (7, 1, "not the start event", "Record(stop, stream)", "Record(stop)"),
     (7, 2, "there are 5", "launch(v, n, stream);", "repeats = 5;"),
 ]
 

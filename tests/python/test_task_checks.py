@@ -90,6 +90,20 @@ def test_attempt(cpu, attempt, tmp_path):
         assert said in " ".join(map(str, failures[0].values())), failures[0]
 
 
+def test_two_launches_of_a_striding_kernel_may_share_a_huge_array(cpu, tmp_path):
+    loop = "for (size_t k = offset; k < count; k += size_t{gridDim.x} * blockDim.x) "
+    add = "v.c[first + k] = v.a[first + k] + v.b[first + k];"
+    text = edited(
+        solution(8), 2, "const size_t i…v.b[i];", loop + add, "blocks_for(count, 256)", "132"
+    )
+    halves = (
+        "launch_add_range(v, 0, n / 2, nullptr); launch_add_range(v, n / 2, n - n / 2, nullptr);"
+    )
+    text = edited(text, 3, "launch_add_range(v, 0, n, nullptr);", halves)
+    done = checked(cpu, 8, text, tmp_path, "--checks-only")
+    assert done.returncode == 0, done.stdout
+
+
 def test_a_wrong_value_names_its_thread_and_the_command_that_follows_it(cpu, tmp_path):
     text = edited(solution(12), 1, "= sum;", "= row == 36 ? 2 * sum : sum;")
     result = json.loads(checked(cpu, 12, text, tmp_path, "--json", "--checks-only").stdout)

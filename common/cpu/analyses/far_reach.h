@@ -20,7 +20,12 @@ class FarReach : public Observer {
   bool watches_accesses() const override { return true; }
   void on_access(const WarpAccess& access) override;
 
-  bool is_done() const { return reached_.size() == arrays_ || falls_short_ || accesses_left_ == 0; }
+  // A later launch may go on where an earlier one ended.
+  void begin_launch();
+
+  bool is_done() const {
+    return reached_.size() == arrays_ || wraps_ || has_ended_early_ || accesses_left_ == 0;
+  }
 
   // Nothing if so few threads loop over the arrays that the answer would take too long.
   std::optional<bool> answer() const;
@@ -41,7 +46,7 @@ class FarReach : public Observer {
   std::map<const MemoryOperation*, Store> last_stores_;
   Store first_of_warp_ = {};  // since the last store of another
   Address last_address_ = 0;
-  bool falls_short_ = false;
+  bool wraps_ = false, has_ended_early_ = false;
   std::size_t accesses_left_ = 6000000;  // about a second
 };
 

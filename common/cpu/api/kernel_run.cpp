@@ -79,6 +79,7 @@ void probe_far_reach(const Operation& operation, GridRequest request, FarReach& 
   Runtime& r = runtime();
   BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
   IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
+  reach.begin_launch();
   for (const u64 block : FarReach::blocks_to_try(operation.blocks)) {
     if (reach.is_done() || r.kernel_fault != cudaSuccess) break;
     request.only_blocks = {block, block + 1};

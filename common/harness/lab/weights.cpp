@@ -49,7 +49,10 @@ std::string uneven_weights(std::size_t n, const std::function<double(std::size_t
                                 : rounded(weight) + " times");
     joint = "; ";
   }
-  return words;
+  const bool only_the_end_is_lost = by_weight.size() == 2 && by_weight.count(0) != 0 &&
+                                    by_weight.count(1) != 0 &&
+                                    by_weight[1].back() < by_weight[0].front();
+  return only_the_end_is_lost ? words + ", so the grid, a loop or a tree stops short" : words;
 }
 
 }  // namespace course

@@ -114,9 +114,14 @@ cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t stop)
     require_same_device(to.device, from.device, "start event");
     require_timed(from, "start");
     require_timed(to, "stop");
-    if (!queue.poll(to.recorded) || !queue.poll(from.recorded)) {
+    if (!queue.poll(to.recorded)) {
       fail_call(cudaErrorNotReady, "the GPU may not have reached these events yet",
                 "call cudaEventSynchronize on the stop event first");
+    }
+    if (!queue.poll(from.recorded)) {
+      fail_call(cudaErrorNotReady,
+                "the GPU has reached the stop event, but maybe not the start event",
+                "record start and then stop, and pass both calls the stream that the work is on");
     }
     queue.wait_for_event(operation.start_event);
     queue.wait_for_event(operation.event);
