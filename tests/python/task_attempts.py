@@ -306,7 +306,7 @@ ADVICE_THAT_FITS = [
     (10, 2, "no index if it is a total", "(total,", "(total + i,"),
     (10, 2, "Invalid", "<<<blocks_for(n, 256), 256>>>", "<<<256, blocks_for(n, 256)>>>"),
     (10, 4, "stops short", "blocks_for(n, block_size)", "blocks_for(n, 2 * block_size)"),
-    (10, 5, "and more never", "value += __shfl", "value = __shfl"),
+    (10, 5, "added at every step", "value += __shfl", "value = __shfl"),
     (11, 1, "equal ones count as", "atomicAdd(", "atomicInc("),
     (11, 3, "never", "count += own", "count = own"),
     (
