@@ -238,7 +238,7 @@ void check_wide_indices(Task& task) {
 
 // Pages that nothing touches cost no memory, so this leaves alone a function that fills its arrays.
 void expect_far_allocation(Task& task) {
-  task.on_other_device("a host with room for 12 GiB", "", [&] {
+  task.on_other_device("a host with room for 12 GiB", "concurrent_managed=1", [&] {
     const Buffer<float> untouched(Memory::managed, 1024);
     const auto is_filled = [&](const float* array) {
       return checksum(array, 64) != checksum(untouched.data(), 64);

@@ -53,7 +53,7 @@ VERSIONS = {
     ],
     4: [
         ("link_bound", ", 3 * array_mb / both", ""),
-        ("upload_bound", "std::max(copy_ms, kernel_ms)", "copy_ms + kernel_ms"),
+        ("compute_bound", "std::max(copy_ms, kernel_ms)", "copy_ms + kernel_ms"),
         (
             RIGHT,
             "const double array_mb…kernel_ms);",

@@ -166,6 +166,6 @@ def test_a_driver_judges_by_the_counts_and_may_run_a_kernel_on_garbage(cpu, tmp_
     failed = {c["id"]: c["message"] for c in result["checks"] if c["status"] != "pass"}
     assert [task["status"] for task in result["tasks"]] == ["pass", "fail"]
     assert failed == {
-        "far.coalesced": "64 sectors where 8 would do, most of them at driver.cu:5",
-        "far.banks": "32 shared-memory wavefronts where 1 would do, most of them at driver.cu:5",
+        "far.coalesced": "64 sectors where 8 would do, most of them at driver.cu:6",
+        "far.banks": "32 shared-memory wavefronts where 1 would do, most of them at driver.cu:6",
     }
