@@ -58,6 +58,11 @@ def test_a_bad_flag_is_named(cpu, flags, named, tmp_path):
     assert (done.returncode, done.stdout) == (2, "") and named in done.stderr
 
 
+def test_a_constant_set_by_name_is_found_before_the_first_cuda_call(cpu, tmp_path):
+    done = execute(tmp_path, "__constant__ float w[4];\nint main() { w[2] = 3; }")
+    assert done.returncode == 1 and ":2: error: the host writes w by name" in done.stderr
+
+
 def test_allow_lets_only_that_kind_pass(cpu, tmp_path):
     leak = "int main() { float* d; cudaMalloc(&d, 4); MORE; }"
     assert execute(tmp_path, leak, "-DMORE=").returncode == 1

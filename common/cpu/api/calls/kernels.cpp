@@ -31,6 +31,7 @@ void __cudaRegisterVar(void** module, char* stand_in, char* /*unused*/, const ch
                        int /*is_extern*/, std::size_t bytes) {
   const RuntimeLock lock;
   runtime().modules.name_variable(range_at(stand_in, bytes), module_of(module), name);
+  ++epoch;  // the start-up code has touched this page, and it may be cached as safe
 }
 
 void __cudaRegisterManagedVar(void** module, void** pointer, char* /*unused*/, const char* name) {
