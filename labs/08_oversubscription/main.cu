@@ -26,6 +26,6 @@ int main(int argc, char** argv) {
                {"pipelined", "keep the uploads going", check_pipelined, stretch, race_pipelined}};
   lab.tasks_that_meet_errors = {"wall"};
   lab.sections = {measure_wall, measure_oversubscription};
-  lab.time_and_model({measure_out_of_core});
+  lab.time_and_model({measure_out_of_core, measure_small_pieces});
   return run(lab, argc, argv);
 }

@@ -127,7 +127,9 @@ def add_student_commands(commands: Commands) -> None:
     add_program_flags(profile, "FILE.cu|LAB")
     profile.add_argument("--json", action="store_true", help="print the counts as JSON")
     profile.add_argument("--out", type=Path, metavar="FILE", help="write them as HTML too")
-    profile.add_argument("--ptx", type=int, metavar="LINE", help="show the PTX of this line")
+    profile.add_argument(
+        "--ptx", type=int, action="append", metavar="LINE", help="show the PTX of this line"
+    )
     profile.add_argument("--solution", action="store_true", help="profile the lab's solution")
     profile.add_argument(
         "--model", metavar="CARD", help="for the times: h100 (the default), h200 or a card file"

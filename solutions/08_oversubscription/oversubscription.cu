@@ -138,8 +138,8 @@ void add_mapped(Arrays host, size_t n) {
 // A part of the workspace, with room for one piece.
 struct Slot {
   Arrays arrays;
-  cudaEvent_t uploaded;  // a and b have arrived
-  cudaEvent_t added;     // a and b may be overwritten
+  cudaEvent_t uploaded;    // a and b have arrived
+  cudaEvent_t downloaded;  // the slot is free for the next piece
 };
 
 // In task 4 a stream's next upload waits behind its own download. Here one stream only uploads and
@@ -149,15 +149,15 @@ void queue_piece(Arrays host, size_t count, const Slot& slot, cudaStream_t uploa
   const Arrays device = slot.arrays;
   const size_t bytes = count * sizeof(float);
 
-  CUDA_CHECK(cudaStreamWaitEvent(uploads, slot.added));  // no wait the first time round
+  CUDA_CHECK(cudaStreamWaitEvent(uploads, slot.downloaded));  // no wait the first time round
   CUDA_CHECK(cudaMemcpyAsync(device.a, host.a, bytes, cudaMemcpyHostToDevice, uploads));
   CUDA_CHECK(cudaMemcpyAsync(device.b, host.b, bytes, cudaMemcpyHostToDevice, uploads));
   CUDA_CHECK(cudaEventRecord(slot.uploaded, uploads));
 
   CUDA_CHECK(cudaStreamWaitEvent(work, slot.uploaded));
   launch_add_range(device, 0, count, work);
-  CUDA_CHECK(cudaEventRecord(slot.added, work));
   CUDA_CHECK(cudaMemcpyAsync(host.c, device.c, bytes, cudaMemcpyDeviceToHost, work));
+  CUDA_CHECK(cudaEventRecord(slot.downloaded, work));
 }
 
 // Nothing overlaps the last piece's download, so near the end each piece is half of what is left.
@@ -167,13 +167,15 @@ size_t next_piece_n(size_t left, size_t slot_n) {
 }
 
 void add_pipelined(Arrays host, size_t n, float* workspace, size_t workspace_n) {
-  const size_t slot_n = workspace_n / 6;  // two slots of three arrays
+  // Each sum can overwrite its own element of a, so a slot needs two arrays and not three. The
+  // pieces are then larger, and there are fewer pauses between them.
+  const size_t slot_n = workspace_n / 4;
   Slot slots[2];
   for (size_t i = 0; i < 2; ++i) {
-    float* start = workspace + i * 3 * slot_n;
-    slots[i].arrays = {start, start + slot_n, start + 2 * slot_n};
+    float* a = workspace + i * 2 * slot_n;
+    slots[i].arrays = {a, a + slot_n, a};
     CUDA_CHECK(cudaEventCreateWithFlags(&slots[i].uploaded, cudaEventDisableTiming));
-    CUDA_CHECK(cudaEventCreateWithFlags(&slots[i].added, cudaEventDisableTiming));
+    CUDA_CHECK(cudaEventCreateWithFlags(&slots[i].downloaded, cudaEventDisableTiming));
   }
   cudaStream_t uploads, work;
   CUDA_CHECK(cudaStreamCreate(&uploads));
@@ -189,7 +191,7 @@ void add_pipelined(Arrays host, size_t n, float* workspace, size_t workspace_n) 
   // These return at once, and take effect when the queued work is done.
   for (const Slot& slot : slots) {
     CUDA_CHECK(cudaEventDestroy(slot.uploaded));
-    CUDA_CHECK(cudaEventDestroy(slot.added));
+    CUDA_CHECK(cudaEventDestroy(slot.downloaded));
   }
   CUDA_CHECK(cudaStreamDestroy(uploads));
   CUDA_CHECK(cudaStreamDestroy(work));

@@ -66,7 +66,7 @@ VERSIONS = {
         (RIGHT, "Arrays mapped…nullptr);", "launch_add_range(host, 0, n, nullptr);"),
     ],
     6: [
-        ("runs", "CUDA_CHECK(cudaStreamWaitEvent(uploads, slot.added));", ""),
+        ("runs", "CUDA_CHECK(cudaStreamWaitEvent(uploads, slot.downloaded));", ""),
         ("waits", "CUDA_CHECK(cudaDeviceSynchronize());", ""),
         (RIGHT, "next_piece_n(n - first, slot_n)", "std::min(slot_n / 2, n - first)"),
     ],

@@ -203,8 +203,8 @@ def test_resources_and_the_ptx_of_a_line(cpu, tmp_path):
     for shown in (page, " ".join(profile_text(profile).split())):
         assert "st.volatile.shared" in shown and "Occupancy is 31.2%" in shown
     assert "<i>" not in page
-    assert "mul.f32" in lab("profile", "a.cu", "--ptx", "1", cwd=tmp_path).stdout
-    assert "Line 2 has no PTX" in lab("profile", "a.cu", "--ptx", "2", cwd=tmp_path).stderr
+    done = lab("profile", "a.cu", "--ptx", "1", "--ptx", "2", cwd=tmp_path)
+    assert "mul.f32" in done.stdout and "Line 2 has no PTX" in done.stderr
 
 
 def test_a_profile_without_the_newer_members_is_still_shown(profiled):

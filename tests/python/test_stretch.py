@@ -32,7 +32,7 @@ def test_the_given_version_earns_nothing_and_a_smaller_gain_earns_a_part(cpu, tm
     versions = {("lazy", number): code for number, code in GIVEN_VERSION_AGAIN.items()}
     versions["partly", 6] = (
         "void run_tuned(Arrays host, Arrays device, size_t n, int rounds) { cudaStream_t two[2];"
-        " create_streams(two); run_overlapped(host, device, n, rounds, 2, two);"
+        " create_streams(two); run_overlapped(host, device, n, rounds, 8, two);"
         " destroy_streams(two); }"
     )
     versions["skips", 7] = GIVEN_VERSION_AGAIN[7].replace("(v, n, s)", "(v, n % 1000000, s)")

@@ -61,7 +61,7 @@ def test_a_student_works_through_a_lab(handout, tmp_path):
     stretch = student("hint").stdout
     assert "task 5" in stretch and "Recorded on the H100" in stretch
     assert "  2. " in student("hint", "6", "5").stdout
-    assert "Lab 6, task 2" in student("hint", "6", "2").stdout
+    assert "Lab 6, task 2: create and destroy two streams" in student("hint", "6", "2").stdout
     assert student("diff", "06").returncode == 0
     assert "Timelines on a modelled H100" in student("run").stdout
     assert "restore the starter" in lab("handout", tmp_path / "again", root=handout).stderr

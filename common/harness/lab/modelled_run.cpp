@@ -84,8 +84,10 @@ void run_modelled(Worker& worker, std::size_t full_size, Section section, bool i
   take_figures(full, result);
   result.timelines.insert(result.timelines.end(), full.timelines.begin(), full.timelines.end());
   result.races.insert(result.races.end(), full.races.begin(), full.races.end());
-  for (const std::string& meaning : full.meanings)
-    result.meanings.push_back("On a modelled " + result.modelled_card + ": " + meaning);
+  if (full.meanings.empty()) return;
+  std::string& paragraph =
+      result.meanings.emplace_back("On a modelled " + result.modelled_card + ":");
+  for (const std::string& meaning : full.meanings) paragraph += " " + meaning;
 }
 
 }  // namespace course

@@ -9,6 +9,11 @@
 namespace {
 using namespace course;
 
+std::string passing_through(size_t n, const Buffer<float>& workspace) {
+  return text(memory_text(static_cast<double>(n * bytes_an_element)), " of pinned data through ",
+              memory_text(static_cast<double>(workspace.bytes())), " of device memory");
+}
+
 void measure_out_of_core(Bench& bench) {
   const size_t n = bench.size();
   const AddProblem problem(Memory::pinned, n, bench.seed());
@@ -17,9 +22,7 @@ void measure_out_of_core(Bench& bench) {
   const auto time = [&](Row row, const std::function<void()>& run) {
     return row.verify(problem.verifier()).time([&] { return wall_ms(run); });
   };
-  bench.heading(text(memory_text(static_cast<double>(n * bytes_an_element)),
-                     " of pinned data through ",
-                     memory_text(static_cast<double>(workspace.bytes())), " of device memory"));
+  bench.heading(passing_through(n, workspace));
   const Figure floor = bench.row("floor", "uploading a and b alone: the floor", "ms").time([&] {
     return wall_ms([&] { upload_inputs_through(host, n, workspace); });
   });
@@ -45,6 +48,22 @@ void measure_out_of_core(Bench& bench) {
                      "limited by the link."));
   if (*share > 100 && mapped == best)
     bench.explain("It passes the floor because a kernel reads faster than copies do on this host.");
+}
+
+// The shorter a piece, the more the pause after it counts.
+void measure_small_pieces(Bench& bench) {
+  const size_t n = std::max<size_t>(bench.size() / 8, 1);
+  const AddProblem problem(Memory::pinned, n, bench.seed());
+  const Buffer<float> workspace(Memory::device, std::max<size_t>(3 * n / 128, 1024));
+  const auto time = [&](Row row, decltype(add_pipelined) add) {
+    return row.at_size(n).verify(problem.verifier()).time([&] {
+      return wall_ms([&] { add(problem.arrays(), n, workspace.data(), workspace.size()); });
+    });
+  };
+  bench.heading(passing_through(n, workspace));
+  time(bench.row("small_pieces", "piece by piece", "ms"), add_piece_by_piece);
+  time(bench.row("small_streamed", "streamed on 2 streams", "ms").needs("streamed"), add_streamed);
+  time(bench.row("small_pipelined", "pipelined", "ms").needs("pipelined"), add_pipelined);
 }
 
 void race_pipelined(Bench& bench) {

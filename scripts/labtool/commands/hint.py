@@ -14,7 +14,7 @@ from ..build import Build, build_root
 from ..build.running import result_of
 from ..formats.results import open_tasks
 from ..formats.source_text import task_regions
-from ..formats.stretch import recorded_gain
+from ..formats.stretch import recorded_gain, recorded_result
 from .choice import chosen_labs, source_text
 
 
@@ -46,7 +46,7 @@ def first_open_task(build: Build, labs: list[Lab]) -> tuple[Lab, Json] | None:
     return stretch[0] if stretch else None
 
 
-def print_hints(lab: Lab, number: int, level: int | None, title: str = "") -> None:
+def print_hints(lab: Lab, number: int, level: int | None, title: str) -> None:
     hints = hints_for(lab, number)
     memory = build_root() / "hints.json"
     asked = read_json_or_empty(memory)
@@ -75,7 +75,11 @@ def main(arguments: Namespace) -> int:
         if arguments.task not in numbers:
             choice = f"; choose from {', '.join(map(str, numbers))}" if numbers else ""
             raise LabError(f"{lab.name} has no task {arguments.task}{choice}")
-        print_hints(lab, arguments.task, arguments.level)
+        titles = {
+            task["number"]: task["title"]
+            for task in recorded_result(lab, len(numbers)).get("tasks", [])
+        }
+        print_hints(lab, arguments.task, arguments.level, titles.get(arguments.task, ""))
     elif found := first_open_task(Build(arguments.backend), labs):
         lab, task = found
         print_hints(lab, task["number"], arguments.level, task["title"])

@@ -105,23 +105,23 @@ def lab_named_by(files: list[Path]) -> str | None:
     return next((lab.name for lab in labs), None)
 
 
-def keep_ptx_of(wanted: int, profile: Json) -> None:
+def keep_ptx_of(wanted: list[int], profile: Json) -> None:
     """Drops the PTX of all other lines."""
     numbers = {line["line"] for kernel in profile["kernels"] for line in kernel["ptx"]}
     for kernel in profile["kernels"]:
-        kernel["ptx"] = [line for line in kernel["ptx"] if line["line"] == wanted]
-    if numbers and wanted not in numbers:
-        nearest = min(sorted(numbers), key=lambda number: abs(number - wanted))
+        kernel["ptx"] = [line for line in kernel["ptx"] if line["line"] in wanted]
+    for missing in sorted(set(wanted) - numbers) if numbers else []:
+        nearest = min((abs(number - missing), number) for number in numbers)[1]
         profile["notices"].append(
-            f"Line {wanted} has no PTX in the kernels that were profiled. It is not part of their "
+            f"Line {missing} has no PTX in the kernels that were profiled. It is not part of their "
             "code, or the compiler removed it or merged it with another line. The nearest line "
             f"with PTX is {nearest}."
         )
 
 
 def main(arguments: Namespace) -> int:
-    if arguments.ptx is not None and arguments.ptx < 1:
-        raise LabError(f"--ptx takes the number of a line, from 1 up, and not {arguments.ptx}")
+    if arguments.ptx is not None and min(arguments.ptx) < 1:
+        raise LabError(f"--ptx takes the number of a line, from 1 up, and not {min(arguments.ptx)}")
     if arguments.out:
         require_replaceable(arguments.out)
     lab = lab_named_by(arguments.files)
