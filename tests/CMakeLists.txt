@@ -17,7 +17,8 @@ if(labs_backend STREQUAL "cpu")
   gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
   add_executable(ordering_property)
-  labs_cuda_sources(ordering_property property/random_streams.cu property/random_graphs.cu property/random_kernels.cu)
+  labs_cuda_sources(ordering_property property/random_streams.cu property/random_graphs.cu property/random_kernels.cu
+                    property/random_grids.cu)
   target_link_libraries(ordering_property PUBLIC GTest::gtest_main)
   gtest_discover_tests(ordering_property DISCOVERY_MODE PRE_TEST)
 endif()

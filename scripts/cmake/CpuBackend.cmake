@@ -39,7 +39,7 @@ cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp)
 # Lanes are vectorised, and a float is rounded only where and how the instruction says.
 target_compile_options(cudacpu_engine PRIVATE -O3 -ffp-contract=off
                        -fno-math-errno -fno-trapping-math -fno-strict-aliasing $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
-cudacpu_library(cudacpu_analyses OBJECT analyses/*.cpp)
+cudacpu_library(cudacpu_analyses OBJECT analyses/*.cpp api/screening/*.cpp)
 target_compile_options(cudacpu_analyses PRIVATE -O2)
 cudacpu_library(labs_runtime STATIC core/*.cpp api/*.cpp api/calls/*.cpp api/host/*.cpp)
 target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_engine> $<TARGET_OBJECTS:cudacpu_ptx>

@@ -48,6 +48,9 @@ __global__ void follow(const Step* steps, int count, int* global, int* flags, in
   for (int i = threadIdx.x; i < cells; i += block_size) shared[i] = 0;
   __syncthreads();
   int sum = 0;
+  // Long enough for a second worker to take the other block.
+#pragma unroll 1
+  for (int i = 0; !signals && i < 200 * count; ++i) sum = sum * 3 + 1;
   for (int i = 0; i < count; ++i) {
     const Step step = steps[i];
     if (step.action == sync_block) {
@@ -211,8 +214,10 @@ TEST(RandomKernels, RaceExactlyWhenTheOracleSays) {
     std::mt19937 random(seed);
     const bool signals = seed % 2 == 1;
     const bool racy = seed % 4 >= 2;
-    const std::vector<cudacpu::Finding> findings =
-        findings_in(random_kernel(random, signals, racy), signals);
+    std::vector<cudacpu::Finding> findings;
+    cudacpu::with_settings("cores=" + std::to_string(seed % 3), [&] {
+      findings = findings_in(random_kernel(random, signals, racy), signals);
+    });
     EXPECT_EQ(!findings.empty(), racy) << "seed " << seed;
     for (const cudacpu::Finding& finding : findings)
       EXPECT_EQ(finding.kind, "race") << finding.what;

@@ -1,20 +1,8 @@
 #include "cpu/analyses/access_history.h"
 
+#include "cpu/core/touched_bytes.h"
+
 namespace cudacpu {
-namespace {
-
-inline void append_bytes(std::vector<Range>& ranges, Address start, std::uint64_t bits) {
-  while (bits != 0) {
-    const int first = __builtin_ctzll(bits);
-    const std::uint64_t rest = ~(bits >> first);
-    const int end = rest == 0 ? 64 : first + __builtin_ctzll(rest);
-    if (ranges.empty() || ranges.back().end != start + first) ranges.push_back({start + first, 0});
-    ranges.back().end = start + end;
-    bits &= ~bits_between(first, end);
-  }
-}
-
-}  // namespace
 
 GlobalHistory::OfBuffer& GlobalHistory::find(const Buffer& buffer) {
   return buffers_.try_emplace(buffer.bytes.begin, *this, buffer.bytes.size()).first->second;
@@ -30,6 +18,15 @@ void GlobalHistory::mark(const Buffer& buffer, Range range, Access kind) {
   for_each_64(
       {range.begin - start, std::min(range.end, buffer.bytes.end) - start},
       [&](Address number, std::uint64_t bits) { of(buffer)[number].touched[kind] |= bits; });
+}
+
+bool GlobalHistory::has_written(const Buffer& buffer, Range range) {
+  const Address start = start_of(buffer);
+  std::uint64_t missing = 0;
+  for_each_64({range.begin - start, range.end - start}, [&](Address number, std::uint64_t bits) {
+    missing |= bits & ~of(buffer)[number].touched[writing];
+  });
+  return missing == 0;
 }
 
 Footprint GlobalHistory::take_footprint() {

@@ -76,6 +76,8 @@ class VisitPool {
     unused_ = number;
   }
 
+  std::size_t size() const { return count_; }
+
   void clear() {
     count_ = 1;
     unused_ = 0;
@@ -123,6 +125,13 @@ class GlobalHistory {
 
   // For host code, which has no visits.
   void mark(const Buffer& buffer, Range range, Access kind);
+
+  bool has_written(const Buffer& buffer, Range range);
+
+  // It has outgrown the processor's cache, and its pages are full enough to pay for a look at each.
+  bool is_worth_emptying() const {
+    return visits.size() > std::max<std::size_t>(8192, pages_in_use_ * granules_a_page / 2);
+  }
 
   // Returns all that was touched, and forgets it.
   Footprint take_footprint();

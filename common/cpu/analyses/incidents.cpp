@@ -4,12 +4,12 @@ namespace cudacpu {
 
 void IncidentReporter::on_incident(const Incident& incident) {
   const Thread& thread = incident.thread;
-  // A library may divide by zero and drop the result, since a GPU does not mind.
-  if (incident.type == Incident::division_by_zero && thread.line == nullptr) return;
+  if (is_harmless(incident)) return;
   const UnplacedFinding explanation = explain(incident);
   if (explanation.kind == Kind::limit || explanation.kind == Kind::unsupported) {
-    log_.report_and_exit(
-        incident.type == Incident::too_large ? thread.launch->site : thread.place(), explanation);
+    const bool is_of_the_launch =
+        incident.type == Incident::too_large || incident.type == Incident::too_long;
+    log_.report_and_exit(is_of_the_launch ? thread.launch->site : thread.place(), explanation);
   }
   log_.report(thread.place(), explanation);
 }
@@ -56,6 +56,10 @@ UnplacedFinding IncidentReporter::explain(const Incident& incident) const {
               "kernel " + launch.name + " cannot finish in " + limit + ": " + incident.detail,
               "check the block count and use a smaller size here than on a GPU, or allow longer "
               "with LABS_CPU_DEVICE=kernel_seconds=N"};
+    case Incident::too_long:
+      return {Kind::limit, "kernel " + launch.name + " " + incident.detail,
+              "check the block count and use a smaller size here than on a GPU, or allow longer "
+              "with LABS_CPU_DEVICE=long_kernel_seconds=N"};
     case Incident::unsupported: break;
   }
   return explain_unsupported(incident.detail);

@@ -59,17 +59,6 @@ bool may_come_from_cache(const WarpAccess& access) {
          !access.operation->skips_cache;
 }
 
-// nvcc loads a whole vector to get some of its elements.
-std::uint64_t wanted_bytes(const WarpAccess& access) {
-  const MemoryOperation& operation = *access.operation;
-  std::uint64_t wanted = ~std::uint64_t{0};
-  for_each_lane(operation.unused_elements, [&](int element) {
-    for (std::size_t at = element * operation.element_bytes; at < 64; at += access.bytes)
-      wanted &= ~bits_between(at, at + operation.element_bytes);
-  });
-  return wanted;
-}
-
 }  // namespace
 
 void RaceCheck::BlockHistory::forget_shared_memory() {

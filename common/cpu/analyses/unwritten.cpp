@@ -3,6 +3,7 @@
 #include "cpu/core/arrays.h"
 #include "cpu/core/fresh_host_memory.h"
 #include "cpu/core/source.h"
+#include "cpu/include/cudacpu/control.h"
 #include "cpu/include/cudacpu/marks.h"
 
 namespace cudacpu {
@@ -12,6 +13,7 @@ void UnwrittenCheck::on_block_start(const Thread& first, std::size_t shared_byte
   SharedMemory& shared = blocks_[first.seat];
   shared.written.reset(shared_bytes);
   if (!shared.garbage.empty()) shared.garbage.clear();
+  if (!findings_.empty()) loads_left_ = 0;
 }
 
 inline UnwrittenCheck::Target UnwrittenCheck::target_of(const WarpAccess& access, const Run& run) {
@@ -24,6 +26,7 @@ inline UnwrittenCheck::Target UnwrittenCheck::target_of(const WarpAccess& access
 }
 
 void UnwrittenCheck::on_access(const WarpAccess& access) {
+  if (access.kind == reading && !follows_garbage()) return;
   if (access.kind != reading && access.cargo->lanes != 0) return watch_closely(access);
   for (const Run& run : access) {
     const Target target = target_of(access, run);
@@ -44,6 +47,7 @@ void UnwrittenCheck::on_access(const WarpAccess& access) {
   Cargo& cargo = *access.cargo;
   Cargo stored = cargo;
   if (access.kind == atomic_update) cargo.lanes = 0;
+  if (access.kind != writing && !findings_.empty() && follows_garbage()) --loads_left_;
   for (const Run& run : access) {
     const Target target = target_of(access, run);
     if (run.buffer != nullptr && access.kind != writing)
@@ -57,7 +61,7 @@ void UnwrittenCheck::on_access(const WarpAccess& access) {
       }
       // A lab may warm up or time a kernel on garbage. Its driver reads the results that matter.
       const bool can_wait =
-          target.shared != nullptr || (log_.is_holding() && target.written != nullptr &&
+          target.shared != nullptr || (is_a_lab() && target.written != nullptr &&
                                        stored.sources[lane].kind != GarbageSource::variable);
       if (has_lane(stored.lanes, lane) && stored.sources[lane].computed && !can_wait) {
         on_garbage_use({access.first_of_warp.lane(lane), GarbageUse::result, stored.sources[lane]});
@@ -76,6 +80,7 @@ void UnwrittenCheck::load_garbage(const WarpAccess& access, const Target& target
   const Thread thread = access.first_of_warp.lane(lane);
   // A library's own kernels read past their data, and a bulk copy is too long to follow.
   if (target.written == nullptr || thread.line == nullptr || access.bytes > 16) return;
+  if (!follows_garbage()) return;
   const Address offset = access.address(lane) + target.shift;
   unsigned missing = 0;
   for (std::size_t byte = 0; byte < access.bytes; ++byte)

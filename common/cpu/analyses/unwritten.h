@@ -20,6 +20,11 @@ class UnwrittenCheck : public Observer {
   void on_stray_access(const StrayAccess& access) override;
   void on_kernel_end() override;
 
+  const ByteSet& written_in_shared_memory(unsigned seat) const { return blocks_[seat].written; }
+
+  // Following garbage is slow, so it ends soon after a kernel's first finding.
+  bool follows_garbage() const { return loads_left_ > 0; }
+
  private:
   struct SharedMemory {
     ByteSet written;
@@ -49,6 +54,7 @@ class UnwrittenCheck : public Observer {
   // One for each array. They wait for the kernel's end, since a race may turn out to be the cause.
   std::map<Address, std::pair<Place, UnplacedFinding>> findings_;
   std::optional<Address> in_address_;
+  int loads_left_ = 256;  // they are counted from the first finding on
   bool has_named_a_variable_ = false;
 };
 

@@ -31,7 +31,7 @@ void adopt(const Settings& settings) {
   Runtime& r = runtime();
   r.settings = settings;
   r.chip.sms = settings.sms;
-  r.chip.kernel_seconds = settings.kernel_seconds;
+  r.chip.patience = settings.patience();
 }
 
 void note_awaited_callbacks(course::Trace& trace) {
@@ -77,6 +77,7 @@ std::vector<Finding> take_findings() {
   runtime().errors.report_unread();
   runtime().scrutiny.stores.clear();
   runtime().scrutiny.launches = 0;
+  runtime().doubted_kernels.clear();
   return runtime().findings.take_held();
 }
 
@@ -160,7 +161,7 @@ std::string start_without_data() {
   r.findings.ignore();
   r.settings.memory_mib = static_cast<int>(r.timing->card.properties.memory_bytes / (1 << 20));
   r.settings.pin_limit_mib = r.settings.memory_mib;
-  r.chip.kernel_seconds = most_seconds_without_data;
+  r.chip.patience = {most_seconds_without_data};
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);  // or each sampled block would cost 2 MiB
   return r.timing->card.name;
 }

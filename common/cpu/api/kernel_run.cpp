@@ -12,6 +12,8 @@
 #include "cpu/analyses/read_only.h"
 #include "cpu/analyses/unwritten.h"
 #include "cpu/analyses/vector_arguments.h"
+#include "cpu/api/screening/screened_run.h"
+#include "cudacpu/control.h"
 
 // The linker's marks around the host's global and static variables.
 extern "C" char __data_start[], _end[];
@@ -76,10 +78,10 @@ void model_kernel_without_data(const Operation& operation, const GridRequest& re
   if (r.kernel_fault == cudaSuccess) {
     // Counting must not cost a kernel the figure that it gets without.
     Chip& chip = r.chip;
-    const double usual_seconds = chip.kernel_seconds;
-    if (counts) chip.kernel_seconds *= most_slowdown_by_counting;
+    const double usual_seconds = chip.patience.seconds;
+    if (counts) chip.patience.seconds *= most_slowdown_by_counting;
     r.kernel_fault = error_of(run_sample(chip, request, *meter, counts ? &counter : nullptr));
-    chip.kernel_seconds = usual_seconds;
+    chip.patience.seconds = usual_seconds;
   }
   const course::ModelledTime time = r.timing->note_kernel(*meter, kernel);
   if (r.profile.is_written() && r.kernel_fault == cudaSuccess)
@@ -126,6 +128,71 @@ std::optional<ThreadStory> story_of(const Launch& launch) {
   return std::nullopt;
 }
 
+// Whether nothing needs to see every access in order.
+bool can_be_screened(const GridRequest& request) {
+  Runtime& r = runtime();
+  const KernelFacts& facts = *request.launch.facts;
+  return r.settings.cores > 0 && !is_a_lab() && !r.scrutiny.followed && !facts.signals &&
+         !facts.copies_asynchronously && r.doubted_kernels.count(request.kernel) == 0 &&
+         !VectorArgumentCheck(r.findings, request.launch).watches_accesses();
+}
+
+// On one core, with the checks that explain. `watchers` count or trace besides.
+CheckedRun run_in_order(const GridRequest& request, const std::vector<Observer*>& watchers) {
+  Runtime& r = runtime();
+  const Launch& launch = request.launch;
+  RaceCheck races(r.findings, launch, r.history);
+  UnwrittenCheck unwritten(r.findings, r.buffers, launch);
+  BarrierCheck barriers(r.findings);
+  BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
+  IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
+  VectorArgumentCheck vectors(r.findings, launch);
+  // Causes come before what they lead to.
+  std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
+  AsyncCopyCheck copies(r.findings);
+  if (launch.facts->copies_asynchronously) observers.insert(observers.begin(), &copies);
+  ReadOnlyCheck read_only(r.findings, r.history);
+  if (launch.facts->loads_read_only) observers.push_back(&read_only);
+  observers.insert(observers.end(), watchers.begin(), watchers.end());
+  if (is_a_lab()) {
+    r.scrutiny.stores.begin(launch, r.scrutiny.launches);
+    observers.push_back(&r.scrutiny.stores);
+  }
+  std::optional<ThreadStory> story = story_of(launch);
+  if (story) observers.insert(observers.begin(), &*story);
+  GridOutcome outcome = run_grid(r.chip, request, observers);
+  return {std::move(outcome), r.history.take_footprint()};
+}
+
+CheckedRun run_checked(const GridRequest& request, const std::vector<Observer*>& watchers) {
+  Runtime& r = runtime();
+  if (watchers.empty() && can_be_screened(request)) {
+    IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
+    if (auto run = run_screened(r.chip, request, r.findings, incidents, r.settings.cores))
+      return std::move(*run);
+    r.doubted_kernels.insert(request.kernel);
+  }
+  return run_in_order(request, watchers);
+}
+
+CheckedRun run_and_count(const GridRequest& request, const LoadedKernel& kernel,
+                         course::KernelEffects& effects) {
+  Runtime& r = runtime();
+  std::vector<Observer*> watchers;
+  Counter counter;
+  if (r.profile.is_wanted()) watchers.push_back(&counter);
+  AuthorLog authors(effects);
+  if (r.scrutiny.is_close) watchers.push_back(&authors);
+  std::unique_ptr<LoadMeter> meter;
+  if (r.timing != nullptr)
+    watchers.push_back((meter = r.timing->meter_for(request.launch, kernel)).get());
+  CheckedRun run = run_checked(request, watchers);
+  course::ModelledTime time;
+  if (meter != nullptr) time = r.timing->note_kernel(*meter, kernel);
+  if (r.profile.is_wanted()) r.profile.add(request, kernel, counter, time);
+  return run;
+}
+
 }  // namespace
 
 void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& kernel) {
@@ -137,41 +204,14 @@ void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& k
   request.launch.pointers = pointer_arguments(request, kernel);
   request.launch.members = pointer_members(request, kernel);
   request.most_printed_bytes = std::max(usual_printed_bytes, r.limits[cudaLimitPrintfFifoSize]);
-  RaceCheck races(r.findings, launch, r.history);
-  UnwrittenCheck unwritten(r.findings, r.buffers, launch);
-  BarrierCheck barriers(r.findings);
-  BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
-  IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
-  VectorArgumentCheck vectors(r.findings, launch);
-  Counter counter;
-  // Causes come before what they lead to.
-  std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
-  AsyncCopyCheck copies(r.findings);
-  if (launch.facts->copies_asynchronously) observers.insert(observers.begin(), &copies);
-  ReadOnlyCheck read_only(r.findings, r.history);
-  if (launch.facts->loads_read_only) observers.push_back(&read_only);
-  if (r.profile.is_wanted()) observers.push_back(&counter);
   const auto effects = std::make_shared<course::KernelEffects>();
-  AuthorLog authors(*effects);
-  if (r.scrutiny.is_close) observers.push_back(&authors);
   if (launch.facts->definition != nullptr) ++r.scrutiny.launches;
-  if (r.findings.is_holding()) {
-    r.scrutiny.stores.begin(launch, r.scrutiny.launches);
-    observers.push_back(&r.scrutiny.stores);
-  }
-  std::optional<ThreadStory> story = story_of(launch);
-  if (story) observers.insert(observers.begin(), &*story);
-  std::unique_ptr<LoadMeter> meter;
-  if (r.timing != nullptr) observers.push_back((meter = r.timing->meter_for(launch, kernel)).get());
-  GridOutcome outcome;
+  CheckedRun run;
   if (r.kernel_fault == cudaSuccess) {
-    outcome = run_grid(r.chip, request, observers);
-    r.kernel_fault = error_of(outcome);
-    course::ModelledTime time;
-    if (meter != nullptr) time = r.timing->note_kernel(*meter, kernel);
-    if (r.profile.is_wanted()) r.profile.add(request, kernel, counter, time);
+    run = run_and_count(request, kernel, *effects);
+    r.kernel_fault = error_of(run.outcome);
   }
-  Footprint footprint = r.history.take_footprint();
+  auto& [outcome, footprint] = run;
   if (r.settings.devices > 1 && r.kernel_fault == cudaSuccess)
     r.kernel_fault = r.device_variables.check(operation, footprint);
   if (r.trace != nullptr) add_footprint(footprint, *effects);

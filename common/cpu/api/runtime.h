@@ -56,8 +56,7 @@ struct Runtime {
   std::map<Handle, Graph> graphs;
   std::map<Handle, ExecutableGraph> executables;
   Modules modules{findings, buffers};
-  Chip chip{buffers, static_cast<unsigned>(settings.sms),
-            static_cast<double>(settings.kernel_seconds)};
+  Chip chip{buffers, static_cast<unsigned>(settings.sms), settings.patience()};
   cudaError_t kernel_fault = cudaSuccess;  // once it is set, no kernel runs
   Address grid_barrier = 0;
   std::set<std::pair<int, int>> peers;
@@ -69,7 +68,8 @@ struct Runtime {
   course::Trace* trace = nullptr;
   std::unique_ptr<Timing> timing;
   Scrutiny scrutiny;
-  GlobalHistory history;  // of the kernel that is running
+  std::set<const Kernel*> doubted_kernels;  // screening them again would be time lost
+  GlobalHistory history;                    // of the kernel that is running
 };
 
 // Never destroyed: a program's static destructors may still call CUDA.

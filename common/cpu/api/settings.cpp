@@ -1,5 +1,6 @@
 #include "cpu/api/settings.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 
 #include "base/stop.h"
 #include "cpu/api/errors.h"
+#include "cudacpu/control.h"
 
 namespace cudacpu {
 namespace {
@@ -18,7 +20,38 @@ void fail_if_asked(int error) {
             "unset that variable");
 }
 
+// Each takes memory of its own, and few kernels would keep more of them busy.
+constexpr int most_cores = 16;
+
+int usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return most_cores;
+  return std::min(CPU_COUNT(&allowed), most_cores);
+}
+
+// An H100's, or three quarters of the host's.
+int usable_memory_mib() {
+  constexpr long of_an_h100 = 81079;
+  const long of_the_host = sysconf(_SC_PHYS_PAGES) / 1024 * sysconf(_SC_PAGESIZE) / 1024;
+  return static_cast<int>(std::min(of_an_h100, of_the_host / 4 * 3));
+}
+
 }  // namespace
+
+__attribute__((weak)) bool is_a_lab() { return false; }
+
+Settings::Settings() {
+  // A lab's verdict and its advice must be the same on every machine.
+  if (!is_a_lab()) {
+    cores = usable_cores();
+    memory_mib = std::max(memory_mib, usable_memory_mib());
+  }
+  read_environment();
+}
+
+Patience Settings::patience() const {
+  return {1.0 * kernel_seconds, is_a_lab() ? 0.0 : std::max(long_kernel_seconds, kernel_seconds)};
+}
 
 void Settings::imitate(const course::model::Properties& card) {
   const auto whole = [](double value) { return static_cast<int>(std::min(value, 1e9)); };
@@ -66,6 +99,8 @@ void Settings::change(const std::string& items) {
                                                {"memory_khz", &memory_khz},
                                                {"start_error", &start_error},
                                                {"launch_error", &launch_error},
+                                               {"cores", &cores},
+                                               {"long_kernel_seconds", &long_kernel_seconds},
                                                {"kernel_seconds", &kernel_seconds}};
   std::istringstream list(items);
   for (std::string item; std::getline(list, item, ',');) {
@@ -82,6 +117,7 @@ void Settings::change(const std::string& items) {
     *found->second = std::stoi(number);
   }
   sms = std::max(sms, 1);
+  cores = std::min(cores, 256);
 }
 
 int Settings::device_count() const {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <string>
 
+#include "cpu/engine/time_limit.h"
 #include "model/card.h"
 
 namespace cudacpu {
@@ -18,7 +19,7 @@ struct SmRoom {
 };
 
 struct Settings {
-  Settings() { read_environment(); }
+  Settings();
 
   // LABS_CPU_DEVICE still has the last word.
   void imitate(const course::model::Properties& card);
@@ -47,6 +48,8 @@ struct Settings {
   int start_error = 0;
   int launch_error = 0;
   int kernel_seconds = 20;
+  int long_kernel_seconds = 600;
+  int cores = 0;  // for a kernel; with 0 it is not even screened
   int l2_bytes = 1 << 20;
   int sm_khz = 1000000;
   int memory_khz = 1000000;
@@ -54,6 +57,8 @@ struct Settings {
 
   std::size_t memory_bytes() const { return static_cast<std::size_t>(memory_mib) << 20; }
   std::size_t pin_limit_bytes() const { return static_cast<std::size_t>(pin_limit_mib) << 20; }
+
+  Patience patience() const;
 
   // These fail the call that is being made.
   int device_count() const;

@@ -86,6 +86,17 @@ struct WarpAccess {
   Cargo* cargo;
 };
 
+// Among each aligned 64 bytes: nvcc loads a whole vector to get some of its elements.
+inline std::uint64_t wanted_bytes(const WarpAccess& access) {
+  const MemoryOperation& operation = *access.operation;
+  std::uint64_t wanted = ~std::uint64_t{0};
+  for_each_lane(operation.unused_elements, [&](int element) {
+    for (std::size_t at = element * operation.element_bytes; at < 64; at += access.bytes)
+      wanted &= ~bits_between(at, at + operation.element_bytes);
+  });
+  return wanted;
+}
+
 // An atomic or volatile access by one thread, once it is made.
 struct Signal {
   Thread thread;
@@ -149,13 +160,19 @@ struct Incident {
     barrier_never_opens,
     unsupported,  // `detail` names what
     endless,
-    too_large,  // `detail` gives the progress
+    too_large,  // for a lab's limit; `detail` gives the progress
+    too_long,   // even for a long kernel; `detail` says what was run
   };
 
   Thread thread;
   Type type;
   std::string detail = {};
 };
+
+// A library may divide by zero and drop the result, since a GPU does not mind.
+inline bool is_harmless(const Incident& incident) {
+  return incident.type == Incident::division_by_zero && incident.thread.line == nullptr;
+}
 
 class Observer {
  public:

@@ -7,15 +7,14 @@
 namespace cudacpu {
 namespace {
 
-const SharedArray* shared_array_near(const Step& step, Address address, Range& valid) {
+[[gnu::always_inline]] inline const SharedArray* shared_array_near(const Step& step,
+                                                                   Address address, Range& valid) {
   const GridRequest& request = step.warp.grid.request;
   const std::vector<SharedArray>& arrays = request.kernel->shared_arrays;
   const std::size_t zone = zone_of(address);
   const bool dynamic = zone == dynamic_shared_zone;
   if (!dynamic && (zone >= arrays.size() || arrays[zone].variable == nullptr)) return nullptr;
-  valid.begin = shared_array_in(zone);
-  valid.end =
-      valid.begin + (dynamic ? request.launch.dynamic_shared_bytes : arrays[zone].variable->bytes);
+  valid = shared_array_bytes(request, zone);
   return &arrays[zone];
 }
 
@@ -35,8 +34,7 @@ const SharedArray* shared_array_near(const Step& step, Address address, Range& v
   run.to_host = 0;
   Range valid;
   if (run.space == Space::global) {
-    const Buffer*& recent = grid.recent_buffers[address_of(&step.instruction) /
-                                                sizeof(Instruction) % grid.recent_buffers.size()];
+    const Buffer*& recent = grid.recent_buffers[step.recent_place()];
     if (recent == nullptr || !recent->reserved.holds(address)) {
       const Buffer* found = grid.chip.buffers.at(address);
       if (found != nullptr && found->is_hollow) return locate_in_hollow(*found, grid, run);
@@ -139,24 +137,11 @@ void announce_signals(const WarpAccess& access, const GridState& grid) {
   }
 }
 
-// The lanes that touch neither the element of the lane before, nor the next one.
-Lanes lanes_that_jump(const u64* addresses, u64 bytes) {
-  u64 lanes = 0;
-  for (int lane = 0; lane < warp_size; ++lane) {
-    const u64 step = addresses[lane] - addresses[lane - 1];  // no register is first in its frame
-    lanes |= lane_bit<u64>[lane] & -u64{(step & ~bytes) == 0};
-  }
-  return ~static_cast<Lanes>(lanes);
-}
-
 }  // namespace
 
 Reach::Reach(const Step& step, Access kind, std::size_t bytes)
     : bases_(step.in<u64>(0)), offset_(step.instruction.immediate), bytes_(bytes) {
-  const Lanes starts = step.lanes & (lanes_that_jump(bases_, bytes) | ~(step.lanes << 1));
-  const u64 stops = starts | ~u64{step.lanes};
-  for_each_lane(starts, [&](int first) {
-    const int end = first + 1 + __builtin_ctzll(stops >> (first + 1));
+  for_each_run(step, bytes, [&](int first, int end) {
     Run& run = runs_[count_];
     run.begin = bases_[first] + offset_;
     run.end = bases_[end - 1] + offset_ + bytes;
@@ -169,6 +154,7 @@ Reach::Reach(const Step& step, Access kind, std::size_t bytes)
     } else {
       add_lane_by_lane(step, kind, first, end);
     }
+    return true;
   });
   announce(step, kind, runs_.data(), count_, bytes, bases_, offset_);
 }

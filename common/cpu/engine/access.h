@@ -7,6 +7,76 @@
 
 namespace cudacpu {
 
+inline Range shared_array_bytes(const GridRequest& request, std::size_t zone) {
+  const Address begin = shared_array_in(zone);
+  return {begin, begin + (zone == dynamic_shared_zone
+                              ? request.launch.dynamic_shared_bytes
+                              : request.kernel->shared_arrays[zone].variable->bytes)};
+}
+
+// The lanes that touch neither the element of the lane before, nor the next one.
+[[gnu::always_inline]] inline Lanes lanes_that_jump(const u64* addresses, u64 bytes) {
+  // Loading the neighbours from one lane earlier would stall on the stores that have just been
+  // made.
+  typedef u64 Four __attribute__((vector_size(32), may_alias));
+  Four lanes = {}, before = {};
+#pragma GCC unroll 8
+  for (int lane = 0; lane < warp_size; lane += 4) {
+    const Four own = *reinterpret_cast<const Four*>(addresses + lane);
+    const Four steps = own - Four{before[3], own[0], own[1], own[2]};
+    lanes |= reinterpret_cast<Four>((steps & ~bytes) == 0) & Four{1, 2, 4, 8} << lane;
+    before = own;
+  }
+  return ~static_cast<Lanes>(lanes[0] | lanes[1] | lanes[2] | lanes[3]);
+}
+
+// Calls visit(first_lane, end_lane) for each run of the step's lanes, until that returns false.
+template <class Visit>
+[[gnu::always_inline]] inline bool for_each_run(const Step& step, std::size_t bytes, Visit visit) {
+  const Lanes found = step.lanes & (lanes_that_jump(step.in<u64>(0), bytes) | ~(step.lanes << 1));
+  // They are nearly always what they were last time. Taken from there, they let the processor go on
+  // to the memory before it has worked them out.
+  volatile Lanes& remembered = step.warp.grid.recent_starts[step.recent_place()];
+  if (__builtin_expect(remembered != found, 0)) remembered = found;
+  const Lanes all_starts = remembered;
+  const u64 stops = all_starts | ~u64{step.lanes};
+  for (Lanes starts = all_starts; starts != 0; starts &= starts - 1) {
+    const int first = first_of(starts);
+    if (!visit(first, first + 1 + __builtin_ctzll(stops >> (first + 1)))) return false;
+  }
+  return true;
+}
+
+// Calls move(run) for each run of an access that no observer needs to hear of. Returns null if it
+// is no such access, and Reach has to start over. What was loaded by then is loaded again, and a
+// store that gets here ends in a doubt.
+template <class Move>
+[[gnu::always_inline]] inline const Shortcut* take_shortcut(const Step& step, Access kind,
+                                                            std::size_t bytes, Move move) {
+  Warp& warp = step.warp;
+  const Instruction& instruction = step.instruction;
+  if (warp.grid.worker == nullptr || instruction.needs_observers) return nullptr;
+  const u64* bases = step.in<u64>(0);
+  const u64 offset = instruction.immediate;
+  const Shortcut& found = warp.grid.worker->shortcuts.at(bases[first_of(step.lanes)] + offset);
+  const Shortcut shortcut = found;
+  if (shortcut.kind != kind || shortcut.bytes.end == 0 || warp.garbage.cargo.lanes != 0)
+    return nullptr;
+  if (kind == writing) warp.changed_memory = true;
+  const auto take_run = [&](int first, int end) __attribute__((always_inline)) {
+    const Range range{bases[first] + offset, bases[end - 1] + offset + bytes};
+    if (!shortcut.bytes.holds(range) || (range.begin & (bytes - 1)) != 0) return false;
+    if (shortcut.written != nullptr && !shortcut.written->holds({range.begin + shortcut.to_offset,
+                                                                 range.end + shortcut.to_offset}))
+      return false;
+    const bool again = shortcut.touched != nullptr && shortcut.touched->add(range);
+    if (kind == writing && (again || range.size() != (end - first) * bytes)) return false;
+    move(Run{range.begin, range.end, first, end, Space::global, nullptr, shortcut.to_host});
+    return true;
+  };
+  return for_each_run(step, bytes, take_run) ? &found : nullptr;
+}
+
 class Reach {
  public:
   // Each active lane touches `bytes` at its value in in[0], plus the instruction's offset.
@@ -14,19 +84,6 @@ class Reach {
 
   const Run* begin() const { return runs_.data(); }
   const Run* end() const { return runs_.data() + count_; }
-
-  // Calls visit(lane, pointer), in the order of the lanes.
-  template <class Visit>
-  void for_each(const Run& run, Visit visit) const {
-    const Address to_host = offset_ + run.to_host;
-    for (int lane = run.first_lane, end = run.end_lane; lane < end; ++lane)
-      visit(lane, pointer_to(bases_[lane] + to_host));
-  }
-
-  template <class Visit>
-  void for_each(Visit visit) const {
-    for (const Run& run : *this) for_each(run, visit);
-  }
 
  private:
   void add_lane_by_lane(const Step& step, Access kind, int first, int end);
@@ -38,7 +95,24 @@ class Reach {
   std::array<Run, warp_size> runs_;
 };
 
-// The same for one lane and any number of bytes.
+// Calls visit(lane, pointer), in the order of the lanes.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_lane_of(const Step& step, const Run& run, Visit visit) {
+  const u64* bases = step.in<u64>(0);
+  const Address to_host = step.instruction.immediate + run.to_host;
+  for (int lane = run.first_lane, end = run.end_lane; lane < end; ++lane)
+    visit(lane, pointer_to(bases[lane] + to_host));
+}
+
+// Calls move(run) for each run of a load or a store, by a shortcut if there is one.
+template <class Move>
+[[gnu::always_inline]] inline void transfer(const Step& step, Access kind, std::size_t bytes,
+                                            Move move) {
+  if (take_shortcut(step, kind, bytes, move) != nullptr) return;
+  for (const Run& run : Reach(step, kind, bytes)) move(run);
+}
+
+// Reaches for one lane and any number of bytes.
 std::byte* reach_one(const Step& step, int lane, Access kind, Address address, std::size_t bytes,
                      std::size_t alignment = 1);
 

@@ -109,14 +109,16 @@ u64 run_builtin(const Step& step, int lane, std::string_view name,
   if (name == "vprintf") {
     Formatter formatter(step, lane, arguments[1]);
     const std::string text = formatter.format(text_at(step, lane, arguments[0]));
-    if (grid.printed.size() < grid.request.most_printed_bytes) {
-      grid.printed += text;
+    grid.take_turn();
+    if (grid.outcome.printed.size() < grid.request.most_printed_bytes) {
+      grid.outcome.printed += text;
     } else {
-      ++grid.dropped_prints;
+      ++grid.outcome.dropped_prints;
     }
     grid.tell(&Observer::on_print, step.thread(lane), text);
     return formatter.arguments_used();
   }
+  if (grid.worker != nullptr) throw Doubt{};  // what follows cannot be undone
   if (name == "malloc") {
     return grid.chip.heap.allocate(grid.chip.buffers, arguments[0]);
   }

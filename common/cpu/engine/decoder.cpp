@@ -123,6 +123,11 @@ void annotate(const Emitter& e, const ptx::Statement& statement, ptx::Joining jo
     code[i].in_library = e.is_in_library();
     code[i].moves_bits = moves_bits || only_moves_bits(code[i].function);
     code[i].shifts = e.is({"shl", "shr"});
+    // A load that replaces its own address cannot start over.
+    code[i].needs_observers =
+        code[i].polls || code[i].memory.unused_elements != 0 ||
+        code[i].memory.ordering.within_block ||
+        std::count(code[i].out.begin(), code[i].out.end(), code[i].in[0]) != 0;
     code[i].memory.joined_bytes = joining.bytes;
     code[i].memory.absorbed = joining.absorbed;
     code[i].memory.absorbed_unless_aligned = joining.across_rounds;

@@ -1,8 +1,10 @@
 #include "cpu/engine/grid.h"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
+#include "base/text.h"
 #include "cpu/engine/addresses.h"
 #include "cpu/engine/warp.h"
 
@@ -44,6 +46,7 @@ class Block {
       if (most == Progress::spun && state_.polled_global_memory) return false;
     }
     grid_.time_limit.count_finished_block();
+    --grid_.unfinished_blocks;
     return true;
   }
 
@@ -59,21 +62,50 @@ class Block {
   std::vector<Warp> warps_;
 };
 
-void number_threads(GridState& grid, int warps) {
+// Returns how many warps a block has.
+int number_threads(GridState& grid) {
   const Extent block = grid.request.launch.block;
+  const int warps = (static_cast<int>(block.volume()) + warp_size - 1) / warp_size;
   for (int thread = 0; thread < warps * warp_size; ++thread) {
     const Extent position = block.position_of(thread);
     grid.thread_index[0].push_back(position.x);
     grid.thread_index[1].push_back(position.y);
     grid.thread_index[2].push_back(position.z);
   }
+  return warps;
+}
+
+// Neighbours swap places, so that a program which counts on block order shows it.
+u64 block_at(u64 place, u64 blocks) { return (place ^ 1) < blocks ? place ^ 1 : place; }
+
+// Runs some of the blocks from `started` on, evenly spread and up to the last, and ends the kernel.
+[[noreturn]] void give_up_after_a_spread(GridState& grid, Block& block, u64 started, u64 blocks) {
+  constexpr double fewest = 2, most = 256;
+  const double minutes = grid.time_limit.seconds_needed() / 60;
+  const double affordable = grid.chip.patience.seconds / 4 / grid.time_limit.seconds_a_block();
+  const u64 left = blocks - started;
+  // A block that takes data from another by a flag cannot run without that one.
+  const u64 count =
+      grid.signals() ? 0 : std::min(left, static_cast<u64>(std::clamp(affordable, fewest, most)));
+  for (u64 i = 0; i < count; ++i) {
+    block.start(block_at(blocks - 1 - i * (left / count), blocks));
+    if (!block.run()) break;
+  }
+  grid.tell(&Observer::on_kernel_end);
+  const u64 checked = grid.time_limit.finished();
+  grid.fail({Thread{&grid.request.launch, 0, 0, 0, nullptr}, Incident::too_long,
+             course::text("would need about ", std::llround(std::max(minutes, 1.0)),
+                          " min of processor time here, so only ", checked, " of its ", blocks,
+                          " blocks were checked: the first ones",
+                          count == 0 ? "" : course::text(", and ", count, " spread over the rest"),
+                          ". The other ", blocks - checked,
+                          " were not run, nor was the rest of the program")});
 }
 
 // One block runs to its end before the next starts, unless it has to wait for another.
 void run_blocks(GridState& grid, u64 first, u64 blocks) {
-  const int warps =
-      (static_cast<int>(grid.request.launch.block.volume()) + warp_size - 1) / warp_size;
-  number_threads(grid, warps);
+  const int warps = number_threads(grid);
+  grid.unfinished_blocks = blocks;
   unsigned seats = 0;
   std::vector<std::unique_ptr<Block>> spare;
   std::deque<std::unique_ptr<Block>> waiting;
@@ -82,8 +114,8 @@ void run_blocks(GridState& grid, u64 first, u64 blocks) {
         grid.request.grid_barrier != 0 || (waiting.size() + 1) * warps <= most_resident_warps;
     if (started < blocks && has_room) {
       if (spare.empty()) spare.push_back(std::make_unique<Block>(grid, warps, seats++));
-      // Neighbours swap places, so that a program which counts on block order shows it.
-      spare.back()->start(first + ((started ^ 1) < blocks ? started ^ 1 : started));
+      if (grid.is_too_long) give_up_after_a_spread(grid, *spare.back(), started, blocks);
+      spare.back()->start(first + block_at(started, blocks));
       ++started;
       if (!spare.back()->run()) {
         waiting.push_back(std::move(spare.back()));
@@ -110,21 +142,42 @@ GridOutcome run_grid(Chip& chip, const GridRequest& request,
   const auto [first, end] =
       request.only_blocks.value_or(std::pair<u64, u64>(0, request.launch.grid.volume()));
   const u64 blocks = end - first;
-  GridState grid{chip, request, observers, {chip.kernel_seconds, blocks}};
+  GridOutcome outcome;
+  GridState grid{chip, request, observers, {chip.patience, blocks}, outcome};
   for (Observer* observer : observers) {
     if (observer->watches_accesses()) grid.access_observers.push_back(observer);
     if (observer->watches_instructions()) grid.instruction_observers.push_back(observer);
   }
-  GridOutcome outcome;
   try {
     run_blocks(grid, first, blocks);
   } catch (const KernelStop& stop) {
     outcome.fault = stop.fault;
   }
   grid.tell(&Observer::on_kernel_end);
-  outcome.printed = std::move(grid.printed);
-  outcome.dropped_prints = grid.dropped_prints;
   return outcome;
+}
+
+void run_chunks(Chip& chip, const GridRequest& request, Worker& worker, Observer& observer,
+                GridOutcome& outcome) {
+  const auto blocks = static_cast<u64>(request.launch.grid.volume());
+  const std::vector<Observer*> observers = {&observer};
+  GridState grid{chip, request, observers, {chip.patience, blocks}, outcome, &worker, observers};
+  const int warps = number_threads(grid);
+  try {
+    for (; worker.claim(); worker.finish()) {
+      // What an unset register or stack holds must not depend on which worker has the chunk.
+      grid.callees.clear();
+      Block block(grid, warps, 0);
+      for (u64 place = worker.chunk.begin; place < worker.chunk.end; ++place) {
+        block.start(block_at(place, blocks));
+        if (!block.run()) throw Doubt{};
+      }
+    }
+  } catch (const KernelStop&) {
+    worker.crew.dismiss_from(worker.chunk.end);
+  } catch (const Dismissal&) {  // NOLINT(bugprone-empty-catch): another worker has the news
+  }
+  observer.on_kernel_end();
 }
 
 }  // namespace cudacpu

@@ -1,4 +1,4 @@
-// Runs a kernel. This is the engine's one entrance.
+// Runs a kernel. These are the engine's entrances.
 #pragma once
 
 #include <string>
@@ -7,6 +7,7 @@
 #include "cpu/core/observer.h"
 #include "cpu/engine/device_heap.h"
 #include "cpu/engine/program.h"
+#include "cpu/engine/time_limit.h"
 
 namespace cudacpu {
 
@@ -14,7 +15,7 @@ namespace cudacpu {
 struct Chip {
   Buffers& buffers;
   unsigned sms;
-  double kernel_seconds;  // of processor time; 0 for no limit
+  Patience patience;
   DeviceHeap heap = {};
   u64 clock = 0;
   alignas(256) std::array<std::byte, 1024> behind_hollow_buffers = {};  // room for a warp's access
@@ -41,5 +42,11 @@ struct GridOutcome {
 
 GridOutcome run_grid(Chip& chip, const GridRequest& request,
                      const std::vector<Observer*>& observers);
+
+class Worker;
+
+// Runs one worker's share of the blocks. Throws Doubt, as when they wait for each other.
+void run_chunks(Chip& chip, const GridRequest& request, Worker& worker, Observer& observer,
+                GridOutcome& outcome);
 
 }  // namespace cudacpu

@@ -141,8 +141,10 @@ std::size_t Program::shared_offset(const ptx::Function& function, std::size_t va
 }
 
 Routine& Program::routine(std::size_t number) {
+  const std::lock_guard guard(decoding_);
   if (routines_[number] == nullptr) {
     routines_[number] = std::make_unique<Routine>(decode(*this, module_.functions[number]));
+    routines_[number]->number = number;
   }
   return *routines_[number];
 }

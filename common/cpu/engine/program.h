@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
@@ -39,7 +40,7 @@ class Program {
 
   const ptx::Module& module() const { return module_; }
   const Kernel* kernel(std::string_view name);
-  Routine& routine(std::size_t number);
+  Routine& routine(std::size_t number);  // any thread may ask
 
   // The generic address of a variable or a function.
   Address address_of(const ptx::Term& symbol) const;
@@ -62,6 +63,7 @@ class Program {
   std::size_t shared_zones_;
   std::vector<bool> is_users_file_;
   std::vector<std::unique_ptr<Routine>> routines_;
+  std::mutex decoding_;
   std::map<std::size_t, Kernel> kernels_;
   std::set<std::string> lines_;
 };

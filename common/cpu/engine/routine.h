@@ -42,6 +42,7 @@ struct Instruction {
   bool moves_bits = false;  // each bit of the result is a bit of an operand, or a mask of them
   bool shifts = false;      // either way and at any width, unlike Arithmetic::shift
   bool aligned = false;     // a barrier that the whole block must reach in this one instruction
+  bool needs_observers = false;  // an access that may take no shortcut
   Arithmetic arithmetic = other;
   MemoryOperation memory;
   Slot guard = 0;
@@ -93,6 +94,7 @@ struct Routine {
   };
 
   const ptx::Function* function = nullptr;
+  std::size_t number = 0;  // in its program
   std::vector<Instruction> code;
   std::vector<Effort> efforts;
   std::vector<RegisterRow> first_rows;  // with the constants in place
@@ -100,7 +102,6 @@ struct Routine {
   std::vector<std::string> refusals;  // what each unsupported instruction is called
   std::size_t locals_offset = 0;
   std::size_t stack_bytes = 0;
-  std::vector<std::unique_ptr<Frame>> spare_frames;
 };
 
 }  // namespace cudacpu

@@ -8,24 +8,46 @@
 
 namespace cudacpu {
 
+// Of processor time, summed over the cores, so that their number decides nothing.
+struct Patience {
+  double seconds = 0;       // for a kernel; 0 for no limit
+  double long_seconds = 0;  // if not 0: for one that finishes a block within each `seconds`
+};
+
 class TimeLimit {
  public:
-  TimeLimit(double seconds, std::uint64_t blocks) : seconds_(seconds), blocks_(blocks) {}
+  TimeLimit(Patience patience, std::uint64_t blocks) : patience_(patience), blocks_(blocks) {}
+  ~TimeLimit();
+  TimeLimit(const TimeLimit&) = delete;
+  TimeLimit& operator=(const TimeLimit&) = delete;
 
   // Call at every loop, call and block. Reading the clock is slow, so it is rarely due.
   bool is_due() { return ++ticks_ % 2048 == 0; }
   void count_finished_block() { ++finished_; }
+  std::uint64_t finished() const { return finished_; }
 
-  std::optional<Incident> check(const Thread& running);
+  // `blocks_left` is of the whole launch. Only a worker that knows it can find a kernel too large.
+  std::optional<Incident> check(const Thread& running, std::optional<std::uint64_t> blocks_left);
+
+  // These two hold after a kernel was found too large.
+  double seconds_a_block() const;
+  double seconds_needed() const { return seconds_a_block() * static_cast<double>(blocks_); }
 
  private:
-  double seconds_;
+  std::optional<Incident> check_long_kernel(const Thread& running, std::uint64_t blocks_left);
+
+  Patience patience_;
   std::uint64_t blocks_;
   std::uint64_t finished_ = 0;
   unsigned ticks_ = 0;
   std::optional<double> start_;
-  std::uint64_t finished_at_last_check_ = 0;
-  double last_progress_ = 0;
+
+  struct Milestone {
+    double seconds = 0;
+    std::uint64_t finished = 0;
+  };
+  Milestone first_, latest_;
+  int percent_shown_ = -1;
 };
 
 }  // namespace cudacpu

@@ -45,18 +45,17 @@ Progress Warp::run() {
   if (live_ == 0 || (barrier_ != nullptr && !pass_barrier())) return Progress::none;
   // The frame opens only now, so that warps without a barrier all reuse one set of registers.
   if (frames_.empty()) {
-    const Kernel& kernel = *grid.request.kernel;
-    Frame& frame = open_frame(kernel.program->routine(kernel.number), nullptr, live_);
-    const Path whole{frame.routine->code.data(), live_, &frame};
-    keep_to_time_limit({*this, frame, *whole.next, live_});
-    follow(whole);
+    Frame& frame = open_frame(grid.routine(grid.request.kernel->number), nullptr, live_);
+    const Instruction* first = frame.routine->code.data();
+    keep_to_time_limit({*this, frame, *first, live_});
+    follow(first, live_, frame);
   }
   while (live_ != 0) {
-    if (Path path{}; take_next_path(path)) {
-      follow(path);
-      continue;
+    if (paths_.size() == 1 && paths_[0].state == Path::at_barrier) {
+      arrive_at_barrier();
+      return Progress::some;
     }
-    if (complete_a_collective(false)) continue;
+    if (follow_next_path() || complete_a_collective(false)) continue;
     bool spun = false;
     for (Path& path : paths_) {
       if (path.state != Path::spinning) continue;
@@ -72,7 +71,7 @@ Progress Warp::run() {
   return Progress::some;
 }
 
-bool Warp::take_next_path(Path& path) {
+bool Warp::follow_next_path() {
   const auto order = [](const Path& p) {
     return std::pair(-p.frame->depth, p.next - p.frame->routine->code.data());
   };
@@ -82,28 +81,25 @@ bool Warp::take_next_path(Path& path) {
       first = &other;
   }
   if (first == nullptr) return false;
-  path = *first;
+  const Instruction* const next = first->next;
+  Frame* const frame = first->frame;
+  Lanes lanes = 0;
   for (Path& other : paths_) {
-    if (other.state == Path::ready && other.next == path.next && other.frame == path.frame) {
-      path.lanes |= std::exchange(other.lanes, 0);
-    }
+    if (other.state == Path::ready && other.next == next && other.frame == frame)
+      lanes |= std::exchange(other.lanes, 0);
   }
-  remove_empty_paths();
+  lanes == live_ ? paths_.clear() : remove_empty_paths();
+  follow(next, lanes, *frame);
   return true;
 }
 
-const Instruction* Warp::first_rejoin(const Path& path) const {
-  const std::vector<Instruction>& code = path.frame->routine->code;
+const Instruction* Warp::first_rejoin(const Frame& frame) const {
+  const std::vector<Instruction>& code = frame.routine->code;
   const Instruction* first = code.data() + code.size();
   for (const Path& other : paths_) {
-    if (other.state == Path::ready && other.frame == path.frame)
-      first = std::min(first, other.next);
+    if (other.state == Path::ready && other.frame == &frame) first = std::min(first, other.next);
   }
   return first;
-}
-
-void Warp::set_aside(const Path& path) {
-  if (path.lanes != 0) paths_.push_back(path);
 }
 
 void Warp::remove_empty_paths() {
@@ -111,13 +107,10 @@ void Warp::remove_empty_paths() {
   paths_.erase(std::remove_if(paths_.begin(), paths_.end(), is_empty), paths_.end());
 }
 
-void Warp::follow(Path path) {
-  Frame& frame = *path.frame;
+void Warp::follow(const Instruction* next, Lanes active, Frame& frame) {
   std::byte* const registers = frame.registers();
   const Instruction* const code = frame.routine->code.data();
-  const Instruction* rejoin = first_rejoin(path);
-  const Instruction* next = path.next;
-  Lanes active = path.lanes;
+  const Instruction* rejoin = first_rejoin(frame);
   while (next < rejoin) {
     const Instruction& instruction = *next++;
     if (__builtin_expect(static_cast<long>(is_watched_), 0) != 0)
@@ -194,9 +187,19 @@ bool Warp::should_yield(const Step& step) {
 }
 
 void Warp::keep_to_time_limit(const Step& step) {
-  if (!grid.time_limit.is_due()) return;
-  if (const auto incident = grid.time_limit.check(step.thread(first_of(step.lanes))))
-    grid.fail(*incident);
+  if (grid.time_limit.is_due()) check_time_limit(step);
+}
+
+[[gnu::noinline]] void Warp::check_time_limit(const Step& step) {
+  std::optional<u64> blocks_left = grid.unfinished_blocks;
+  if (Worker* worker = grid.worker) {
+    worker->check_in();
+    blocks_left = worker->is_first ? std::optional(worker->crew.unclaimed()) : std::nullopt;
+  }
+  const auto incident = grid.time_limit.check(step.thread(first_of(step.lanes)), blocks_left);
+  if (!incident) return;
+  if (incident->type != Incident::too_long || grid.worker != nullptr) grid.fail(*incident);
+  grid.is_too_long = true;
 }
 
 }  // namespace cudacpu

@@ -55,15 +55,24 @@ class Warp {
     State state = ready;
   };
 
-  bool take_next_path(Path& path);
-  const Instruction* first_rejoin(const Path& path) const;
-  void follow(Path path);
+  bool follow_next_path();
+  const Instruction* first_rejoin(const Frame& frame) const;
+  void follow(const Instruction* next, Lanes active, Frame& frame);
   void watch(const Step& step);
   void take_effect(const Step& step);
-  void set_aside(const Path& path);
+
+  // Member by member: to copy a struct that has just been filled in stalls the processor.
+  [[gnu::always_inline]] void set_aside(const Path& path) {
+    if (path.lanes == 0) return;
+    Path& added = paths_.emplace_back();
+    added.next = path.next, added.lanes = path.lanes;
+    added.frame = path.frame, added.state = path.state;
+  }
+
   void remove_empty_paths();
   bool should_yield(const Step& step);
   void keep_to_time_limit(const Step& step);
+  void check_time_limit(const Step& step);
 
   void copy_on_stack(int lane, Address to, Address from, std::size_t bytes);
   Frame& open_frame(Routine& routine, Frame* caller, Lanes lanes);
@@ -114,6 +123,11 @@ struct Step {
     T* const __restrict out = lanes == frame.lanes ? values<T>(slot) : results;
     for (int lane = 0; lane < warp_size; ++lane) out[lane] = value_of(lane);
     if (out == results) copy_lanes(values<T>(slot), results, lanes);
+  }
+
+  // In the tables of what each instruction met last time.
+  std::size_t recent_place() const {
+    return address_of(&instruction) / sizeof(Instruction) % GridState::recent_places;
   }
 
   Thread thread(int lane) const {

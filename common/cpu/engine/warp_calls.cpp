@@ -37,11 +37,10 @@ void Warp::copy_on_stack(int lane, Address to, Address from, std::size_t bytes) 
 }
 
 Frame& Warp::open_frame(Routine& routine, Frame* caller, Lanes lanes) {
-  if (routine.spare_frames.empty()) {
-    routine.spare_frames.push_back(std::make_unique<Frame>(Frame{&routine, routine.first_rows}));
-  }
-  Frame& frame = *frames_.emplace_back(std::move(routine.spare_frames.back()));
-  routine.spare_frames.pop_back();
+  std::vector<std::unique_ptr<Frame>>& spare = grid.callees[routine.number].spare_frames;
+  if (spare.empty()) spare.push_back(std::make_unique<Frame>(Frame{&routine, routine.first_rows}));
+  Frame& frame = *frames_.emplace_back(std::move(spare.back()));
+  spare.pop_back();
   frame.caller = caller;
   frame.depth = caller == nullptr ? 0 : caller->depth + 1;
   frame.lanes = lanes;
@@ -65,7 +64,7 @@ void Warp::close_frame_if_empty(Frame& frame) {
   if (frame.lanes != 0) return;
   const auto owner = std::find_if(frames_.rbegin(), frames_.rend(),
                                   [&](const auto& open) { return open.get() == &frame; });
-  frame.routine->spare_frames.push_back(std::move(*owner));
+  grid.callees[frame.routine->number].spare_frames.push_back(std::move(*owner));
   frames_.erase(std::next(owner).base());
 }
 
@@ -80,8 +79,7 @@ void Warp::call(const Step& step) {
   });
   set_aside({&step.instruction, step.lanes & ~lanes, &caller});  // they call something else
 
-  Program& program = *grid.request.kernel->program;
-  const std::vector<ptx::Function>& functions = program.module().functions;
+  const std::vector<ptx::Function>& functions = grid.request.kernel->program->module().functions;
   const std::size_t callee = target - functions_begin;
   const Routine::Call& site = caller.routine->calls[step.instruction.immediate];
   if (callee >= functions.size() || functions[callee].is_kernel ||
@@ -95,7 +93,7 @@ void Warp::call(const Step& step) {
     return set_aside({&step.instruction + 1, lanes, &caller});
   }
 
-  Routine& routine = program.routine(callee);
+  Routine& routine = grid.routine(callee);
   if (caller.depth == deepest_call ||
       stack_after(&caller) + routine.stack_bytes > stack_begin + most_stack_bytes) {
     step.fail(first, Incident::stack_overflow);

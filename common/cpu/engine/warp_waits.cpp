@@ -103,7 +103,8 @@ bool Warp::pass_barrier() {
       Step{*this, *path.frame, *path.next, path.lanes}.set<u32>(
           votes, [&](int) { return barrier_->votes_at_opening; });
     }
-    path = {path.next + 1, path.lanes, path.frame};
+    ++path.next;
+    path.state = Path::ready;
   }
   barrier_ = nullptr;
   return true;

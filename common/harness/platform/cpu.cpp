@@ -6,6 +6,7 @@
 #include "harness/platform/profile.h"
 
 int cudacpu::exit_code_for_unsupported() { return course::exit_unsupported; }
+bool cudacpu::is_a_lab() { return true; }
 
 namespace course::platform {
 namespace {

@@ -15,7 +15,7 @@ from ..base.files import Json
 from ..build import Build
 from ..formats.results import figure_text
 from . import tool_benchmarks
-from .release_benchmark import against_release
+from .engine_benchmark import against_peers
 
 
 def add_pytorch(scores: Json) -> None:
@@ -51,7 +51,7 @@ def race(build: Build) -> Json:
         scores["skipped"]["add_vs_cub and the other GPU ratios"] = "they need a GPU"
         tool_benchmarks.scaling(build, scores)
         tool_benchmarks.edit_to_verdict(build, scores)
-        against_release(scores)
+        against_peers(build, scores)
     return scores
 
 

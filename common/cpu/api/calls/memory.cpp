@@ -1,15 +1,19 @@
 // Allocating and freeing.
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 
 #include "cpu/api/runtime.h"
 #include "cpu/core/fresh_host_memory.h"
+#include "cudacpu/control.h"
 
 using namespace cudacpu;
 
 namespace {
 
 constexpr std::size_t most_bytes_poisoned = 1 << 20;
+constexpr std::size_t fewest_bytes_in_huge_pages = 4 << 20;
 constexpr std::size_t largest_host_buffer = std::size_t{64} << 30;
 
 std::size_t unclaimed_device_bytes() {
@@ -52,6 +56,7 @@ Buffer* allocate(Operation& operation, Memory memory, void** pointer, std::size_
     fail_call(cudaErrorMemoryAllocation, "the host is out of address space", "ask for less");
   operation.address = buffer->bytes.begin;
   *pointer = pointer_to(operation.address);
+  if (bytes >= fewest_bytes_in_huge_pages && !is_a_lab()) madvise(*pointer, bytes, MADV_HUGEPAGE);
   if (memory == Memory::device && !r.has_no_data()) {
     // New device memory is not zeroed. These bytes read as NaN or -1, so relying on zero shows.
     std::memset(*pointer, 0xff, std::min(bytes, most_bytes_poisoned));

@@ -11,11 +11,35 @@ namespace cudacpu {
 namespace {
 
 template <class T>
+void apply_update(const PendingUpdate& pending) {
+  T value = 0;
+  std::memcpy(&value, pending.target, sizeof value);
+  value = static_cast<T>(pending.update(value, pending.operand, pending.operand));
+  std::memcpy(pending.target, &value, sizeof value);
+}
+
+// Only in plain global memory, which no load can look at in the meantime.
+template <class T>
+void defer_update(const Step& step) {
+  const Instruction& instruction = step.instruction;
+  const u64* bases = step.in<u64>(0);
+  const Stored<T>* operands = step.in<Stored<T>>(1);
+  std::vector<PendingUpdate>& pending = step.warp.grid.worker->pending;
+  for_each_lane(step.lanes, [&](int lane) {
+    PendingUpdate& added = pending.emplace_back();
+    added.apply = apply_update<T>;
+    added.update = instruction.update;
+    added.target = pointer_to(bases[lane] + instruction.immediate);
+    added.operand = static_cast<T>(operands[lane]);
+  });
+}
+
+template <class T>
 void update_atomically(const Step& step) {
   const Instruction& instruction = step.instruction;
   Stored<T>* results = step.values<Stored<T>>(instruction.out[0]);
   const GridState& grid = step.warp.grid;
-  Reach(step, atomic_update, sizeof(T)).for_each([&](int lane, std::byte* at) {
+  const auto update = [&](int lane, std::byte* at) {
     T old = 0;
     std::memcpy(&old, at, sizeof old);
     const auto operand = [&](int number) {
@@ -30,7 +54,29 @@ void update_atomically(const Step& step) {
                                              address, instruction.memory.ordering, old, updated});
     }
     results[lane] = old;
-  });
+  };
+  // Whether it is deferred must not decide when the warp gives way to another.
+  step.warp.changed_memory |= !instruction.memory.ordering.listens;
+  const auto nothing_yet = [](const Run&) {};
+  const Shortcut* shortcut = take_shortcut(step, atomic_update, sizeof(T), nothing_yet);
+  if (shortcut == nullptr) {
+    const Reach reach(step, atomic_update, sizeof(T));
+    // A worker's first update opens the shortcut.
+    shortcut = take_shortcut(step, atomic_update, sizeof(T), nothing_yet);
+    if (shortcut == nullptr) {
+      if (reach.begin()->space == Space::global) grid.take_turn();
+      for (const Run& run : reach) for_each_lane_of(step, run, update);
+      return;
+    }
+  }
+  if (shortcut->touched != nullptr) {
+    if (grid.worker->may_defer() && instruction.in[1] == instruction.in[2])
+      return defer_update<T>(step);
+    grid.take_turn();
+  }
+  const u64* bases = step.in<u64>(0);
+  const Address to_host = instruction.immediate + shortcut->to_host;
+  for_each_lane(step.lanes, [&](int lane) { update(lane, pointer_to(bases[lane] + to_host)); });
 }
 
 template <class T, T (*operation)(T, T)>

@@ -56,6 +56,28 @@ template <class T>
 T power_of_2(T a) {
   return canonical(std::exp2(a));
 }
+// Every expf comes to this, so it is written to vectorise. The series is exact to 11 digits.
+template <>
+float power_of_2(float a) {
+  constexpr double shifter = 0x1.8p52;  // beside it, a number has no room for a fraction
+  constexpr double ln_2 = 0.6931471805599453;
+  const u32 is_huge = to_lane(std::fabs(a) > 200);
+  const double x = same_bits<float>((same_bits<u32>(a) & (~is_huge | 1U << 31)) |
+                                    (same_bits<u32>(200.0F) & is_huge));
+  const double shifted = x + shifter;
+  const double rest = (x - (shifted - shifter)) * ln_2;
+  constexpr auto coefficients = [] {
+    std::array<double, 10> each = {1};
+    for (std::size_t i = 1; i < each.size(); ++i) each[i] = each[i - 1] / static_cast<double>(i);
+    return each;
+  }();
+  double series = 0;
+#pragma GCC unroll 10
+  for (int i = 9; i >= 0; --i) series = std::fma(series, rest, coefficients[i]);
+  const auto whole_power = same_bits<double>((same_bits<u64>(shifted) + 1023) << 52);
+  return canonical(static_cast<float>(series * whole_power));
+}
+
 template <class T>
 T logarithm(T a) {
   return canonical(std::log2(a));

@@ -25,22 +25,23 @@ void copy_chunks(void* to, const void* from, std::size_t chunks) {
 
 template <class T>
 void load(const Step& step) {
-  const Reach reach(step, reading, sizeof(T));
   Stored<T>* out = step.values<Stored<T>>(step.instruction.out[0]);
-  for (const Run& run : reach) {
+  transfer(step, reading, sizeof(T), [&](const Run& run) __attribute__((always_inline)) {
     const std::byte* first = pointer_to(run.begin + run.to_host);
     const std::size_t chunks = chunks_of<T>(run);
     if (run.bytes().size() == chunks * sizeof(Chunk)) {
       copy_chunks(out + run.first_lane, first, chunks);
+      // Blocks run out of order, which misleads the processor's own prefetching.
+      if (chunks >= 4) __builtin_prefetch(first + 4096), __builtin_prefetch(first + 4096 + 64);
     } else if (chunks != 0 && run.bytes().size() == sizeof(T)) {  // they all read one element
       const Chunk same = Chunk{} + to_lane(value_at<T>(first)) * (sizeof(T) == 8 ? 1 : 0x100000001);
       for (std::size_t i = 0; i < chunks; ++i)
         reinterpret_cast<Chunk*>(out + run.first_lane)[i] = same;
     } else {
-      reach.for_each(run,
-                     [&](int lane, const std::byte* at) { out[lane] = to_lane(value_at<T>(at)); });
+      for_each_lane_of(
+          step, run, [&](int lane, const std::byte* at) { out[lane] = to_lane(value_at<T>(at)); });
     }
-  }
+  });
 }
 
 template <class T>
@@ -54,17 +55,16 @@ void load_kernel_parameter(const Step& step) {
 
 template <class T>
 void store(const Step& step) {
-  const Reach reach(step, writing, sizeof(T));
   const Stored<T>* values = step.in<Stored<T>>(1);
-  for (const Run& run : reach) {
+  transfer(step, writing, sizeof(T), [&](const Run& run) __attribute__((always_inline)) {
     if (const std::size_t chunks = chunks_of<T>(run);
         run.bytes().size() == chunks * sizeof(Chunk)) {
       copy_chunks(pointer_to(run.begin + run.to_host), values + run.first_lane, chunks);
     } else {
-      reach.for_each(run,
-                     [&](int lane, std::byte* at) { std::memcpy(at, &values[lane], sizeof(T)); });
+      for_each_lane_of(step, run,
+                       [&](int lane, std::byte* at) { std::memcpy(at, &values[lane], sizeof(T)); });
     }
-  }
+  });
 }
 
 void suggest_a_wait(const Step& step) {
@@ -131,40 +131,40 @@ Ordering ordering_of_load(const Emitter& e, Ordering ordering) {
 }
 
 void decode_load(Emitter& e) {
-  const Transfer transfer(e, 0);
-  const Type type = transfer.type;
+  const Transfer parts(e, 0);
+  const Type type = parts.type;
   std::array<Slot, 4> out = {};
-  for (int i = 0; i < transfer.count; ++i) out[i] = e.output(e.term(0, i), type);
+  for (int i = 0; i < parts.count; ++i) out[i] = e.output(e.term(0, i), type);
   const Term& source = e.term(1);
   const u64 offset = source.index + source.value;
   const Range parameters{0, e.routine().function->kernel_parameter_bytes};
   const bool direct = source.kind == Term::kernel_parameter &&
-                      parameters.holds(Range{offset, offset + transfer.count * type.bytes()});
+                      parameters.holds(Range{offset, offset + parts.count * type.bytes()});
   Instruction& instruction =
       direct ? act_at(e, BY_SIZE_AND_SIGN(type, load_kernel_parameter), {0, offset})
              : act_at(e,
-                      transfer.count == 1 ? BY_SIZE_AND_SIGN(type, load)
-                                          : BY_SIZE_AND_SIGN(type, load_vector),
-                      read_address(e, 1, transfer.space));
+                      parts.count == 1 ? BY_SIZE_AND_SIGN(type, load)
+                                       : BY_SIZE_AND_SIGN(type, load_vector),
+                      read_address(e, 1, parts.space));
   instruction.out = out;
-  instruction.memory = transfer.operation();
-  instruction.memory.ordering = ordering_of_load(e, transfer.ordering);
-  for (int i = 0; i < transfer.count && transfer.count > 1; ++i) {
+  instruction.memory = parts.operation();
+  instruction.memory.ordering = ordering_of_load(e, parts.ordering);
+  for (int i = 0; i < parts.count && parts.count > 1; ++i) {
     if (!e.is_named_elsewhere(e.term(0, i))) instruction.memory.unused_elements |= 1 << i;
   }
-  instruction.polls = transfer.skips_cache || transfer.ordering.strength != Ordering::plain;
+  instruction.polls = parts.skips_cache || parts.ordering.strength != Ordering::plain;
 }
 
 void decode_store(Emitter& e) {
-  const Transfer transfer(e, 1);
-  const int bytes = transfer.type.bytes();
+  const Transfer parts(e, 1);
+  const int bytes = parts.type.bytes();
   std::array<Slot, 4> values = {};
-  for (int i = 0; i < transfer.count; ++i) values[i] = e.read(e.term(1, i), transfer.type);
+  for (int i = 0; i < parts.count; ++i) values[i] = e.read(e.term(1, i), parts.type);
   Instruction& instruction =
-      act_at(e, transfer.count == 1 ? BY_SIZE(bytes, store) : BY_SIZE(bytes, store_vector),
-             read_address(e, 0, transfer.space));
+      act_at(e, parts.count == 1 ? BY_SIZE(bytes, store) : BY_SIZE(bytes, store_vector),
+             read_address(e, 0, parts.space));
   std::copy(values.begin(), values.end(), instruction.in.begin() + 1);
-  instruction.memory = transfer.operation();
+  instruction.memory = parts.operation();
 }
 
 }  // namespace

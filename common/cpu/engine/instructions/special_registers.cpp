@@ -38,6 +38,7 @@ u64 uniform_value(Warp& warp, u64 which) {
     return which % 3 == 0 ? extent.x : which % 3 == 1 ? extent.y : extent.z;
   }
   Chip& chip = warp.grid.chip;
+  if (which == cycles || which == upper_cycles) warp.grid.take_turn();
   switch (which) {
     case warp_index: return warp.number;
     case sm_index: return warp.block.number % chip.sms;

@@ -17,21 +17,23 @@ T value_at(const std::byte* pointer) {
 template <class T>
 void load_vector(const Step& step) {
   const Instruction& instruction = step.instruction;
-  Reach(step, reading, instruction.memory.count * sizeof(T))
-      .for_each([&](int lane, const std::byte* at) {
-        for (int i = 0; i < instruction.memory.count; ++i) {
-          step.values<Stored<T>>(instruction.out[i])[lane] =
-              to_lane(value_at<T>(at + i * sizeof(T)));
-        }
-      });
+  const int count = instruction.memory.count;
+  transfer(step, reading, count * sizeof(T), [&](const Run& run) {
+    for_each_lane_of(step, run, [&](int lane, const std::byte* at) {
+      for (int i = 0; i < count; ++i)
+        step.values<Stored<T>>(instruction.out[i])[lane] = to_lane(value_at<T>(at + i * sizeof(T)));
+    });
+  });
 }
 
 template <class T>
 void store_vector(const Step& step) {
   const int count = step.instruction.memory.count;
-  Reach(step, writing, count * sizeof(T)).for_each([&](int lane, std::byte* at) {
-    for (int i = 0; i < count; ++i)
-      std::memcpy(at + i * sizeof(T), &step.in<Stored<T>>(1 + i)[lane], sizeof(T));
+  transfer(step, writing, count * sizeof(T), [&](const Run& run) {
+    for_each_lane_of(step, run, [&](int lane, std::byte* at) {
+      for (int i = 0; i < count; ++i)
+        std::memcpy(at + i * sizeof(T), &step.in<Stored<T>>(1 + i)[lane], sizeof(T));
+    });
   });
 }
 

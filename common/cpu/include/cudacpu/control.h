@@ -30,7 +30,7 @@ std::vector<Finding> take_findings();
 // A result was wrong. If a kernel stored garbage, that becomes a finding.
 void blame_garbage();
 
-// Who stored the value there, or the one that was copied there, while findings were held.
+// Who stored the value there, or the one that was copied there, in a lab.
 std::optional<course::Author> author_of(const void* address);
 
 // If the program ends while findings are held, they go here and not to standard error.
@@ -41,6 +41,9 @@ void ignore_findings();
 
 // What a program exits with at something that this backend cannot run: 1, unless it defines this.
 int exit_code_for_unsupported();
+
+// False, unless the program defines this. A lab has a small device, one core and a firm time limit.
+bool is_a_lab();
 
 // Every call is appended to `trace` until this is called with null. Meanwhile events take scripted
 // times. A close trace also has each thread's stores and prints, and each look at the last error.

@@ -1,0 +1,60 @@
+#include "cpu/core/touched_bytes.h"
+
+namespace cudacpu {
+
+TouchedBytes::Page& TouchedBytes::new_page(std::size_t number) {
+  const Address begin = start_ + number * words_a_page * 64;
+  if (prepare_)
+    prepare_({std::max(begin, buffer_.begin), std::min(begin + words_a_page * 64, buffer_.end)});
+  pages_.resize(std::max(pages_.size(), number + 1));
+  return *(pages_[number] = std::make_unique<Page>());
+}
+
+bool TouchedBytes::overlaps(Range bytes) const {
+  std::uint64_t common = 0;
+  if (pages_.empty()) return false;
+  for_each_64({bytes.begin - start_, bytes.end - start_}, [&](Address number, std::uint64_t bits) {
+    if (const Page* page = find(number / words_a_page))
+      common |= (*page)[number % words_a_page] & bits;
+  });
+  return common != 0;
+}
+
+bool TouchedBytes::overlaps(const TouchedBytes& other) const {
+  std::uint64_t common = 0;
+  for (std::size_t page = 0; page < pages_.size(); ++page) {
+    const Page *mine = find(page), *theirs = other.find(page);
+    if (mine == nullptr || theirs == nullptr) continue;
+    for (std::size_t i = 0; i < words_a_page; ++i) common |= (*mine)[i] & (*theirs)[i];
+  }
+  return common != 0;
+}
+
+void TouchedBytes::take_all_from(TouchedBytes& other) {
+  pages_.resize(std::max(pages_.size(), other.pages_.size()));
+  for (std::size_t page = 0; page < other.pages_.size(); ++page) {
+    std::unique_ptr<Page> theirs = std::move(other.pages_[page]);
+    if (pages_[page] == nullptr) {
+      pages_[page] = std::move(theirs);
+    } else if (theirs != nullptr) {
+      for (std::size_t i = 0; i < words_a_page; ++i) (*pages_[page])[i] |= (*theirs)[i];
+    }
+  }
+}
+
+void TouchedBytes::append_to(std::vector<Range>& ranges) const {
+  for (std::size_t page = 0; page < pages_.size(); ++page) {
+    if (pages_[page] == nullptr) continue;
+    Address start = start_ + page * words_a_page * 64;
+    for (const std::uint64_t word : *pages_[page]) {
+      if (~word == 0 && !ranges.empty() && ranges.back().end == start) {
+        ranges.back().end += 64;
+      } else {
+        append_bytes(ranges, start, word);
+      }
+      start += 64;
+    }
+  }
+}
+
+}  // namespace cudacpu

@@ -1,0 +1,67 @@
+// Which bytes of one buffer were touched, and not by whom.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "cpu/core/byte_set.h"
+
+namespace cudacpu {
+
+// Adds the bytes that `bits` stands for, from `start` on, to ranges that all end before them.
+inline void append_bytes(std::vector<Range>& ranges, Address start, std::uint64_t bits) {
+  while (bits != 0) {
+    const int first = __builtin_ctzll(bits);
+    const std::uint64_t rest = ~(bits >> first);
+    const int end = rest == 0 ? 64 : first + __builtin_ctzll(rest);
+    if (ranges.empty() || ranges.back().end != start + first) ranges.push_back({start + first, 0});
+    ranges.back().end = start + end;
+    bits &= ~bits_between(first, end);
+  }
+}
+
+class TouchedBytes {
+ public:
+  // It is called once for each part of the buffer, before any byte of that part is touched.
+  using Preparation = std::function<void(Range part)>;
+
+  TouchedBytes(Range buffer, Preparation prepare)
+      : buffer_(buffer), start_(buffer.begin / 64 * 64), prepare_(std::move(prepare)) {}
+
+  // Returns whether any of them were there already. `wanted` picks among each aligned 64 bytes.
+  [[gnu::always_inline]] bool add(Range bytes, std::uint64_t wanted = ~std::uint64_t{0}) {
+    std::uint64_t again = 0;
+    for_each_64(
+        {bytes.begin - start_, bytes.end - start_}, [&](Address number, std::uint64_t bits) {
+          const std::size_t page = number / words_a_page;
+          const bool exists = page < pages_.size() && pages_[page] != nullptr;
+          std::uint64_t& word = (exists ? *pages_[page] : new_page(page))[number % words_a_page];
+          again |= word & bits & wanted;
+          word |= bits & wanted;
+        });
+    return again != 0;
+  }
+
+  void prepare_for(Range bytes) { add(bytes, 0); }
+
+  bool overlaps(Range bytes) const;
+  bool overlaps(const TouchedBytes& other) const;
+  void take_all_from(TouchedBytes& other);
+  void append_to(std::vector<Range>& ranges) const;
+
+ private:
+  static constexpr std::size_t words_a_page = 512;
+  using Page = std::array<std::uint64_t, words_a_page>;
+
+  Page& new_page(std::size_t number);
+  const Page* find(std::size_t page) const {
+    return page < pages_.size() ? pages_[page].get() : nullptr;
+  }
+
+  Range buffer_;
+  Address start_;
+  Preparation prepare_;
+  std::vector<std::unique_ptr<Page>> pages_;
+};
+
+}  // namespace cudacpu
