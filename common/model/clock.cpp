@@ -30,6 +30,11 @@ KernelTime Clock::expect_kernel(const KernelLoad& load) {
   return next_kernel_ = time_of(card_, load);
 }
 
+void Clock::expect_unmodelled_kernel() {
+  ++unmodelled_work_;
+  next_kernel_ = {};
+}
+
 void Clock::host_spends(double ns) {
   host_ns_ += ns;
   engines_.run_until(host_ns_);

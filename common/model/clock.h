@@ -11,6 +11,7 @@ class Clock {
 
   // What the next kernel in the trace asks of the card.
   KernelTime expect_kernel(const KernelLoad& load);
+  void expect_unmodelled_kernel();
 
   // Returns the work that the call queued, if any. Its times are filled in as it runs.
   std::shared_ptr<const Item> apply(Operation call, bool in_graph = false);

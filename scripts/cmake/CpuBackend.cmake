@@ -62,6 +62,21 @@ if(LABS_AVX2)
 endif()
 
 # Each call of the toolkit's gets a weak definition that refuses it by name. Ours override these.
+function(cudacpu_refusals target)
+  set(calls ${ARGN})
+  list(REMOVE_DUPLICATES calls)
+  list(TRANSFORM calls REPLACE ".+" "REFUSE(\\0)")
+  list(JOIN calls "\n" calls)
+  set(source "${PROJECT_BINARY_DIR}/${target}_refusals.cpp")
+  file(CONFIGURE OUTPUT "${source}" CONTENT [[
+extern "C" void cudacpu_unsupported(const char* name);
+#define REFUSE(name) extern "C" __attribute__((weak)) void name() { cudacpu_unsupported(#name); }
+@calls@
+]] @ONLY)
+  target_sources(${target} PRIVATE "${source}")
+  set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+endfunction()
+
 file(READ "${toolkit_headers}/cuda_runtime_api.h" declarations)
 string(REGEX MATCHALL "CUDARTAPI +cuda[A-Za-z0-9_]+|cuda[A-Za-z0-9]+_v[0-9]" calls "${declarations}")
 list(TRANSFORM calls REPLACE "CUDARTAPI +" "")
@@ -71,17 +86,22 @@ foreach(suffix ptds ptsz)  # their names for per-thread default streams
   list(TRANSFORM renamed REPLACE "${renaming}.(.+)" "\\1_${suffix}")
   list(APPEND calls ${renamed})
 endforeach()
-list(REMOVE_DUPLICATES calls)
-list(TRANSFORM calls REPLACE ".+" "REFUSE(\\0)")
-list(JOIN calls "\n" calls)
-file(CONFIGURE OUTPUT unsupported_calls.cpp CONTENT [[
-extern "C" void cudacpu_unsupported(const char* name);
-#define REFUSE(name) extern "C" __attribute__((weak)) void name() { cudacpu_unsupported(#name); }
-@calls@
-]] @ONLY)
-target_sources(labs_runtime PRIVATE "${PROJECT_BINARY_DIR}/unsupported_calls.cpp")
-set_source_files_properties("${PROJECT_BINARY_DIR}/unsupported_calls.cpp" PROPERTIES
-                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+cudacpu_refusals(labs_runtime ${calls})
+
+# No lab uses cuBLAS, so only a program of the user's own has it built.
+cudacpu_library(cudacpu_cublas STATIC cublas/*.cpp)
+set_target_properties(cudacpu_cublas PROPERTIES EXCLUDE_FROM_ALL ON)
+target_include_directories(cudacpu_cublas SYSTEM PRIVATE "${cpu_folder}/include" "${toolkit_headers}")
+set(calls cublasInit)
+foreach(header cublas_api.h cublas.h)
+  if(EXISTS "${toolkit_headers}/${header}")
+    file(READ "${toolkit_headers}/${header}" declarations)
+    string(REGEX MATCHALL "CUBLASWINAPI[ \n]+cublas[A-Za-z0-9_]+" declared "${declarations}")
+    list(TRANSFORM declared REPLACE "CUBLASWINAPI[ \n]+" "")
+    list(APPEND calls ${declared})
+  endif()
+endforeach()
+cudacpu_refusals(cudacpu_cublas ${calls})
 
 # The card files are built in, so that an executable needs nothing from the checkout.
 file(GLOB card_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/common/model/cards/*.json")
@@ -111,27 +131,39 @@ target_link_libraries(labs_runtime PUBLIC ${labs_link_tail})
 
 # See common/cpu/api/host/hooks.cpp for the sanitizer flags. The -fno flags keep each call and each
 # access on its own line, and keep library calls where the linker can wrap them.
-set(labs_cuda_flags -O1 -gdwarf-4 -g1 -fsanitize=thread,return -fno-optimize-sibling-calls -fno-strict-aliasing
+set(labs_instrumentation -O1 -gdwarf-4 -g1 -fsanitize=thread,return -fno-optimize-sibling-calls -fno-strict-aliasing
     -fno-finite-loops -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -fno-builtin-memcmp
-    -U_FORTIFY_SOURCE ${labs_warnings} -Wno-error=deprecated-declarations -Wno-psabi)
+    -U_FORTIFY_SOURCE -Wno-psabi)
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-  list(APPEND labs_cuda_flags -gline-tables-only
+  list(APPEND labs_instrumentation -gline-tables-only
        -mllvm -tsan-instrument-func-entry-exit=0 -mllvm -tsan-instrument-read-before-write
        -Wno-pass-failed -Wno-parentheses-equality -Wno-self-assign -Wno-unused-value -Qunused-arguments)
 else()
-  list(APPEND labs_cuda_flags --param=tsan-instrument-func-entry-exit=0 -Wno-tsan -Wno-maybe-uninitialized)
+  list(APPEND labs_instrumentation --param=tsan-instrument-func-entry-exit=0 -Wno-tsan -Wno-maybe-uninitialized)
 endif()
-list(APPEND labs_cuda_flags -include cudacpu/prelude.h)
+set(labs_cuda_flags ${labs_warnings} -Wno-error=deprecated-declarations ${labs_instrumentation} -include cudacpu/prelude.h)
 
 set(labs_platform_sources common/harness/platform/cpu.cpp)
 set(labs_runtime_archive "$<TARGET_FILE:labs_runtime>")
 set(labs_object_guard "")
 set(cudacpu_launcher "${cudacpu_compile}" "${CMAKE_CUDA_COMPILER}")
-set(labs_compile_command ${cudacpu_launcher} "${CMAKE_CXX_COMPILER}" -std=gnu++17 ${labs_cuda_flags}
-    -isystem "${cpu_folder}/include")
+set(labs_headers "${cpu_folder}/include")
+set(header_flags -isystem "${cpu_folder}/include")
 if(NOT toolkit_headers IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
-  list(APPEND labs_compile_command -isystem "${toolkit_headers}")
+  list(APPEND labs_headers "${toolkit_headers}")
+  list(APPEND header_flags -isystem "${toolkit_headers}")
 endif()
+set(labs_compile_command ${cudacpu_launcher} "${CMAKE_CXX_COMPILER}" -std=gnu++17 ${labs_cuda_flags} ${header_flags})
+
+# For a program of the user's own. Plain nvcc does not optimise, and so gives none of these warnings.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND labs_instrumentation -Wno-stringop-overflow -Wno-stringop-overread -Wno-free-nonheap-object
+       -Wno-aggressive-loop-optimizations -Wno-alloc-size-larger-than)
+endif()
+set(labs_compile_own ${cudacpu_launcher} "${CMAKE_CXX_COMPILER}" --own-program ${labs_instrumentation}
+    -include cudacpu/prelude.h ${header_flags})
+set(labs_device_link "${CMAKE_CUDA_COMPILER}" -ccbin "${CMAKE_CXX_COMPILER}" -allow-unsupported-compiler -arch=sm_90 -dlink)
+set(labs_own_libraries -Wl,--undefined=cublasCreate_v2 "$<TARGET_FILE:cudacpu_cublas>")
 
 # The launcher and the flags apply to the whole target, so give it .cu files only.
 function(labs_cuda_sources target)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -63,13 +64,17 @@ class Commands:
 
 
 def add_program_flags(parser: argparse.ArgumentParser, files: str) -> None:
-    parser.add_argument("files", type=Path, nargs="+", metavar=files)
-    many: dict[str, Any] = {"action": "append", "default": []}
+    """The files and nvcc's flags are left over, and main() passes them on in their order."""
+    parser.allow_abbrev = False
+    parser.usage = f"%(prog)s {files}... [NVCC_FLAG...] [options] [-- ARGUMENT...]"
+    parser.epilog = "nvcc's usual flags work, such as -I DIR, -D NAME=VALUE, -std=c++20 and -lm."
     parser.add_argument(
-        "-I", dest="folders", type=Path, metavar="DIR", help="headers are here", **many
+        "--allow",
+        metavar="KIND",
+        action="append",
+        default=[],
+        help="let findings such as leak pass",
     )
-    parser.add_argument("-D", dest="macros", metavar="NAME[=VALUE]", help="define a macro", **many)
-    parser.add_argument("--allow", metavar="KIND", help="let findings such as leak pass", **many)
 
 
 def add_sandbox_flag(parser: argparse.ArgumentParser) -> None:
@@ -109,6 +114,11 @@ def add_student_commands(commands: Commands) -> None:
     )
 
     add_thread_flags(execute)
+
+    project = commands.add(
+        "with", "run make or cmake so that it builds for the CPU backend", builds=False
+    )
+    project.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND")
 
     debug = commands.add(
         "debug", "stop gdb in a task's host code, or follow one thread of its kernel", builds=False
@@ -262,27 +272,34 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def leave_stand_ins() -> None:
+    """Inside `lab with bash`, the labs themselves still need the real compilers."""
+    root = os.environ.get("CUDA_HOME", "")
+    if Path(root).name == "stand-ins":
+        os.environ["PATH"] = os.environ["PATH"].replace(f"{root}/bin{os.pathsep}", "")
+        for name in [name for name, value in os.environ.items() if value.startswith(root)]:
+            del os.environ[name]
+
+
 def main(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", line_buffering=True)
+    leave_stand_ins()
     parser = make_parser()
-    split = argv.index("--") if "--" in argv else len(argv)
+    split = argv.index("--") if "--" in argv and argv[0] != "with" else len(argv)
     arguments, unknown = parser.parse_known_args(argv[:split])
     arguments.rest = argv[split + 1 :]
     if arguments.command is None and not unknown:
         parser.print_help()
         return BAD_USAGE
     compiles = arguments.command in ("exec", "profile")
-    if compiles:  # files may stand between the flags, as for a compiler
-        arguments.files += [Path(word) for word in unknown if not word.startswith("-")]
-        unknown = [word for word in unknown if word.startswith("-")]
+    if compiles:
+        arguments.words, unknown = unknown, []
     passes_flags_on = compiles or arguments.command in ("run", "report", "diff", "test", "debug")
     try:
         if unknown or (arguments.rest and not passes_flags_on):
             advice = "; the program's own flags go after --" if passes_flags_on else ""
-            if compiles:
-                advice += ", and the only compiler flags are -I and -D"
             raise LabError(f"unknown argument '{(unknown or arguments.rest)[0]}'{advice}")
         command = importlib.import_module(f"{__package__}.commands.{arguments.command}")
         return int(command.main(arguments))

@@ -33,7 +33,7 @@ def times_of(build, kind, samples, names=(), environment=None):
     build.prepare([])
     with scratch_folder() as scratch:
         sources = [HERE / "main.cu", HERE / f"fresh_{kind}.cu"]
-        command = [build.compile_together(sources, [], None, scratch), str(samples), *names]
+        command = [build.compile_together(sources, scratch), str(samples), *names]
         printed = subprocess.check_output(command, env=environment, text=True)
     return {name: float(ms) for name, ms in map(str.split, printed.splitlines())}
 

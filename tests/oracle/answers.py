@@ -38,7 +38,7 @@ def output_of(build, source, given, size):
         (scratch / "generated.cu").write_text(source)
         (scratch / "in").write_bytes(given)
         sources = [Path(__file__).with_name("main.cu"), scratch / "generated.cu"]
-        program = build.compile_together(sources, [], None, scratch, lambda _: None)
+        program = build.compile_together(sources, scratch, warn=lambda _: None)
         subprocess.run([program, scratch / "in", scratch / "out", str(size)], check=True)
         return (scratch / "out").read_bytes()
 

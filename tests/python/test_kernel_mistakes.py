@@ -32,7 +32,7 @@ def verdict_on(program, source, case):
     "source", sorted(set(FOLDER.glob("*.cu")) - {FOLDER / "main.cu"}), ids=lambda path: path.stem
 )
 def test_each_case_gets_its_verdict(cpu, source, tmp_path):
-    program = cpu.compile_together([FOLDER / "main.cu", source], [], None, tmp_path)
+    program = cpu.compile_together([FOLDER / "main.cu", source], tmp_path)
     text = source.read_text()
     cases = list(CASE.finditer(text))
     assert len(cases) == text.count("KERNEL(") + text.count("ON_HOST(")

@@ -22,11 +22,11 @@ RACY = edited(
 def test_check_keeps_what_the_cpu_backend_refuses_away_from_the_gpu(cpu, tmp_path):
     compiled = []
 
-    def compile_for_gpu(sources, *rest, **options):
-        compiled.append(sources[0].name)
-        return cpu.compile_together(sources, *rest, **options)
+    def compile_for_gpu(source, *rest, **options):
+        compiled.append(source.name)
+        return cpu.compile(source, *rest, **options)
 
-    gpu = SimpleNamespace(backend="gpu", compile_together=compile_for_gpu)
+    gpu = SimpleNamespace(backend="gpu", compile=compile_for_gpu)
 
     def check(name, text):
         (tmp_path / f"{name}.cu").write_text(text)
@@ -116,7 +116,7 @@ def test_check_hands_the_gpu_the_cpu_backends_verdicts(cpu, tmp_path):
     shower = cpu.executable("12_matmul_solution")
     program.write_text(f'#!/bin/sh\nexec "{shower}" --show "{tmp_path}/gpu.json" "$@"\n')
     program.chmod(0o755)
-    gpu = SimpleNamespace(backend="gpu", compile_together=lambda *_, **__: program)
+    gpu = SimpleNamespace(backend="gpu", compile=lambda *_, **__: program)
     course_lab = find_lab("12")
     checked = check_on_each([cpu, gpu], course_lab, course_lab.source(solution=True), tmp_path)
     assert statuses(checked.result) == ["pass"] * 4 and "task 2" in checked.result["notices"][-1]

@@ -42,6 +42,10 @@ struct Box {
 // A stream, or none for the calls whose names do not end in Async.
 using OnStream = std::optional<cudaStream_t>;
 
+// A whole call that copies.
+cudaError_t copy_box(const char* name, const Box& to, const Box& from, cudaMemcpyKind kind,
+                     OnStream stream = {});
+
 inline bool is_host(Memory memory) { return memory != Memory::device && memory != Memory::managed; }
 
 inline Memory checked_memory(const Box& box, Access access) {

@@ -253,6 +253,8 @@ extern "C" [[noreturn]] void cudacpu_unsupported(const char* name) {
   const std::string call = name;
   const auto mentions = [&](const char* word) { return call.find(word) != std::string::npos; };
   const bool for_textures = mentions("Texture") || mentions("Channel") || mentions("Array");
+  if (call.rfind("cublas", 0) == 0)
+    runtime().stop_at_unsupported("this part of cuBLAS (" + call.substr(0, call.find("_v2")) + ")");
   runtime().stop_at_unsupported(for_textures ? "textures (" + call + ")" : call);
 }
 

@@ -29,6 +29,15 @@ void Errors::record(const course::Operation& call, const CallError& error) {
   if (error.error != cudaErrorNotReady) of_this_thread().uncleared.push_back(newest_);
 }
 
+void Errors::record_of_library(const course::Operation& call, const std::string& status,
+                               UnplacedFinding explanation) {
+  explanation.what = call.call + " failed with " + status + ": " + explanation.what;
+  log_.note_failed_work();
+  if (explanation.kind != Kind::cuda_error) return log_.report(call.site, explanation);
+  newest_ = std::make_shared<Failure>(Failure{cudaErrorUnknown, call.site, explanation});
+  of_this_thread().returned = {newest_};
+}
+
 cudaError_t Errors::look_at_last(bool clear) {
   OfThread& thread = of_this_thread();
   thread.returned = thread.uncleared;

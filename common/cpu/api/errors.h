@@ -49,6 +49,10 @@ class Errors {
   void begin_call();
   void record(const course::Operation& call, const CallError& error);
 
+  // The failure of a library's call, which cudaGetLastError knows nothing of.
+  void record_of_library(const course::Operation& call, const std::string& status,
+                         UnplacedFinding explanation);
+
   // What cudaGetLastError and cudaPeekAtLastError answer.
   cudaError_t look_at_last(bool clear);
 

@@ -8,7 +8,12 @@
 namespace cudacpu {
 
 Module& Modules::add(const void* fatbin) {
-  return modules_.emplace_back(Module{ptx::unpack(fatbin)});
+  return modules_.emplace_back(Module{{ptx::unpack(fatbin)}});
+}
+
+Module& Modules::add_linked(const void* fatbin) {
+  linked_.files.push_back(ptx::unpack(fatbin));
+  return linked_;
 }
 
 void Modules::name(const void* stand_in, Module& module, const char* name) {
@@ -39,9 +44,11 @@ LoadedKernel& Modules::kernel(const void* stand_in) {
     auto& [module, name, loaded] = found->second;
     if (loaded.count(current_device) != 0) return loaded.at(current_device);
     if (const Kernel* code = load(*module).program->kernel(name)) {
-      return loaded[current_device] = LoadedKernel{
-                 code, course::short_name(name), ptx::registers_of(module->code.machine_code, name),
-                 usual_shared_bytes - code->static_shared_bytes};
+      int registers = 0;
+      for (const ptx::DeviceCode& file : module->files)
+        registers = std::max(registers, ptx::registers_of(file.machine_code, name));
+      return loaded[current_device] = LoadedKernel{code, course::short_name(name), registers,
+                                                   usual_shared_bytes - code->static_shared_bytes};
     }
   }
   fail_call(cudaErrorInvalidDeviceFunction, "this is no kernel", "name a __global__ function");
@@ -64,9 +71,12 @@ Range Modules::variable(const void* stand_in) {
 Module::OnDevice& Modules::load(Module& module) {
   Module::OnDevice& own = module.on_device[current_device];
   if (own.program != nullptr) return own;
+  std::vector<std::string_view> texts;
+  texts.reserve(module.files.size());
+  for (const ptx::DeviceCode& file : module.files) texts.push_back(file.ptx);
   try {
     own.program = std::make_unique<Program>(
-        module.code.ptx, [&](const ptx::Variable& variable) { return allocate(module, variable); });
+        texts, [&](const ptx::Variable& variable) { return allocate(module, variable); });
   } catch (const ptx::SyntaxError& error) {
     log_.report_and_exit(CallSite::here(),
                          explain_unsupported(std::string("this file's PTX: ") + error.what()));

@@ -16,7 +16,7 @@
 namespace cudacpu {
 
 struct Module {
-  ptx::DeviceCode code;
+  std::vector<ptx::DeviceCode> files;
   std::map<std::string, void**> managed_variables = {};  // the host reaches each through a pointer
 
   // Each device has its own variables, and so its own decoded code.
@@ -39,6 +39,9 @@ class Modules {
   Modules(FindingLog& log, Buffers& buffers) : log_(log), buffers_(buffers) {}
 
   Module& add(const void* fatbin);
+
+  // All the files that were compiled with -dc make one module.
+  Module& add_linked(const void* fatbin);
 
   // The host knows a kernel or a variable by the address of its stand-in.
   void name(const void* stand_in, Module& module, const char* name);
@@ -66,6 +69,7 @@ class Modules {
   FindingLog& log_;
   Buffers& buffers_;
   std::list<Module> modules_;
+  Module linked_;
   std::map<const void*, Symbol> symbols_;
   std::map<Address, Address> stand_ins_;  // where each variable's ends, and begins
 };

@@ -16,16 +16,6 @@ auto first_ending_after(const std::vector<Range>& ranges, Address address) {
                               [&](Range range) { return range.end <= address; });
 }
 
-// The first shared address, or 0.
-Address first_overlap(const std::vector<Range>& mine, const std::vector<Range>& theirs) {
-  for (const Range range : mine) {
-    const auto other = first_ending_after(theirs, range.begin);
-    if (other == theirs.end()) break;
-    if (other->begin < range.end) return std::max(range.begin, other->begin);
-  }
-  return 0;
-}
-
 // As when a loop over chunks leaves out the offset.
 bool writes_where_it_did_before(const Work& work, const std::deque<Work>& other_stream) {
   const std::vector<Range>& mine = work.footprint.ranges[writing];
@@ -72,6 +62,15 @@ void show_output(const Work& work) {
 }
 
 }  // namespace
+
+Address first_overlap(const std::vector<Range>& mine, const std::vector<Range>& theirs) {
+  for (const Range range : mine) {
+    const auto other = first_ending_after(theirs, range.begin);
+    if (other == theirs.end()) break;
+    if (other->begin < range.end) return std::max(range.begin, other->begin);
+  }
+  return 0;
+}
 
 std::string Queue::describe(Address address) {
   const Buffer* buffer = buffers_.at(address);

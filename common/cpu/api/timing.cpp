@@ -97,7 +97,9 @@ float Timing::elapsed_ms(course::Handle start, course::Handle stop) {
   }
   const double ns = clock.ns_between(start, stop);
   if (std::isnan(ns) && !std::exchange(has_warned_, true))
-    std::fputs("Managed memory is not modelled, so events around its use answer NaN.\n", stderr);
+    std::fputs(
+        "Managed memory is not modelled, nor is cuBLAS, so events around their use answer NaN.\n",
+        stderr);
   return static_cast<float>(ns / 1e6);
 }
 

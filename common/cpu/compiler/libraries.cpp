@@ -14,7 +14,9 @@ struct Library {
   const char* name;
 };
 
-constexpr Library libraries[] = {{"cublas", "cublas", "cuBLAS"},
+constexpr Library libraries[] = {{"cublasLt", "cublasLt", "cuBLASLt"},
+                                 {"cublasXt", "cublasXt", "cuBLASXt"},
+                                 {"cublas", "cublas", "cuBLAS"},
                                  {"cudnn", "cudnn", "cuDNN"},
                                  {"cufft", "cufft", "cuFFT"},
                                  {"curand.h", "curand", "cuRAND"},
@@ -45,7 +47,7 @@ std::string refusal(std::string_view file, int line, const Library& library,
 
 }  // namespace
 
-std::string first_library_call(const std::vector<Token>& tokens) {
+std::string first_library_call(const std::vector<Token>& tokens, bool has_cublas) {
   std::map<std::string_view, const Library*> functions;
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
     const Token& name = tokens[i];
@@ -56,7 +58,8 @@ std::string first_library_call(const std::vector<Token>& tokens) {
     } else if (const Library* library = library_of(name.file)) {
       const bool is_its_own =
           !library->functions.empty() && name.text.rfind(library->functions, 0) == 0;
-      if (is_its_own) functions[name.text] = library;
+      if (is_its_own && !(has_cublas && library->header == "cublas"))
+        functions[name.text] = library;
     }
   }
   return "";
@@ -74,7 +77,8 @@ std::string first_missing_library(const std::string& path, const std::string& to
       line = 0;
     } else if (std::sscanf(text.c_str(), " # include %*[<\"]%4095[^>\"]", name) == 1) {
       const Library* library = library_of(name);
-      if (library != nullptr && access((toolkit_headers + name).c_str(), F_OK) != 0) {
+      if (library != nullptr && name != std::string_view("cublas_v2.h") &&
+          access((toolkit_headers + name).c_str(), F_OK) != 0) {
         return refusal(file, line, *library, name);
       }
     }

@@ -11,7 +11,7 @@
 namespace cudacpu {
 
 // Including such a library's header is fine, but calling it is not.
-std::string first_library_call(const std::vector<Token>& tokens);
+std::string first_library_call(const std::vector<Token>& tokens, bool has_cublas = false);
 
 // For source that did not compile, since a small toolkit lacks the header too.
 std::string first_missing_library(const std::string& path, const std::string& toolkit_headers);

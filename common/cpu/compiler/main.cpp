@@ -4,6 +4,9 @@
 // that, with its unread results and doubtful arguments marked. Exits with 78 for valid CUDA that
 // cannot run on this backend.
 //
+// Beside a compiler's flags it takes --first=FLAG, which is for the first of those two steps alone,
+// --own-program, which allows cuBLAS, and --host-code, for a file that only needs preprocessing.
+//
 // nvcc runs this program too, as its host compiler. That is the one chance to mark device code.
 #include <cuda_runtime_api.h>
 #include <spawn.h>
@@ -87,13 +90,19 @@ struct Job {
       object = value;
     } else if (flag == "-c") {
       source = value;
+    } else if (starts_with(flag, "--first=")) {
+      translate.push_back(flag.substr(flag.find('=') + 1));
+    } else if (flag == "--own-program") {
+      is_own_program = true;
+    } else if (flag == "--host-code") {
+      is_host_code = true;
     } else if (!value.empty()) {
       if (flag != "-x") translate.insert(translate.end(), {flag, value});
     } else if (starts_with(flag, "-std=")) {
-      translate.push_back("-std=c++" + flag.substr(flag.size() - 2));
+      standard = flag.substr(flag.size() - 2);
       compile.push_back(flag);
     } else if (starts_with(flag, "-I") || starts_with(flag, "-D") || starts_with(flag, "-U") ||
-               flag == "-MD" || flag == "--extended-lambda" || starts_with(flag, "-Xcompiler=")) {
+               flag == "-MD" || starts_with(flag, "-Xcompiler=")) {
       translate.push_back(flag);
     } else {
       compile.push_back(flag);
@@ -104,6 +113,9 @@ struct Job {
   Command compile;
   std::string source;
   std::string object;
+  std::string standard = "17";
+  bool is_own_program = false;
+  bool is_host_code = false;
 };
 
 int refuse(const std::string& error) {
@@ -135,23 +147,43 @@ int stand_in_for(const char* compiler, int argc, char** argv) {
   return marked.size() == text.size() || replace_content(*output, marked) ? 0 : course::exit_failed;
 }
 
-int build(Job job, const std::string& translated) {
+Command translation_of(const Job& job, const std::string& translated) {
+  Command command = job.translate;
+  if (job.is_host_code) {
+    command.erase(command.begin(), command.begin() + 3);
+    command.insert(command.begin(), job.compile.begin(), job.compile.end());
+    command.insert(command.end(), {"-E", "-x", "c++", "-o", translated, job.source});
+    return command;
+  }
   // The machine code never runs. Making it has ptxas refuse what a GPU would, and count registers.
   // CUDA 12.0's ptxas crashes at random for this card, so that toolkit goes without.
   const std::string card = std::to_string(CUDACPU_ARCHITECTURE);
   const std::string machine_code = CUDART_VERSION < 12010 ? "" : ",sm_" + card;
-  job.translate.insert(
-      job.translate.end(),
-      {"-gencode=arch=compute_" + card + ",code=[compute_" + card + machine_code + "]",
-       "--no-compress", "-lineinfo", "-O1", "-allow-unsupported-compiler", "-cuda", "-o",
-       translated, job.source});
-  if (!run(job.translate)) {
+  command.insert(command.end(),
+                 {"-std=c++" + job.standard,
+                  "-gencode=arch=compute_" + card + ",code=[compute_" + card + machine_code + "]",
+                  "--no-compress", "-lineinfo", "-O1", "-allow-unsupported-compiler", "-x", "cu",
+                  "-cuda", "-o", translated, job.source});
+  return command;
+}
+
+// With -dc, a file calls a function that is named after it, and that the device link would write.
+std::string with_our_device_link(std::string text) {
+  const std::string name = "__cudaRegisterLinkedBinary";
+  for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at))
+    text.replace(at, text.find_first_of(" (\n", at) - at, "cudacpu_register_linked");
+  return text;
+}
+
+int build(Job job, const std::string& translated) {
+  if (!run(translation_of(job, translated))) {
     const std::string missing = cudacpu::first_missing_library(job.source, CUDACPU_TOOLKIT_HEADERS);
     return missing.empty() ? course::exit_failed : refuse(missing);
   }
-  const std::string text = content_of(translated);
+  const std::string text = with_our_device_link(content_of(translated));
   std::vector<cudacpu::Token> tokens = cudacpu::tokenize(text);
-  if (const std::string call = cudacpu::first_library_call(tokens); !call.empty())
+  if (const std::string call = cudacpu::first_library_call(tokens, job.is_own_program);
+      !call.empty())
     return refuse(call);
   const std::string marked = cudacpu::mark_doubtful_arguments(text, tokens);
   if (marked.size() != text.size()) tokens = cudacpu::tokenize(marked);

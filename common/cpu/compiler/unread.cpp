@@ -15,8 +15,9 @@ class Marker : Editor {
     std::set<std::string_view> runtime_calls;
     for (int i = 0; i < size(); ++i) {
       const Token& token = tokens_[i];
-      if (token.text.rfind("cuda", 0) != 0 || !is(i + 1, {"("})) continue;
-      if (token.in_library && is(i - 1, {"cudaError_t"})) runtime_calls.insert(token.text);
+      if (token.text.rfind("cu", 0) != 0 || !is(i + 1, {"("})) continue;
+      if (token.in_library && is(i - 1, {"cudaError_t", "cublasStatus_t"}))
+        runtime_calls.insert(token.text);
       if (token.in_library || runtime_calls.count(token.text) == 0) continue;
       const int first = is(i - 1, {"::"}) ? i - 1 : i;
       const int last = partner(i + 1);
@@ -36,7 +37,7 @@ class Marker : Editor {
   // Whether the variable that the statement ending at `end` assigns to dies without being read:
   // it was declared there and is not named again, or straight-line code overwrites it.
   bool is_dead_store(int variable, int end) const {
-    const bool declared = is(variable - 1, {"cudaError_t", "cudaError", "auto"});
+    const bool declared = is(variable - 1, {"cudaError_t", "cudaError", "cublasStatus_t", "auto"});
     if (!declared && !is(variable - 1, {";", "{", "}"})) return false;
     const std::string_view name = tokens_[variable].text;
     bool straight = true;

@@ -48,8 +48,8 @@ void place_shared_arrays(Kernel& kernel, const ptx::Module& module) {
 
 }  // namespace
 
-Program::Program(std::string_view text, const Allocate& allocate)
-    : module_(ptx::parse(text)),
+Program::Program(const std::vector<std::string_view>& texts, const Allocate& allocate)
+    : module_(ptx::parse_together(texts)),
       shared_zones_(reserved_shared_zone + 1),
       routines_(module_.functions.size()) {
   for (const ptx::Variable& variable : module_.variables) {

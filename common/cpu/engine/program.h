@@ -1,4 +1,5 @@
-// One file's device code. Each function is decoded once, when it first runs.
+// The device code of one file, or of all that were compiled to be linked. Each function is decoded
+// once, when it first runs.
 #pragma once
 
 #include <functional>
@@ -35,8 +36,8 @@ class Program {
   // Gives a global or constant variable its zeroed memory.
   using Allocate = std::function<Address(const ptx::Variable& variable)>;
 
-  // Throws ptx::SyntaxError. `text` must outlive the program.
-  Program(std::string_view text, const Allocate& allocate);
+  // Throws ptx::SyntaxError. The texts must outlive the program.
+  Program(const std::vector<std::string_view>& texts, const Allocate& allocate);
 
   const ptx::Module& module() const { return module_; }
   const Kernel* kernel(std::string_view name);

@@ -30,13 +30,24 @@ Parameter append(const Declaration& declared, std::size_t& used) {
   return {offset, declared.bytes};
 }
 
+// The numbers of the functions and variables that other files may name.
+struct Exports {
+  std::unordered_map<std::string_view, std::size_t> functions, variables;
+};
+
 class Parser {
  public:
-  explicit Parser(std::string_view text) : lexer_(text) {}
+  Parser(std::string_view text, Module& module, Exports& exports)
+      : lexer_(text), module_(module), exports_(exports), first_file_(module.files.size()) {}
 
-  Module run() {
-    while (lexer_.kind() != Lexer::end) module_directive(lexer_.expect(Lexer::directive));
-    return std::move(module_);
+  void run() {
+    while (lexer_.kind() != Lexer::end) {
+      const std::string_view name = lexer_.expect(Lexer::directive);
+      const bool is_linkage =
+          name == ".visible" || name == ".extern" || name == ".weak" || name == ".common";
+      if (!is_linkage) module_directive(name);
+      linkage_ = is_linkage ? name : "";
+    }
   }
 
  private:
@@ -48,7 +59,7 @@ class Parser {
         lexer_.expect(Lexer::word);
       } while (lexer_.accept(","));
     } else if (name == ".file") {
-      const std::size_t number = read_count(lexer_, most_files);
+      const std::size_t number = first_file_ + read_count(lexer_, most_files);
       module_.files.resize(std::max(module_.files.size(), number + 1));
       module_.files[number] = read_string(lexer_);
       while (lexer_.accept(",")) read_number(lexer_);
@@ -60,7 +71,7 @@ class Parser {
       variable(name == ".shared");
     } else if (name == ".pragma" || name == ".alias") {
       skip_past(";");
-    } else if (name != ".visible" && name != ".extern" && name != ".weak" && name != ".common") {
+    } else {
       lexer_.fail("the directive " + std::string(name) + " is unknown");
     }
   }
@@ -98,9 +109,12 @@ class Parser {
 
   void variable(bool shared) {
     const Declaration declared = declaration();
-    scopes_.declare(declared.name, {Term::variable, module_.variables.size()});
-    Variable& made = module_.variables.emplace_back(
-        Variable{declared.name, shared, declared.bytes, declared.alignment, {}, {}});
+    const bool is_exported = !linkage_.empty() && scopes_.depth() == 1;
+    std::size_t number = module_.variables.size();
+    if (is_exported) number = exports_.variables.emplace(declared.name, number).first->second;
+    const bool is_new = number == module_.variables.size();
+    scopes_.declare(declared.name, {Term::variable, number});
+    Variable made{declared.name, shared, declared.bytes, declared.alignment, {}, {}};
     if (lexer_.accept("=")) {
       while (lexer_.peek() != ";") {
         if (!lexer_.accept("{") && !lexer_.accept("}") && !lexer_.accept(",")) {
@@ -110,6 +124,8 @@ class Parser {
       made.bytes = std::max(made.bytes, made.initial_bytes.size());
     }
     lexer_.expect(";");
+    if (is_new) module_.variables.emplace_back();
+    if (is_new || linkage_ != ".extern") module_.variables[number] = std::move(made);
   }
 
   void initial_element(Variable& variable, Type type) {
@@ -144,8 +160,8 @@ class Parser {
     function_.parameters = parameter_list();
     while (lexer_.kind() == Lexer::directive) function_attribute(lexer_.next());
 
-    const auto [known, is_new] =
-        function_numbers_.emplace(function_.name, module_.functions.size());
+    auto& numbers = linkage_.empty() ? own_functions_ : exports_.functions;
+    const auto [known, is_new] = numbers.emplace(function_.name, module_.functions.size());
     if (is_new) module_.functions.emplace_back();
     const Term itself{Term::function, known->second};
     scopes_.declare(function_.name, itself);
@@ -233,7 +249,7 @@ class Parser {
 
   void source_location() {
     const auto read_place = [&] {
-      const int file = static_cast<int>(read_count(lexer_, most_files));
+      const int file = static_cast<int>(first_file_ + read_count(lexer_, most_files));
       const int line = static_cast<int>(read_count(lexer_, most_lines));
       return std::tuple(file, line, read_count(lexer_, most_lines));
     };
@@ -359,18 +375,26 @@ class Parser {
   }
 
   Lexer lexer_;
-  Module module_;
+  Module& module_;
+  Exports& exports_;
+  const std::size_t first_file_;
+  std::string_view linkage_;  // of what is being declared
   Scopes scopes_;
   Function function_;
   bool keeps_next_loop_ = false;
   int location_ = -1;
   std::map<std::tuple<int, int, std::size_t>, int> newest_locations_;
-  std::unordered_map<std::string_view, std::size_t> function_numbers_;
+  std::unordered_map<std::string_view, std::size_t> own_functions_;
   std::unordered_map<std::string_view, Operand> branch_tables_;
 };
 
 }  // namespace
 
-Module parse(std::string_view text) { return Parser(text).run(); }
+Module parse_together(const std::vector<std::string_view>& texts) {
+  Module module;
+  Exports exports;
+  for (const std::string_view text : texts) Parser(text, module, exports).run();
+  return module;
+}
 
 }  // namespace cudacpu::ptx

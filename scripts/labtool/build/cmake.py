@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..base import machine
@@ -26,8 +27,8 @@ from ..base.files import (
 from ..base.terminal import note, printable_lines, show_progress
 from ..formats.source_text import tokens
 from .advice import with_advice
-
-Command = list[str]
+from .compiler_line import CompilerLine
+from .own_code import Command, OwnCode, flag_for_preprocessor
 
 
 def build_root() -> Path:
@@ -85,12 +86,13 @@ def copy_for_compiler(source: Path, copy: Path, name: str) -> None:
     copy.write_bytes(encode_text(f'#line 1 "{name}"\n{read_text(source)}\n'))
 
 
-def flag_for_preprocessor(flags: Sequence[str], file: Path) -> str:
-    """nvcc splits its own flags at commas and hands them to a shell, so these go in a file."""
-    file.write_bytes(
-        encode_text("\n".join(re.sub(r"""[\s\\'"]""", r"\\\g<0>", flag) for flag in flags))
-    )
-    return f"-Xcompiler=@{file}"
+def run_step(step: Command, name: str, is_lab: bool, warn: Callable[[str], None]) -> None:
+    done = subprocess.run(step, capture_output=True, text=True, errors="replace")
+    output = printable_lines(done.stdout + done.stderr)
+    if done.returncode != 0:
+        raise CompileError(name, with_advice(output, is_lab))
+    if output:
+        warn(output.rstrip())
 
 
 class Build:
@@ -180,7 +182,8 @@ class Build:
         """Builds what a single file links against. When nothing changed, CMake is not started."""
         base = "labs_harness" if self.backend == "gpu" else "labs_runtime"
         targets = [f"{lab.name}_driver" for lab in labs] or [base]
-        targets += ["cudacpu_compile"] if self.backend == "cpu" else []
+        if self.backend == "cpu":
+            targets += ["cudacpu_compile"] if labs else ["cudacpu_compile", "cudacpu_cublas"]
         sources = shared_sources()
         sources += [path for lab in all_labs() for path in (lab.folder / "main.cu", *lab.inputs())]
         state = [(str(path), path.stat().st_mtime_ns) for path in sources]
@@ -211,76 +214,78 @@ class Build:
         return broken
 
     def archives(self, lab: Lab | None) -> list[Path]:
-        return (
-            []
-            if lab is None
-            else [self.folder / f"lib{lab.name}_driver.a", self.folder / "liblabs_harness.a"]
-        )
+        names = [] if lab is None else [f"{lab.name}_driver", "labs_harness"]
+        return [self.folder / f"lib{name}.a" for name in names]
+
+    def guard_steps(self, target: str) -> list[Command]:
+        guard = self.toolchain["guard"]
+        return [[*guard, target]] if guard else []
 
     def object_steps(self, source: str, target: str, flags: Sequence[str]) -> list[Command]:
-        toolchain = self.toolchain
-        compiler = [toolchain["nvcc"]] if source.endswith(".c") else toolchain["compile"]
-        guard = [[*toolchain["guard"], target]] if toolchain["guard"] else []
-        return [[*compiler, *flags, "-o", target, "-c", source], *guard]
+        compiling = [*self.toolchain["compile"], *flags, "-o", target, "-c", source]
+        return [compiling, *self.guard_steps(target)]
 
     def link_step(self, objects: Sequence[str], program: Path, lab: Lab | None) -> Command:
-        toolchain, archives = self.toolchain, map(str, self.archives(lab))
-        return [
-            toolchain["linker"],
-            *objects,
-            "-o",
-            str(program),
-            *(["-Wl,--undefined=labs_driver"] if lab else []),
-            *archives,
-            *toolchain["libraries"],
-        ]
+        driver = ["-Wl,--undefined=labs_driver", *map(str, self.archives(lab))] if lab else []
+        toolchain = self.toolchain
+        return [toolchain["linker"], *objects, "-o", str(program), *driver, *toolchain["libraries"]]
 
-    def steps(self, source: str, lab: Lab | None) -> list[Command]:
+    def steps(self, source: str, lab: Lab | None, flags: Sequence[str] = ()) -> list[Command]:
         """Commands that turn `source` into `program`, beside it. prepare() comes first."""
         folder = Path(source).parent
         target = str(folder / "program.o")
         link = self.link_step([target], folder / "program", lab)
-        return [*self.object_steps(source, target, []), link]
+        return [*self.object_steps(source, target, flags), link]
 
     def compile(
-        self, source: Path, lab: Lab | None, scratch: Path, warn: Callable[[str], None] = note
+        self,
+        source: Path,
+        lab: Lab | None,
+        scratch: Path,
+        warn: Callable[[str], None] = note,
+        flags: Sequence[str] = (),
     ) -> Path:
         """Builds `source` in `scratch`, against the lab's driver if there is one."""
-        return self.compile_together([source], [], lab, scratch, warn)
+        if lab is None:
+            return self.compile_together([source], scratch, warn=warn)
+        copy = scratch / "source0.cu"
+        require_source_text(source)
+        copy_for_compiler(source, copy, shown(source))
+        folders = [f"-I{source.absolute().parent}", f"-I{lab.folder}"]
+        flags = [flag_for_preprocessor(folders, scratch / "flags"), *flags]
+        for step in self.steps(str(copy), lab, flags):
+            run_step(step, shown(source), True, warn)
+        return scratch / "program"
 
     def compile_together(
         self,
         sources: Sequence[Path],
-        preprocessor_flags: Sequence[str],
-        lab: Lab | None,
         scratch: Path,
+        asked: CompilerLine | None = None,
         warn: Callable[[str], None] = note,
-        compiler_flags: Sequence[str] = (),
     ) -> Path:
-        """One program from several files. Each is CUDA, except a .c file among others."""
-
-        def run(step: Command, name: str) -> None:
-            done = subprocess.run(step, capture_output=True, text=True, errors="replace")
-            output = printable_lines(done.stdout + done.stderr)
-            if done.returncode != 0:
-                raise CompileError(name, with_advice(output, lab is not None))
-            if output:
-                warn(output.rstrip())
-
-        language = ["--extended-lambda"] if lab is None else []  # a lab keeps to its nvcc line
+        """A program of the user's own. Each source is CUDA, except a .c file among others."""
+        asked = asked or CompilerLine()
         objects = []
         for number, source in enumerate(sources):
             is_c = source.suffix == ".c" and len(sources) > 1
             copy = scratch / f"source{number}.{'c' if is_c else 'cu'}"
             require_source_text(source, may_be_empty=len(sources) > 1)
             copy_for_compiler(source, copy, shown(source))
-            folders = [source.absolute().parent, *([lab.folder] if lab else [])]
-            flags = [*(f"-I{folder}" for folder in folders), *preprocessor_flags]
-            flag = flag_for_preprocessor(flags, copy.with_suffix(".flags"))
-            objects.append(str(copy.with_suffix(".o")))
-            for step in self.object_steps(
-                str(copy), objects[-1], [flag, *language, *compiler_flags]
-            ):
-                run(step, shown(source))
-        run(self.link_step(objects, scratch / "program", lab), ", ".join(map(shown, sources)))
+            folders = [f"-I{source.absolute().parent}", *asked.preprocessor, f"-I{ROOT / 'common'}"]
+            line = replace(asked, preprocessor=folders, device=["-extended-lambda", *asked.device])
+            code, target = OwnCode(self.toolchain, line, scratch), str(copy.with_suffix(".o"))
+            step = code.compile_host(str(copy), target, "c") if is_c else None
+            for each in [step or code.compile_cuda(str(copy), target), *self.guard_steps(target)]:
+                run_step(each, shown(source), False, warn)
+            objects.append(target)
+
+        code, name = OwnCode(self.toolchain, asked, scratch), ", ".join(map(shown, sources))
+        inputs, linked = [*objects, *asked.inputs], str(scratch / "linked.o")
+        steps = [step for file in asked.files for step in self.guard_steps(file)]
+        if device_link := code.link_device_code(inputs, linked):
+            steps += device_link
+            inputs += [linked] if self.backend == "gpu" else []
+        for each in [*steps, code.link(inputs, str(scratch / "program"))]:
+            run_step(each, name, False, warn)
         return scratch / "program"

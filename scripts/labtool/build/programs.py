@@ -2,32 +2,58 @@
 
 from __future__ import annotations
 
-import re
+import shutil
 import signal
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..base.errors import LabError
 from ..base.terminal import note
+from .cmake import Build
+from .compiler_line import CompilerLine, Goal, nvcc_line
 
 HEADERS = (".h", ".hpp", ".cuh")
+LINKED = (".o", ".a", ".so")
 
 
-def sources_among(files: list[Path]) -> list[Path]:
-    for file in files:
-        if not file.is_file():
+def sources_and_flags(words: Sequence[str]) -> tuple[list[Path], CompilerLine]:
+    """The words are those of an nvcc line. Objects and libraries stay with the flags."""
+    line = nvcc_line(words)
+    if (
+        line.goal not in (Goal.PROGRAM, Goal.OBJECTS)
+        or line.is_shared
+        or (line.goal is Goal.OBJECTS and not line.is_relocatable)
+    ):
+        raise LabError(
+            "these flags make no program to run; to build in steps, use: scripts/lab with nvcc ..."
+        )
+    for file in line.files:
+        if not Path(file).is_file():
             raise LabError(f"{file} is not a file")
+    files = [file for file in line.files if Path(file).suffix not in LINKED]
+    if not files:
+        raise LabError("name a source file, such as homework.cu")
+    line.inputs = [word for word in line.inputs if word not in files]
     # A * brings headers along.
-    return [file for file in files if file.suffix not in HEADERS] or files
+    sources = [Path(file) for file in files]
+    return [source for source in sources if source.suffix not in HEADERS] or sources, line
 
 
-def preprocessor_flags(folders: list[Path], macros: list[str]) -> list[str]:
-    for folder in folders:
-        if not folder.is_dir():
-            raise LabError(f"-I {folder} is not a folder")
-    for macro in macros:
-        if not re.fullmatch(r"[A-Za-z_]\w*([=(].*)?", macro):
-            raise LabError(f"-D {macro} is not NAME or NAME=VALUE")
-    return [f"-I{folder.absolute()}" for folder in folders] + [f"-D{macro}" for macro in macros]
+def build_program(build: Build, sources: list[Path], line: CompilerLine, scratch: Path) -> Path:
+    """With -o, a copy is kept."""
+    kept = Path(line.output)
+    if (
+        line.output
+        and kept.exists()
+        and not (kept.is_file() and kept.read_bytes()[:4] == b"\x7fELF")
+    ):
+        raise LabError(f"-o {kept} exists and is no program; choose another name")
+    build.prepare([])
+    program = build.compile_together(sources, scratch, line)
+    if line.output:
+        kept.unlink(missing_ok=True)
+        shutil.copy(program, kept)
+    return program
 
 
 def allowing(kinds: list[str]) -> dict[str, str]:

@@ -86,7 +86,7 @@ class OwnProgram:
     def __init__(
         self, build: Build, lab: Lab, source: Path, scratch: Path, flags: Sequence[str] = ()
     ) -> None:
-        self.viewer = build.compile_together([source], [], lab, scratch, compiler_flags=flags)
+        self.viewer = build.compile(source, lab, scratch, flags=flags)
 
     def result(self, flags: Sequence[str], on_cpu: Json | None = None) -> Json:
         borrowed = [flag_to_borrow(on_cpu, self.viewer.parent)] if on_cpu else []

@@ -28,9 +28,7 @@ def measure(build: Build) -> Json:
     build.prepare([])
     sources = sorted((ROOT / "common" / "calibration").glob("*.cu"))
     with scratch_folder() as scratch:
-        program = build.compile_together(
-            [*sources, ROOT / "common/base/json.cpp"], [], None, scratch
-        )
+        program = build.compile_together([*sources, ROOT / "common/base/json.cpp"], scratch)
         note("Measuring. Nothing else should use this GPU meanwhile.")
         done = subprocess.run([program], capture_output=True, text=True, errors="replace")
     if done.returncode != 0:

@@ -45,7 +45,7 @@ def times_of_peers(compiler: str, scratch: Path) -> dict[str, dict[str, float]]:
 def against_peers(build: Build, scores: Json) -> None:
     build.prepare([])
     with scratch_folder() as scratch:
-        program = build.compile_together([FOLDER / "on_backend.cu"], [], None, scratch)
+        program = build.compile_together([FOLDER / "on_backend.cu"], scratch)
         ours = times_of([program])
         alone = times_of([program, "product"], LABS_CPU_DEVICE="cores=1")
         peers = times_of_peers(build.toolchain["linker"], scratch)

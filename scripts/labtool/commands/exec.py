@@ -11,12 +11,11 @@ from ..base.files import scratch_folder
 from ..base.terminal import note, printable
 from ..build import Build
 from ..build.profiling import modelling, watching_environment
-from ..build.programs import allowing, exit_code_of, following, preprocessor_flags, sources_among
+from ..build.programs import allowing, build_program, exit_code_of, following, sources_and_flags
 
 
 def main(arguments: Namespace) -> int:
-    sources = sources_among(arguments.files)
-    flags = preprocessor_flags(arguments.folders, arguments.macros)
+    sources, line = sources_and_flags(arguments.words)
     environment = os.environ | allowing(arguments.allow)
     card = getattr(arguments, "model", None)
     if card is not None:
@@ -30,9 +29,8 @@ def main(arguments: Namespace) -> int:
         raise LabError("--thread and --block are for the CPU backend")
     environment |= followed
     build = Build(arguments.backend if card is None and not followed else "cpu")
-    build.prepare([])
     with scratch_folder() as scratch:
-        program = build.compile_together(sources, flags, None, scratch)
+        program = build_program(build, sources, line, scratch)
         if card is not None:
             note(
                 "Running on the CPU backend. Events answer in time modelled for "

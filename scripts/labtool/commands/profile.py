@@ -13,6 +13,7 @@ from ..base.errors import FAILED, LabError
 from ..base.files import Json, scratch_folder, write_atomically
 from ..base.terminal import note, printable
 from ..build import Build
+from ..build.compiler_line import nvcc_line
 from ..build.profiling import (
     ONLY_PROFILE,
     collected_profile,
@@ -20,7 +21,7 @@ from ..build.profiling import (
     modelling,
     result_and_profile,
 )
-from ..build.programs import allowing, exit_code_of, preprocessor_flags, sources_among
+from ..build.programs import allowing, build_program, exit_code_of, sources_and_flags
 from ..formats.markup import require_replaceable
 from ..report.profile_page import profile_page
 from ..report.profile_text import profile_text
@@ -58,8 +59,10 @@ def notices_on(result: Json, lab: Lab) -> list[str]:
 
 
 def profile_lab(word: str, arguments: Namespace) -> tuple[int, Json]:
-    if arguments.folders or arguments.macros or arguments.allow:
-        raise LabError("-I, -D and --allow are for a file of your own, and not for a lab")
+    if len(arguments.words) > 1 or arguments.allow:
+        raise LabError(
+            "a compiler's flags and --allow are for a file of your own, and not for a lab"
+        )
     lab = find_lab(word)
     source = lab.source(arguments.solution)
     settings = ONLY_PROFILE | modelling(card_of(arguments))
@@ -70,15 +73,13 @@ def profile_lab(word: str, arguments: Namespace) -> tuple[int, Json]:
     return (FAILED if any(check["status"] == "fail" for check in result["checks"]) else 0), profile
 
 
-def profile_files(files: list[Path], arguments: Namespace) -> tuple[int, Json]:
+def profile_files(arguments: Namespace) -> tuple[int, Json]:
     if arguments.solution:
         raise LabError("--solution is for a lab, and not for a file")
-    sources, flags = sources_among(files), preprocessor_flags(arguments.folders, arguments.macros)
+    sources, line = sources_and_flags(arguments.words)
     settings = allowing(arguments.allow) | modelling(card_of(arguments))
-    build = Build("cpu")
-    build.prepare([])
     with scratch_folder() as scratch:
-        program = build.compile_together(sources, flags, None, scratch)
+        program = build_program(Build("cpu"), sources, line, scratch)
         note(
             "Counting on the CPU backend. Any time that this program prints is not a GPU's: "
             "its events are modelled."
@@ -124,10 +125,11 @@ def main(arguments: Namespace) -> int:
         raise LabError(f"--ptx takes the number of a line, from 1 up, and not {min(arguments.ptx)}")
     if arguments.out:
         require_replaceable(arguments.out)
-    lab = lab_named_by(arguments.files)
-    status, profile = (
-        profile_lab(lab, arguments) if lab else profile_files(arguments.files, arguments)
-    )
+    files = [Path(file) for file in nvcc_line(arguments.words).files]
+    if not files:
+        raise LabError("name a lab, or the files of a program")
+    lab = lab_named_by(files)
+    status, profile = profile_lab(lab, arguments) if lab else profile_files(arguments)
     if arguments.ptx is not None:
         keep_ptx_of(arguments.ptx, profile)
     if arguments.json:
@@ -144,7 +146,7 @@ def main(arguments: Namespace) -> int:
         where = " for the lab's table" if lab else ""
         note(f"No kernel of yours ran{where}, so there is nothing to count.")
     elif arguments.out:
-        title = find_lab(lab).name if lab else ", ".join(file.name for file in arguments.files)
+        title = find_lab(lab).name if lab else ", ".join(file.name for file in files)
         write_atomically(arguments.out, profile_page(title, profile))
         note(f"Wrote {printable(str(arguments.out))}")
     return status

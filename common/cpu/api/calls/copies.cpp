@@ -89,12 +89,6 @@ void submit_copy(Operation& operation, const Box& to, const Box& from, cudaMemcp
   });
 }
 
-cudaError_t copy(const char* name, const Box& to, const Box& from, cudaMemcpyKind kind,
-                 OnStream stream = {}) {
-  return call(name, Op::copy,
-              [&](Operation& operation) { submit_copy(operation, to, from, kind, stream); });
-}
-
 cudaError_t copy_3d(const char* name, const cudaMemcpy3DParms* given, OnStream stream = {}) {
   return call(name, Op::copy, [&](Operation& operation) {
     require_argument(given != nullptr, "the parameters are null");
@@ -132,35 +126,41 @@ Body prepare_copy_node(Operation& operation, const Box& to, const Box& from, cud
 
 }  // namespace
 
+cudaError_t cudacpu::copy_box(const char* name, const Box& to, const Box& from, cudaMemcpyKind kind,
+                              OnStream stream) {
+  return call(name, Op::copy,
+              [&](Operation& operation) { submit_copy(operation, to, from, kind, stream); });
+}
+
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
-  return copy(__func__, {to, bytes}, {from, bytes}, kind);
+  return copy_box(__func__, {to, bytes}, {from, bytes}, kind);
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-  return copy(__func__, {to, bytes}, {from, bytes}, kind, stream);
+  return copy_box(__func__, {to, bytes}, {from, bytes}, kind, stream);
 }
 
 cudaError_t cudaMemcpyPeer(void* to, int /*to_device*/, const void* from, int /*from_device*/,
                            size_t bytes) {
-  return copy(__func__, {to, bytes}, {from, bytes}, cudaMemcpyDeviceToDevice);
+  return copy_box(__func__, {to, bytes}, {from, bytes}, cudaMemcpyDeviceToDevice);
 }
 
 cudaError_t cudaMemcpyPeerAsync(void* to, int /*to_device*/, const void* from, int /*from_device*/,
                                 size_t bytes, cudaStream_t stream) {
-  return copy(__func__, {to, bytes}, {from, bytes}, cudaMemcpyDeviceToDevice, stream);
+  return copy_box(__func__, {to, bytes}, {from, bytes}, cudaMemcpyDeviceToDevice, stream);
 }
 
 cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch,
                          size_t width, size_t height, cudaMemcpyKind kind) {
-  return copy(__func__, {to, to_pitch, width, height}, {from, from_pitch, width, height}, kind);
+  return copy_box(__func__, {to, to_pitch, width, height}, {from, from_pitch, width, height}, kind);
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
                               size_t width, size_t height, cudaMemcpyKind kind,
                               cudaStream_t stream) {
-  return copy(__func__, {to, to_pitch, width, height}, {from, from_pitch, width, height}, kind,
-              stream);
+  return copy_box(__func__, {to, to_pitch, width, height}, {from, from_pitch, width, height}, kind,
+                  stream);
 }
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* given) { return copy_3d(__func__, given); }

@@ -18,6 +18,16 @@ void** __cudaRegisterFatBinary(void* fatbin) {
   return reinterpret_cast<void**>(&runtime().modules.add(fatbin));
 }
 
+// See compiler/main.cpp.
+void cudacpu_register_linked(void (*register_all)(void**), void* fatbin) {
+  void** module = nullptr;
+  {
+    const RuntimeLock lock;
+    module = reinterpret_cast<void**>(&runtime().modules.add_linked(fatbin));
+  }
+  register_all(module);
+}
+
 void __cudaRegisterFatBinaryEnd(void** /*module*/) {}
 void __cudaUnregisterFatBinary(void** /*module*/) {}
 

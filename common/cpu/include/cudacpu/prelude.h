@@ -16,6 +16,12 @@
 // The compiler wraps a runtime call in this when the program never reads its result.
 extern "C" cudaError_t cudacpu_unread(cudaError_t result);
 
+template <class Status>
+Status cudacpu_unread(Status result) {
+  cudacpu_unread(cudaSuccess);
+  return result;
+}
+
 // And it puts these around the arguments of copies and memsets.
 extern "C" void cudacpu_note_address_of_pointer(const volatile void* address, const char* name);
 extern "C" void cudacpu_note_size_of_pointer(const char* name);
