@@ -272,7 +272,9 @@ class Build:
             copy = scratch / f"source{number}.{'c' if is_c else 'cu'}"
             require_source_text(source, may_be_empty=len(sources) > 1)
             copy_for_compiler(source, copy, shown(source))
-            folders = [f"-I{source.absolute().parent}", *asked.preprocessor, f"-I{ROOT / 'common'}"]
+            # With -I, a program named "vector" beside the source would pass for that header.
+            folders = [f"{flag}{source.absolute().parent}" for flag in ("-iquote", "-idirafter")]
+            folders += [*asked.preprocessor, f"-I{ROOT / 'common'}"]
             line = replace(asked, preprocessor=folders, device=["-extended-lambda", *asked.device])
             code, target = OwnCode(self.toolchain, line, scratch), str(copy.with_suffix(".o"))
             step = code.compile_host(str(copy), target, "c") if is_c else None

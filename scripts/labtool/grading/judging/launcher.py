@@ -15,7 +15,7 @@ from ...base import machine
 from ...base.course import ROOT, Lab
 from ...base.files import MIB, Json, scratch_folder
 from ...build import Build
-from ...build.cmake import flag_for_preprocessor
+from ...build.own_code import flag_for_preprocessor
 from .limits import Limits
 from .object_file import UNREADABLE, ObjectFile
 from .overreach import Reach, reaches, wanted_by
