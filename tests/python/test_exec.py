@@ -1,5 +1,6 @@
 """scripts/lab exec runs whole programs as nvcc compiles them."""
 
+import os
 import re
 import textwrap
 
@@ -78,7 +79,8 @@ def test_several_files_folders_and_macros(build, tmp_path):
     ("flags", "named"),
     [
         (["b.cu"], "b.cu is not a file"),
-        (["-I", "nowhere"], "nowhere is not a folder"),
+        (["-G", "--optix-ir"], "--optix-ir is no flag"),
+        (["-c"], "scripts/lab with nvcc"),
         (["-D", "1 2"], "not NAME or NAME=VALUE"),
         (["--allow", "leek"], "cannot allow 'leek'; the kinds that can pass are: host-race"),
         (["--allow", "crash"], "cannot allow 'crash'"),
@@ -129,22 +131,48 @@ def test_what_cannot_run_here_is_refused_by_name_and_line(cpu, code, named, tmp_
     assert done.returncode == 1 and re.search(refusal, done.stderr, re.MULTILINE), done.stderr
 
 
-def test_a_kernel_too_large_is_told_early_with_its_progress(cpu, tmp_path):
+def test_a_long_kernel_runs_on_and_of_a_longer_one_a_spread_is_checked(cpu, tmp_path):
     text = """
-        __global__ void k() {}
-        int main() { k<<<dim3(1 << 30, 1000), 1024>>>(); cudaDeviceSynchronize(); }
+        __global__ void k(int* out, int rounds, unsigned wrong) {
+          int sum = 0;
+          for (int i = 0; i < rounds; ++i) sum = sum * sum + i;
+          if (sum == 1 || blockIdx.x == wrong) out[threadIdx.x + 1] = sum;
+        }
+        int main(int, char** words) {
+          int* out;
+          cudaMalloc(&out, 128);
+          k<<<atoi(words[1]), 32>>>(out, 100000, atoi(words[2]));
+          cudaFree(out);
+        }
     """
-    done = execute(tmp_path, text, LABS_CPU_DEVICE="kernel_seconds=10")
-    told = re.search(
-        r"a.cu:2: .* after ([\d.]+) s it had run \d+ of its 1073741824000 ", done.stderr
-    )
-    assert told and float(told[1]) < 10 and "kernel_seconds=N" in done.stderr
+    (tmp_path / "a.cu").write_text(textwrap.dedent(text).lstrip("\n"))
+    program = cpu.compile(tmp_path / "a.cu", None, tmp_path)
+    done = run(program, 2000, -1, LABS_CPU_DEVICE="kernel_seconds=1,cores=1")
+    assert (done.returncode, done.stderr) == (0, "")
+    done = run(program, 10**9, 10**9 - 1, LABS_CPU_DEVICE="kernel_seconds=1")
+    assert re.search(r"a.cu:4: error: .* of block 999999999 .*\[out-of-bounds\]", done.stderr)
+    told = re.search(r"a.cu:9: .* only (\d+) of its (\d+) blocks .* other (\d+) were", done.stderr)
+    assert told and int(told[1]) + int(told[3]) == int(told[2]) == 10**9, done.stderr
+    assert done.returncode == 1 and "long_kernel_seconds=N" in done.stderr
 
 
-def test_an_allocation_past_the_device_names_the_setting(cpu, tmp_path):
-    text = "int main() { void* p; if (cudaMalloc(&p, 3UL << 30)) abort(); cudaFree(p); }"
-    assert "LABS_CPU_DEVICE=memory_mib=N" in execute(tmp_path, text).stderr
-    assert execute(tmp_path, text, LABS_CPU_DEVICE="memory_mib=4096").returncode == 0
+def test_the_device_has_what_the_host_can_give_and_a_setting_for_more(cpu, tmp_path):
+    text = """
+        int main() {
+          size_t free, all;
+          void* p;
+          cudaMemGetInfo(&free, &all);
+          printf("%zu", all);
+          fflush(stdout);
+          if (cudaMalloc(&p, 100UL << 30)) abort();
+          cudaFree(p);
+        }
+    """
+    done = execute(tmp_path, text, "-o", "program")
+    host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+    assert min(host / 2, 79 << 30) < int(done.stdout) <= max(min(host, 80 << 30), 2 << 30)
+    assert "LABS_CPU_DEVICE=memory_mib=N" in done.stderr
+    assert run(tmp_path / "program", LABS_CPU_DEVICE="memory_mib=200000").returncode == 0
 
 
 def test_the_forms_of_both_cuda_12_and_13_run(cpu, tmp_path):

@@ -179,7 +179,6 @@ FAULTY = [
     ),
     ("assert", "insist<<<1, 4>>>();", "INSIST"),
     ("limit", "forever<<<1, 1>>>();", "FOREVER"),
-    ("limit", "scale<<<2000000000, 1024>>>(d, n);"),
 ]
 
 CORRECT = [

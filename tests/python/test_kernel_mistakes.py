@@ -72,7 +72,8 @@ int main(int, char** arguments) {
 def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
     (tmp_path / "growth.cu").write_text(GROWTH)
     program = cpu.compile(tmp_path / "growth.cu", None, tmp_path)
-    growth = {
-        kernel: float(run(program, kernel).stdout) for kernel in ("chars", "floats", "stencil")
-    }
-    assert all(0 < ratio <= 4 for ratio in growth.values()), growth
+    for kernel in ("chars", "floats", "stencil"):
+        in_order, screened = (
+            float(run(program, kernel, LABS_CPU_DEVICE=f"cores={cores}").stdout) for cores in (0, 2)
+        )
+        assert 0 < in_order <= 4 and screened < min(in_order, 2), kernel

@@ -21,6 +21,7 @@ COMMON = {
     "cpu/analyses": ["cpu/core", "cpu/include", "model"],
     "cpu/include": ["trace"],
     "cpu/api": ["cpu/engine", "cpu/analyses", "cpu/include"],
+    "cpu/cublas": ["cpu/api"],
     "harness/result": ["base"],
     "harness/platform": ["gpu", "cpu/include"],
     "harness/lab": ["harness/result", "harness/platform", "technique", "lab.h"],

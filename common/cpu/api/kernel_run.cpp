@@ -2,17 +2,12 @@
 
 #include <cstring>
 
-#include "cpu/analyses/async_copies.h"
 #include "cpu/analyses/authors.h"
-#include "cpu/analyses/barriers.h"
 #include "cpu/analyses/bounds.h"
 #include "cpu/analyses/counts.h"
 #include "cpu/analyses/incidents.h"
-#include "cpu/analyses/races.h"
-#include "cpu/analyses/read_only.h"
-#include "cpu/analyses/unwritten.h"
-#include "cpu/analyses/vector_arguments.h"
-#include "cpu/api/screening/screened_run.h"
+#include "cpu/api/checked_run.h"
+#include "cpu/api/screening/undo_log.h"
 #include "cudacpu/control.h"
 
 // The linker's marks around the host's global and static variables.
@@ -115,69 +110,41 @@ void add_footprint(const Footprint& footprint, course::KernelEffects& effects) {
   }
 }
 
-// A library's or the harness's own kernel has no lines to show.
-std::optional<ThreadStory> story_of(const Launch& launch) {
-  constexpr int usual_stories = 3;
-  const Scrutiny& scrutiny = runtime().scrutiny;
-  if (!scrutiny.followed || launch.facts->definition == nullptr) return std::nullopt;
-  const int chosen = scrutiny.followed->launch;
-  if (chosen == 0 ? scrutiny.launches <= usual_stories : scrutiny.launches == chosen)
-    return ThreadStory(launch, *scrutiny.followed);
-  if (chosen == 0 && scrutiny.launches == usual_stories + 1)
-    std::fputs("[later launches are left out; --launch N shows one]\n", stderr);
-  return std::nullopt;
-}
-
-// Whether nothing needs to see every access in order.
-bool can_be_screened(const GridRequest& request) {
-  Runtime& r = runtime();
-  const KernelFacts& facts = *request.launch.facts;
-  return r.settings.cores > 0 && !is_a_lab() && !r.scrutiny.followed && !facts.signals &&
-         !facts.copies_asynchronously && r.doubted_kernels.count(request.kernel) == 0 &&
-         !VectorArgumentCheck(r.findings, request.launch).watches_accesses();
-}
-
-// On one core, with the checks that explain. `watchers` count or trace besides.
-CheckedRun run_in_order(const GridRequest& request, const std::vector<Observer*>& watchers) {
+// A large launch is counted on a sample of its blocks, which is then undone. Returns nothing if the
+// launch is to be counted in full.
+std::optional<CheckedRun> profile_by_sample(const GridRequest& request,
+                                            const LoadedKernel& kernel) {
+  constexpr double fewest_threads = 4096, most_instructions_counted = 1e7;
   Runtime& r = runtime();
   const Launch& launch = request.launch;
-  RaceCheck races(r.findings, launch, r.history);
-  UnwrittenCheck unwritten(r.findings, r.buffers, launch);
-  BarrierCheck barriers(r.findings);
-  BoundsCheck bounds(r.findings, [&](Address address) { return r.host_heap.holds(address); });
-  IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
-  VectorArgumentCheck vectors(r.findings, launch);
-  // Causes come before what they lead to.
-  std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
-  AsyncCopyCheck copies(r.findings);
-  if (launch.facts->copies_asynchronously) observers.insert(observers.begin(), &copies);
-  ReadOnlyCheck read_only(r.findings, r.history);
-  if (launch.facts->loads_read_only) observers.push_back(&read_only);
-  observers.insert(observers.end(), watchers.begin(), watchers.end());
-  if (is_a_lab()) {
-    r.scrutiny.stores.begin(launch, r.scrutiny.launches);
-    observers.push_back(&r.scrutiny.stores);
-  }
-  std::optional<ThreadStory> story = story_of(launch);
-  if (story) observers.insert(observers.begin(), &*story);
-  GridOutcome outcome = run_grid(r.chip, request, observers);
-  return {std::move(outcome), r.history.take_footprint()};
-}
+  // Blocks that signal to each other cannot run apart.
+  if (launch.grid.volume() * launch.block.volume() <= fewest_threads || launch.facts->signals)
+    return std::nullopt;
+  const std::unique_ptr<LoadMeter> meter = r.timing->meter_for(launch, kernel);
+  Counter counter;
+  UndoLog undo_log;
+  Chip chip = r.chip;
+  chip.patience = {r.chip.patience.seconds / 10};
+  const Fault fault = run_sample(chip, request, *meter, &counter, &undo_log).fault;
+  undo_log.undo();
+  double instructions = 0;
+  for (const course::LineCounts& line : counter.lines())
+    instructions += static_cast<double>(line.instructions);
+  if (fault != Fault::none || instructions <= most_instructions_counted) return std::nullopt;
 
-CheckedRun run_checked(const GridRequest& request, const std::vector<Observer*>& watchers) {
-  Runtime& r = runtime();
-  if (watchers.empty() && can_be_screened(request)) {
-    IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
-    if (auto run = run_screened(r.chip, request, r.findings, incidents, r.settings.cores))
-      return std::move(*run);
-    r.doubted_kernels.insert(request.kernel);
-  }
-  return run_in_order(request, watchers);
+  r.profile.add(request, kernel, counter, r.timing->note_kernel(*meter, kernel));
+  if (r.profile.can_afford(launch, instructions)) return run_checked(request, {});
+  r.findings.ignore();
+  r.findings.note_failed_work();
+  return CheckedRun{};
 }
 
 CheckedRun run_and_count(const GridRequest& request, const LoadedKernel& kernel,
                          course::KernelEffects& effects) {
   Runtime& r = runtime();
+  if (r.profile.is_written() && r.timing != nullptr && !is_a_lab()) {
+    if (std::optional<CheckedRun> run = profile_by_sample(request, kernel)) return std::move(*run);
+  }
   std::vector<Observer*> watchers;
   Counter counter;
   if (r.profile.is_wanted()) watchers.push_back(&counter);

@@ -105,10 +105,10 @@ void Profile::add(const GridRequest& request, const LoadedKernel& kernel, const 
   if (!is_written()) return;
   const Runtime& r = runtime();
   const Launch& launch = request.launch;
-  record.has_data = !r.has_no_data();
+  record.has_data = !r.has_no_data() && instructions_left_ >= 0;
   record.counted_blocks = counter.blocks_run();
   record.lap = lap;
-  if (!record.has_data) {
+  if (r.has_no_data()) {
     const Counted counted{record.counted_blocks, record.counts.lines};
     const Counted& first = since_mark_.try_emplace(identity_of(request), counted).first->second;
     record.counted_blocks = first.blocks;
@@ -124,6 +124,19 @@ void Profile::add(const GridRequest& request, const LoadedKernel& kernel, const 
       blocks_that_fit(kernel, record.threads, launch.dynamic_shared_bytes, r.settings.sm_room);
   if (with_ptx_written_.insert(kernel.code).second) record.ptx = ptx_of(*kernel.code);
   write(course::to_json(record).dump());
+}
+
+bool Profile::can_afford(const Launch& launch, double instructions) {
+  if (instructions_left_ < 0) return false;
+  instructions_left_ -= instructions;
+  if (instructions_left_ >= 0) return true;
+  std::fflush(stdout);
+  std::fprintf(stderr,
+               "%s: kernel %s would take too long here, so from now on large launches are only "
+               "sampled. The program's results will be wrong, and no mistakes are looked for. "
+               "scripts/lab exec runs it all.\n",
+               relative(launch.site.line()).c_str(), launch.name.c_str());
+  return false;
 }
 
 void Profile::mark(const std::string& json) {

@@ -26,6 +26,10 @@ class Profile {
   void add(const GridRequest& request, const LoadedKernel& kernel, const Counter& counter,
            const course::ModelledTime& time);
 
+  // Whether a launch that was only sampled is also to run in full, so that the program gets its
+  // results. Once one is left out, so are all later ones.
+  bool can_afford(const Launch& launch, double instructions);
+
   // Writes a line of the harness's own between the launches.
   void mark(const std::string& json);
 
@@ -44,6 +48,7 @@ class Profile {
   void write(const std::string& line) const;
 
   std::string file_;
+  double instructions_left_ = 6e8;             // a few seconds' worth
   std::map<std::string, Counted> since_mark_;  // by kernel, shape and arguments
   std::set<const Kernel*> with_ptx_written_;
 };

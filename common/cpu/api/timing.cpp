@@ -103,9 +103,11 @@ float Timing::elapsed_ms(course::Handle start, course::Handle stop) {
   return static_cast<float>(ns / 1e6);
 }
 
-GridOutcome run_sample(Chip& chip, GridRequest request, LoadMeter& meter, Counter* counter) {
+GridOutcome run_sample(Chip& chip, GridRequest request, LoadMeter& meter, Counter* counter,
+                       Observer* other) {
   const auto blocks = static_cast<u64>(request.launch.grid.volume());
   std::vector<Observer*> observers = {&meter};
+  if (other != nullptr) observers.push_back(other);
   if (counter != nullptr) {
     observers.push_back(counter);
     counter->begin_sample();  // the first block may have to stand for all

@@ -51,6 +51,7 @@ class Timing {
 
 // Runs the first block, and unless that was long, the last and a few from the middle.
 // `counter` may be null.
-GridOutcome run_sample(Chip& chip, GridRequest request, LoadMeter& meter, Counter* counter);
+GridOutcome run_sample(Chip& chip, GridRequest request, LoadMeter& meter, Counter* counter,
+                       Observer* other = nullptr);
 
 }  // namespace cudacpu

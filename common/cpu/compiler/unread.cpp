@@ -31,6 +31,7 @@ class Marker : Editor {
  private:
   bool starts_statement(int i) const {
     return is(i - 1, {";", "{", "}", "else", "do"}) ||
+           (is(i - 1, {":"}) && (is(i - 2, {"default"}) || is(i - 3, {"case"}))) ||
            (is(i - 1, {")"}) && is(partner(i - 1) - 1, {"if", "for", "while"}));
   }
 

@@ -83,12 +83,12 @@ u64 block_at(u64 place, u64 blocks) { return (place ^ 1) < blocks ? place ^ 1 : 
   constexpr double fewest = 2, most = 256;
   const double minutes = grid.time_limit.seconds_needed() / 60;
   const double affordable = grid.chip.patience.seconds / 4 / grid.time_limit.seconds_a_block();
-  const u64 left = blocks - started;
+  const u64 left = blocks - started - 1;  // neighbours have swapped, so one more may have run
   // A block that takes data from another by a flag cannot run without that one.
   const u64 count =
       grid.signals() ? 0 : std::min(left, static_cast<u64>(std::clamp(affordable, fewest, most)));
   for (u64 i = 0; i < count; ++i) {
-    block.start(block_at(blocks - 1 - i * (left / count), blocks));
+    block.start(blocks - 1 - i * (left / count));
     if (!block.run()) break;
   }
   grid.tell(&Observer::on_kernel_end);

@@ -284,10 +284,12 @@ class Build:
 
         code, name = OwnCode(self.toolchain, asked, scratch), ", ".join(map(shown, sources))
         inputs, linked = [*objects, *asked.inputs], str(scratch / "linked.o")
-        steps = [step for file in asked.files for step in self.guard_steps(file)]
-        if device_link := code.link_device_code(inputs, linked):
-            steps += device_link
-            inputs += [linked] if self.backend == "gpu" else []
-        for each in [*steps, code.link(inputs, str(scratch / "program"))]:
+        guards = [step for file in asked.files for step in self.guard_steps(file)]
+        for each in [*guards, *code.link_device_code(inputs, linked)]:
             run_step(each, name, False, warn)
+        if Path(linked).exists():
+            if self.backend == "cpu":
+                run_step(code.stand_in_for_device_link(Path(linked), linked), name, False, warn)
+            inputs.insert(0, linked)
+        run_step(code.link(inputs, str(scratch / "program")), name, False, warn)
         return scratch / "program"

@@ -82,12 +82,27 @@ class OwnCode:
         return [flag for folder in self._tools["headers"] for flag in ("-isystem", folder)]
 
     def link_device_code(self, inputs: Sequence[str], target: str) -> list[Command]:
-        """On the CPU backend this is only to name what no file defines."""
-        linked = [word for word in inputs if not word.startswith("-Wl,")]
-        if not any(map(has_relocatable_code, linked)):
-            return []
+        """The CPU backend links PTX when it runs. This still tells what is needed, or missing."""
+        linked = [word for word in inputs if not word.startswith(("-Wl,", "-r"))]
         linked = [word for word in linked if not NVIDIAS_LIBRARY.fullmatch(word)]
+        folders = [Path(word[2:]) for word in linked if word.startswith("-L")]
+        libraries = [f"lib{word[2:]}.a" for word in linked if word.startswith("-l")]
+        archives = [str(folder / library) for folder in folders for library in libraries]
+        if not any(map(has_relocatable_code, [*linked, *archives])):
+            return []
         return [[*self._tools["device_link"], *linked, "-o", target]]
+
+    def stand_in_for_device_link(self, linked: Path, target: str) -> Command:
+        """An object that brings in the members of archives which only device code needs."""
+        names = re.findall(rb"__fatbinwrap_\w+", linked.read_bytes()) if linked.exists() else []
+        source = self._scratch / "members.c"
+        source.write_text(
+            "".join(
+                f"extern char {name}; __attribute__((used)) static char* of{name} = &{name};\n"
+                for name in sorted({name.decode() for name in names})
+            )
+        )
+        return [self._tools["linker"], "-x", "c", "-fPIC", "-c", str(source), "-o", target]
 
     def link(self, inputs: Sequence[str], program: str) -> Command:
         tools, line = self._tools, self._line

@@ -6,6 +6,7 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..base.course import ROOT
@@ -81,38 +82,37 @@ def language_of(file: str, line: CompilerLine, name: str) -> str:
     return "c++" if language == "c" and name.endswith("++") and not line.language else language
 
 
-def steps_for(line: CompilerLine, name: str, toolchain: Json, scratch: Path) -> list[Command]:
-    code = OwnCode(toolchain, line, scratch)
-    steps, inputs = [], []
-    for number, word in enumerate(line.inputs):
-        language = language_of(word, line, name)
-        target = str(scratch / f"{number}.o")
+def steps_for(line: CompilerLine, name: str, code: OwnCode, scratch: Path) -> Iterator[Command]:
+    """Each has to have run before the next is asked for."""
+    languages = [language_of(word, line, name) for word in line.inputs]
+    if line.goal is Goal.OBJECTS and line.output and sum(map(bool, languages)) > 1:
+        raise LabError("-c with -o takes one source file")
+    inputs = []
+    for number, (word, language) in enumerate(zip(line.inputs, languages)):
+        target = str(scratch / f"{Path(word).stem}-{number}.o")
         if line.goal is Goal.OBJECTS:
             target = line.output or f"{Path(word).stem}.o"
         inputs.append(target if language else word)
         if language == "cu":
-            steps.append(code.compile_cuda(word, target))
+            yield code.compile_cuda(word, target)
         elif language:
-            steps.append(code.compile_host(word, target, language))
-    if line.goal is Goal.OBJECTS and line.output and len(steps) > 1:
-        raise LabError("-c with -o takes one source file")
-    if not run(steps):
-        sys.exit(FAILED)
+            yield code.compile_host(word, target, language)
 
-    if line.goal is Goal.OBJECTS:
-        return []
     if line.goal is Goal.LIBRARY:
-        return [["ar", "rcs", line.output or "a.a", *(w for w in inputs if not w.startswith("-"))]]
-    device_link = code.link_device_code(inputs, str(scratch / "linked.o")) if name == "nvcc" else []
+        yield ["ar", "rcs", line.output or "a.a", *(w for w in inputs if not w.startswith("-"))]
+    if line.goal in (Goal.OBJECTS, Goal.LIBRARY):
+        return
+    linked, members = scratch / "linked.o", str(scratch / "members.o")
+    yield from code.link_device_code(inputs, str(linked)) if name == "nvcc" else []
     if line.goal is Goal.DEVICE_LINK:
-        empty = [toolchain["linker"], "-x", "c++", "-c", os.devnull]
-        return [*device_link, [*empty, "-o", line.output or "a_dlink.o"]]
-    program = line.output or "a.out"
-    return [*device_link, code.link(inputs, program), *[[os.path.abspath(program)]] * line.runs]
-
-
-def run(steps: list[Command]) -> bool:
-    return all(subprocess.run(step).returncode == 0 for step in steps)
+        yield code.stand_in_for_device_link(linked, line.output or "a_dlink.o")
+        return
+    if linked.exists():
+        yield code.stand_in_for_device_link(linked, members)
+        inputs.insert(0, members)
+    yield code.link(inputs, line.output or "a.out")
+    if line.runs:
+        yield [os.path.abspath(line.output or "a.out")]
 
 
 def act_as(root: Path, name: str, words: list[str]) -> int:
@@ -130,11 +130,13 @@ def act_as(root: Path, name: str, words: list[str]) -> int:
         for file in line.files
     )
     with scratch_folder() as scratch:
+        code = OwnCode(toolchain, line, scratch)
         if line.goal is not Goal.OTHER and line.files and is_ours:
-            return 0 if run(steps_for(line, name, toolchain, scratch)) else FAILED
+            steps = steps_for(line, name, code, scratch)
+            return 0 if all(subprocess.run(step).returncode == 0 for step in steps) else FAILED
         real = toolchain["nvcc" if name == "nvcc" else "linker"]
         is_c = name in C_COMPILERS and all(file.endswith(".c") for file in line.files)
-        headers = OwnCode(toolchain, line, scratch).header_flags() if line.files else []
+        headers = code.header_flags() if line.files else []
         return subprocess.run([real, *["-x", "c"] * is_c, *words, *headers]).returncode
 
 
