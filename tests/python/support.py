@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from ctypes.util import find_library
 
 import pytest
 from labtool.base.course import ROOT, all_labs, find_lab
@@ -15,6 +16,11 @@ slow = pytest.mark.skipif(
     not os.environ.get("LABS_TEST_SLOW"), reason="builds all afresh: scripts/lab test --slow"
 )
 TASK = re.compile(r"(// BEGIN TASK (\d+)\n)(.*?)( *// END TASK \2\n)", re.DOTALL)
+
+
+needs_blas = pytest.mark.skipif(
+    not any(map(find_library, ("openblas", "blas"))), reason="no BLAS is installed"
+)
 
 
 def needs(*programs):

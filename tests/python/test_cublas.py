@@ -3,8 +3,9 @@
 import re
 
 import pytest
-from support import ROOT, lab, run
+from support import ROOT, lab, needs_blas, run
 
+pytestmark = needs_blas
 PROGRAMS = ROOT / "tests" / "programs"
 START = """#include <cublas_v2.h>
 int main(int, char** words) {

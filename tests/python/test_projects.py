@@ -7,7 +7,7 @@ import shutil
 import pytest
 from labtool.base.errors import LabError
 from labtool.build.compiler_line import Goal, host_line, nvcc_line
-from support import lab, needs, run, write_tree
+from support import lab, needs, needs_blas, run, write_tree
 
 # A kernel calls into another file, and the mistakes are in files that nvcc does not compile.
 SOURCES = {
@@ -87,6 +87,7 @@ def assert_runs_with_every_check(program, folder):
     assert findings(program, 1, 2, cwd=folder) == [("last.c:1", "host-race")]
 
 
+@needs_blas
 @needs("make")
 def test_a_makefile_builds_unchanged(cpu, tmp_path):
     write_tree(tmp_path, SOURCES | {"Makefile": MAKEFILE, "json.py": "raise SystemExit(9)"})
@@ -105,6 +106,7 @@ def test_a_makefile_builds_unchanged(cpu, tmp_path):
     assert findings("./program", cwd=tmp_path)[0] == ("factor.cu:4", "out-of-bounds")
 
 
+@needs_blas
 def test_a_cmake_project_builds_unchanged_and_again_without_the_tool(cpu, tmp_path):
     write_tree(tmp_path, SOURCES | {"CMakeLists.txt": CMAKE_LISTS})
     generator = ["-GNinja"] if shutil.which("ninja") else []
@@ -115,6 +117,7 @@ def test_a_cmake_project_builds_unchanged_and_again_without_the_tool(cpu, tmp_pa
     assert_runs_with_every_check(tmp_path / "b/program", tmp_path)
 
 
+@needs_blas
 def test_exec_takes_the_same_flags_and_keeps_a_program_but_no_source(cpu, tmp_path):
     write_tree(tmp_path, SOURCES | {"cstdio": "a program that has a header's name"})
     files = ["main.cpp", "last.c", "scale.cu", "factor.cu", "--backend=cpu"]
