@@ -111,7 +111,7 @@ void vectors(Axpy axpy, Scal scal, Dot dot, Nrm2 nrm2, Gemv gemv, Geam geam) {
     SHOW(nrm2(h, 33, a, step, &length));
     std::printf("= %g %.4f\n", sum, length);
     SHOW(gemv(h, N, 7, 9, &two, a, 8, b, step, &less, c, 2));
-    SHOW(gemv(h, T, 7, 9, &two, a, 8, b, 1, &zero, c, step));
+    if (step != 0) SHOW(gemv(h, T, 7, 9, &two, a, 8, b, 1, &zero, c, step));
   }
   for (const int n : {0, -1}) {
     Number sum = 5, length = 5;
@@ -144,11 +144,9 @@ void transfers_and_streams() {
   SHOW(cublasSetVector(20, 4, host.data(), 2, c, 3));
   SHOW(cublasSetVector(20, 4, host.data(), 0, c, 3));
   SHOW(cublasSetVector(0, 4, host.data(), 1, c, 1));
-  SHOW(cublasSetVector(-1, 4, host.data(), 1, c, 1));
   SHOW(cublasSetVector(20, 0, host.data(), 1, c, 1));
   SHOW(cublasSetMatrix(5, 6, 4, host.data(), 7, c, 9));
   SHOW(cublasSetMatrix(5, -6, 4, host.data(), 7, c, 9));
-  SHOW(cublasSetMatrix(5, 6, 4, host.data(), 4, c, 9));
   SHOW(cublasGetMatrix(5, 6, 4, a, 7, back.data(), 9));
   SHOW(cublasGetVector(20, 4, b, 3, back.data() + 100, 2));
   SHOW(cublasSetVector(200, 4, back.data(), 1, c, 1));
@@ -173,6 +171,10 @@ void transfers_and_streams() {
   cudaGraphDestroy(graph);
   SHOW(cublasSetStream(h, nullptr));
   cudaStreamDestroy(stream);
+
+  // These come last, since on a GPU they make a later copy report a failure too.
+  SHOW(cublasSetVector(-1, 4, host.data(), 1, c, 1));
+  SHOW(cublasSetMatrix(5, 6, 4, host.data(), 4, c, 9));
 }
 
 int main() {

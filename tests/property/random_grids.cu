@@ -77,6 +77,12 @@ std::vector<Step> random_steps(std::mt19937& random) {
         one_of({0, 0, 0, 1, block_size}),
         by_thread,
         one_of({1, 1, 1, 1, 0}) * block_size * by_thread};
+    // Threads often come back to the bytes that they have just touched.
+    if (&step != steps.data() && below(3) == 0) {
+      const Step before = (&step)[-1];
+      step = {step.action,  before.memory,    step.first,     step.end,
+              before.start, before.by_thread, before.by_block};
+    }
   }
   return steps;
 }

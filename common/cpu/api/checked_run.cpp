@@ -31,8 +31,12 @@ std::optional<ThreadStory> story_of(const Launch& launch) {
 bool can_be_screened(const GridRequest& request) {
   Runtime& r = runtime();
   const KernelFacts& facts = *request.launch.facts;
-  return r.settings.cores > 0 && !is_a_lab() && !r.scrutiny.followed && !facts.signals &&
-         !facts.copies_asynchronously && r.doubted_kernels.count(request.kernel) == 0 &&
+  // Screening costs some microseconds, and a program may make very many tiny launches.
+  const bool is_tiny = request.launch.grid.volume() * request.launch.block.volume() <= 1024 &&
+                       r.brief_kernels.count(request.kernel) != 0;
+  return !is_tiny && r.settings.cores > 0 && !is_a_lab() && !r.scrutiny.followed &&
+         !facts.signals && !facts.copies_asynchronously &&
+         r.doubted_kernels.count(request.kernel) == 0 &&
          !VectorArgumentCheck(r.findings, request.launch).watches_accesses();
 }
 
@@ -67,13 +71,16 @@ CheckedRun run_in_order(const GridRequest& request, const std::vector<Observer*>
 
 CheckedRun run_checked(const GridRequest& request, const std::vector<Observer*>& watchers) {
   Runtime& r = runtime();
+  std::optional<CheckedRun> run;
   if (watchers.empty() && can_be_screened(request)) {
     IncidentReporter incidents(r.findings, r.settings.kernel_seconds);
-    if (auto run = run_screened(r.chip, request, r.findings, incidents, r.settings.cores))
-      return std::move(*run);
-    r.doubted_kernels.insert(request.kernel);
+    run = run_screened(r.chip, request, r.findings, incidents, r.settings.cores);
+    if (!run) r.doubted_kernels.insert(request.kernel);
   }
-  return run_in_order(request, watchers);
+  if (!run) run = run_in_order(request, watchers);
+  r.brief_kernels.erase(request.kernel);
+  if (run->outcome.was_brief) r.brief_kernels.insert(request.kernel);
+  return std::move(*run);
 }
 
 }  // namespace cudacpu

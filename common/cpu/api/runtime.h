@@ -69,6 +69,7 @@ struct Runtime {
   std::unique_ptr<Timing> timing;
   Scrutiny scrutiny;
   std::set<const Kernel*> doubted_kernels;  // screening them again would be time lost
+  std::set<const Kernel*> brief_kernels;    // at their latest launch
   GlobalHistory history;                    // of the kernel that is running
 };
 

@@ -10,16 +10,6 @@ TouchedBytes::Page& TouchedBytes::new_page(std::size_t number) {
   return *(pages_[number] = std::make_unique<Page>());
 }
 
-bool TouchedBytes::overlaps(Range bytes) const {
-  std::uint64_t common = 0;
-  if (pages_.empty()) return false;
-  for_each_64({bytes.begin - start_, bytes.end - start_}, [&](Address number, std::uint64_t bits) {
-    if (const Page* page = find(number / words_a_page))
-      common |= (*page)[number % words_a_page] & bits;
-  });
-  return common != 0;
-}
-
 bool TouchedBytes::overlaps(const TouchedBytes& other) const {
   std::uint64_t common = 0;
   for (std::size_t page = 0; page < pages_.size(); ++page) {

@@ -44,7 +44,16 @@ class TouchedBytes {
 
   void prepare_for(Range bytes) { add(bytes, 0); }
 
-  bool overlaps(Range bytes) const;
+  bool overlaps(Range bytes) const {
+    std::uint64_t common = 0;
+    for_each_64({bytes.begin - start_, bytes.end - start_},
+                [&](Address number, std::uint64_t bits) {
+                  if (const Page* page = find(number / words_a_page))
+                    common |= (*page)[number % words_a_page] & bits;
+                });
+    return common != 0;
+  }
+
   bool overlaps(const TouchedBytes& other) const;
   void take_all_from(TouchedBytes& other);
   void append_to(std::vector<Range>& ranges) const;

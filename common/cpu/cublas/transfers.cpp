@@ -9,9 +9,16 @@ namespace {
 cublasStatus_t transfer(const char* name, cudaMemcpyKind kind, CUDACPU_MATRIX_COPY,
                         OnStream stream = {}) {
   const cublasStatus_t status = call(name, [&](Operation&) {
+    const auto refuse = [](const char* why) {
+      throw Refusal{CUBLAS_STATUS_MAPPING_ERROR,
+                    {Kind::cuda_error, why, "correct the arguments of this call"}};
+    };
+    if (rows == 1 && columns < 0) refuse("the count is negative");
     require(rows >= 0 && columns >= 0, "a count is negative");
     require(element_bytes > 0 && lda > 0 && ldb > 0,
             "the element size, an increment or a leading dimension is not positive");
+    if (columns > 1 && std::min(lda, ldb) < rows)
+      refuse("a leading dimension is less than the rows");
   });
   if (status != CUBLAS_STATUS_SUCCESS || rows == 0 || columns == 0) return status;
   const std::size_t size = element_bytes, width = rows * size;

@@ -76,11 +76,11 @@ cublasStatus_t nrm2(const char* name, CUDACPU_NRM2(T)) {
 template <class T>
 cublasStatus_t gemv(const char* name, CUDACPU_GEMV(T)) {
   return call(name, handle, [&](Operation& operation, Context& context) {
+    if (m <= 0 || n <= 0) return;
     const bool turns = trans != CUBLAS_OP_N;
     const int results = turns ? n : m, terms = turns ? m : n;
     const Operand matrix = Operand::matrix("A", a, sizeof(T), trans, results, terms, lda);
-    require(incx != 0 && incy != 0, "an increment is 0");
-    if (matrix.is_empty()) return;
+    require(incy != 0, "incy is 0, so all results would go to one place");
     const Scalar<T> of_product("alpha", alpha, context), of_y("beta", beta, context);
     Computation::submit(operation, context, [=](Computation& work) {
       const T times = work.value_of(of_product), kept = work.value_of(of_y);
@@ -92,7 +92,10 @@ cublasStatus_t gemv(const char* name, CUDACPU_GEMV(T)) {
       work.writes(result, kept != 0);
       // Some BLAS would multiply what is there by 0, and keep a NaN.
       for (int i = 0; kept == 0 && i < results; ++i) y[std::size_t{1} * i * result.leading] = 0;
-      run<T>("gemv", turns ? 'T' : 'N', m, n, times, a, lda, x, incx, kept, y, incy);
+      // Unlike a BLAS, cuBLAS takes an increment of 0 to repeat one value.
+      const std::vector<T> repeated(incx == 0 ? terms : 0, *x);
+      run<T>("gemv", turns ? 'T' : 'N', m, n, times, a, lda, incx == 0 ? repeated.data() : x,
+             incx == 0 ? 1 : incx, kept, y, incy);
     });
   });
 }

@@ -38,6 +38,7 @@ struct GridOutcome {
   Fault fault = Fault::none;  // it ended the kernel early, and the observers know why
   std::string printed;
   std::size_t dropped_prints = 0;
+  bool was_brief = true;  // it ended before the first look at the clock
 };
 
 GridOutcome run_grid(Chip& chip, const GridRequest& request,

@@ -192,6 +192,7 @@ void Warp::keep_to_time_limit(const Step& step) {
 
 [[gnu::noinline]] void Warp::check_time_limit(const Step& step) {
   std::optional<u64> blocks_left = grid.unfinished_blocks;
+  if (grid.worker == nullptr || grid.worker->is_first) grid.outcome.was_brief = false;
   if (Worker* worker = grid.worker) {
     worker->check_in();
     blocks_left = worker->is_first ? std::optional(worker->crew.unclaimed()) : std::nullopt;

@@ -248,7 +248,7 @@ class Build:
         """Builds `source` in `scratch`, against the lab's driver if there is one."""
         if lab is None:
             return self.compile_together([source], scratch, warn=warn)
-        copy = scratch / "source0.cu"
+        copy = scratch / "source.cu"
         require_source_text(source)
         copy_for_compiler(source, copy, shown(source))
         folders = [f"-I{source.absolute().parent}", f"-I{lab.folder}"]

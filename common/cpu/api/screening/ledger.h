@@ -3,7 +3,6 @@
 
 #include <map>
 #include <mutex>
-#include <set>
 
 #include "cpu/api/screening/undo_log.h"
 #include "cpu/core/fresh_host_memory.h"
@@ -11,44 +10,53 @@
 
 namespace cudacpu {
 
-// A buffer or a shared array is plain while threads only read it, only update it atomically, or
-// write each byte at most once. That cannot race, so it does not matter which thread did what. Any
-// other is mixed. A memory counts as plain until an attempt shows otherwise.
+// How the threads use a buffer or a shared array. It counts as plain until an attempt shows
+// otherwise.
+enum class Sharing {
+  plain,      // they only read it, only update it atomically, or write each byte at most once
+  exclusive,  // each byte is one thread's, which is done with it before it goes on to others
+  mixed,      // only here does it matter which thread did what
+};
+
+using Sharings = std::map<Address, Sharing>;  // by first address
+
 class Ledger {
  public:
-  // `mixed` has the first address of each.
-  explicit Ledger(std::set<Address>& mixed) : mixed_(mixed), known_at_start_(mixed) {}
+  explicit Ledger(Sharings& learnt) : learnt_(learnt), known_(learnt) {}
 
-  bool is_mixed(Address memory) const { return known_at_start_.count(memory) != 0; }
+  Sharing sharing_of(Address memory) const {
+    const auto found = known_.find(memory);
+    return found == known_.end() ? Sharing::plain : found->second;
+  }
 
   // Ends this attempt, so that the next knows better.
-  [[noreturn]] void found_mixed(Address memory) {
+  [[noreturn]] void learn(Address memory, Sharing at_least) {
     const std::lock_guard guard(lock);
-    mixed_.insert(memory);
+    learnt_[memory] = std::max(learnt_[memory], at_least);
     throw Doubt{};
   }
 
-  bool has_learnt() const { return mixed_.size() > known_at_start_.size(); }
+  bool has_learnt() const { return learnt_ != known_; }
 
   // Before a worker first touches a buffer in this way.
   void enter(const Buffer& buffer, Access kind) {
     std::unique_lock guard(lock);
-    const bool is_plain = !is_mixed(buffer.bytes.begin);
+    const bool is_plain = sharing_of(buffer.bytes.begin) == Sharing::plain;
     const auto [first_use, is_new] = first_uses_.try_emplace(&buffer, kind);
     // Later this would take a worker's stores for the host's.
     if (is_new && (kind != writing || !is_plain))
       notice_host_writes(buffer, {0, buffer.bytes.size()});
     if (!is_plain || first_use->second == kind) return;
     guard.unlock();
-    found_mixed(buffer.bytes.begin);
+    learn(buffer.bytes.begin, Sharing::exclusive);
   }
 
   std::mutex lock;
   UndoLog undo_log;
 
  private:
-  std::set<Address>& mixed_;
-  const std::set<Address> known_at_start_;
+  Sharings& learnt_;
+  const Sharings known_;
   std::map<const Buffer*, Access> first_uses_;
 };
 

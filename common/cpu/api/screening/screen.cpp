@@ -3,6 +3,13 @@
 #include "cpu/engine/access.h"
 
 namespace cudacpu {
+namespace {
+
+bool lanes_share_bytes(const WarpAccess& access, const Run& run) {
+  return run.bytes().size() != (run.end_lane - run.first_lane) * access.bytes;
+}
+
+}  // namespace
 
 Screen::Screen(FindingLog& log, Buffers& buffers, const GridRequest& request, Ledger& ledger,
                Worker& worker)
@@ -14,7 +21,7 @@ Screen::Screen(FindingLog& log, Buffers& buffers, const GridRequest& request, Le
       arrays_(request.kernel->shared_arrays.size()) {
   doubts_.report_causes = [] { throw Doubt{}; };
   for (std::size_t zone = 0; zone < arrays_.size(); ++zone)
-    arrays_[zone].is_mixed = ledger.is_mixed(shared_array_in(zone));
+    arrays_[zone].is_mixed = ledger.sharing_of(shared_array_in(zone)) == Sharing::mixed;
 }
 
 void Screen::start_phase() {
@@ -112,7 +119,7 @@ void Screen::touch_shared(const WarpAccess& access) {
     needs_history |= array.is_mixed;
     if (array.is_mixed) continue;
     if (array.phase == phase_ && array.kind != access.kind)
-      ledger_.found_mixed(shared_array_in(zone));
+      ledger_.learn(shared_array_in(zone), Sharing::mixed);
     array = {false, phase_, access.kind};
     if (access.kind == writing) continue;
     const Range bytes = shared_array_bytes(request_, zone);
@@ -129,28 +136,56 @@ void Screen::touch_shared(const WarpAccess& access) {
 }
 
 void Screen::touch_global(const WarpAccess& access) {
-  const bool is_mixed = use_of(*access.runs[0].buffer).is_mixed;
+  const Sharing sharing = use_of(*access.runs[0].buffer).sharing;
   for (const Run& run : access) {
     BufferUse& use = use_of(*run.buffer);
-    if (use.is_mixed != is_mixed) throw Doubt{};
+    if (use.sharing != sharing) throw Doubt{};
     if (!std::exchange(use.has_entered[access.kind], true)) ledger_.enter(use.buffer, access.kind);
     if (access.kind == writing && !use.first_store)
       use.first_store = {worker_.chunk.begin, access.operation->element_bytes};
-    if (access.kind == atomic_update || (is_mixed && access.kind == reading))
+    if (sharing == Sharing::exclusive) continue;
+    if (access.kind == atomic_update || (sharing == Sharing::mixed && access.kind == reading))
       require_written(run, use);
-    if (!is_mixed) {
+    if (sharing == Sharing::plain) {
       touch_plain(access, run, use);
     } else if (access.kind != reading) {
       use.touched[writing].prepare_for(run.bytes());
     }
   }
-  if (is_mixed) {
+  if (sharing == Sharing::mixed) {
     races_.on_access(access);
     read_only_.on_access(access);
+  } else if (sharing == Sharing::exclusive) {
+    touch_exclusive(access, use_of(*access.runs[0].buffer));
   } else if (access.kind == reading) {
     unwritten.on_access(access);
   }
   if (access.kind != reading && access.cargo->lanes != 0) store_garbage(access);
+}
+
+void Screen::touch_exclusive(const WarpAccess& access, BufferUse& use) {
+  const MemoryOperation& operation = *access.operation;
+  const bool is_again = use.claim.covers(access);
+  bool is_exclusive =
+      access.kind != atomic_update && operation.unused_elements == 0 && !operation.is_read_only;
+  for (const Run& run : access) {
+    is_exclusive &= run.buffer == &use.buffer && !lanes_share_bytes(access, run);
+    if (!is_exclusive) break;
+    const bool meets_own_kind = use.touched[access.kind].add(run.bytes());
+    const Access other = access.kind == reading ? writing : reading;
+    is_exclusive = is_again || !(meets_own_kind || use.touched[other].overlaps(run.bytes()));
+  }
+  // Whether a thread reads what it has stored, or garbage, only the history can tell.
+  const bool may_be_garbage = access.kind == reading && use.written() != nullptr;
+  if (!is_exclusive || (may_be_garbage && is_again))
+    ledger_.learn(use.buffer.bytes.begin, Sharing::mixed);
+  if (!is_again) use.claim.replace_by(access);
+  if (!may_be_garbage) return;
+  // The explanation would list the gaps that this launch has left so far.
+  if (use.buffer.contents->last_writer) {
+    for (const Run& run : access) require_written(run, use);
+  }
+  unwritten.on_access(access);
 }
 
 void Screen::touch_plain(const WarpAccess& access, const Run& run, BufferUse& use) {
@@ -158,9 +193,9 @@ void Screen::touch_plain(const WarpAccess& access, const Run& run, BufferUse& us
   const bool is_users = access.first_of_warp.line != nullptr && !use.buffer.is_heap;
   const bool again = use.touched[access.kind].add(
       run.bytes(), is_users ? wanted_bytes(access) : ~std::uint64_t{0});
-  const bool lanes_share = run.bytes().size() != (run.end_lane - run.first_lane) * access.bytes;
-  if (operation.ordering.within_block || (access.kind == writing && (again || lanes_share)))
-    ledger_.found_mixed(use.buffer.bytes.begin);
+  if (operation.ordering.within_block) ledger_.learn(use.buffer.bytes.begin, Sharing::mixed);
+  if (access.kind == writing && (again || lanes_share_bytes(access, run)))
+    ledger_.learn(use.buffer.bytes.begin, Sharing::exclusive);
   const bool needs_written =
       access.kind == atomic_update || (access.kind == reading && unwritten.follows_garbage());
   worker_.shortcuts.at(run.begin) = {use.buffer.bytes,
@@ -177,7 +212,8 @@ void Screen::require_written(const Run& run, const BufferUse& use) {
   const ByteSet* written = use.written();
   const Address begin = use.buffer.bytes.begin;
   if (written == nullptr || written->holds({run.begin - begin, run.end - begin})) return;
-  if (!use.is_mixed || !history_.has_written(use.buffer, run.bytes())) throw Doubt{};
+  if (use.sharing != Sharing::mixed || !history_.has_written(use.buffer, run.bytes()))
+    throw Doubt{};
 }
 
 // A mere copy of garbage would have to be followed into the buffer.

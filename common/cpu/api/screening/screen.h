@@ -1,7 +1,7 @@
 // One worker's checks. They only have to tell that nothing is wrong, and throw Doubt otherwise.
 //
-// Plain memory needs a bit for each byte, and the engine gets a shortcut to it. Mixed memory goes
-// through the usual check for races, which then knows only this worker's latest blocks.
+// Plain and exclusive memory need a bit for each byte, and the engine gets a shortcut to the first.
+// Mixed memory goes through the usual check for races, which then knows only this worker's blocks.
 #pragma once
 
 #include "cpu/analyses/barriers.h"
@@ -49,6 +49,7 @@ class Screen final : public Observer {
   void touch_shared(const WarpAccess& access);
   void touch_global(const WarpAccess& access);
   void touch_plain(const WarpAccess& access, const Run& run, BufferUse& use);
+  void touch_exclusive(const WarpAccess& access, BufferUse& use);
   void require_written(const Run& run, const BufferUse& use);
   void store_garbage(const WarpAccess& access);
   void start_phase();

@@ -11,13 +11,13 @@
 namespace cudacpu {
 namespace {
 
-// Each finds one more mixed memory, as a rule in the first block.
-constexpr int most_attempts = 16;
+// Each learns how one more memory is shared, as a rule in the first block.
+constexpr int most_attempts = 32;
 
 class Attempt {
  public:
-  Attempt(Chip& chip, const GridRequest& request, FindingLog& log, std::set<Address>& mixed)
-      : ledger(mixed),
+  Attempt(Chip& chip, const GridRequest& request, FindingLog& log, Sharings& sharings)
+      : ledger(sharings),
         chip_(chip),
         request_(request),
         log_(log),
@@ -126,9 +126,9 @@ class Attempt {
 std::optional<CheckedRun> run_screened(Chip& chip, const GridRequest& request, FindingLog& log,
                                        Observer& incidents, int cores) {
   const u64 clock = chip.clock;
-  std::set<Address> mixed;
+  Sharings sharings;
   for (int number = 0; number < most_attempts; ++number) {
-    Attempt attempt(chip, request, log, mixed);
+    Attempt attempt(chip, request, log, sharings);
     if (attempt.run(cores)) return attempt.conclude(incidents);
     attempt.ledger.undo_log.undo();
     chip.clock = clock;

@@ -85,7 +85,7 @@ class ConfinedProgram:
         self.viewer = viewer.result()
         self._files = {PROGRAM: (self._folder / PROGRAM).read_bytes()}
         found = self._launcher.reaches(lab, self._folder / OBJECT, self._folder / PROGRAM)
-        found -= self._launcher.reaches(lab, scratch / "source0.o", self.viewer)
+        found -= self._launcher.reaches(lab, scratch / "program.o", self.viewer)
         self.caution = printable(self._launcher.describe(found)) if found else ""
 
     def result(self, flags: Sequence[str], on_cpu: Json | None = None) -> Json:
