@@ -58,6 +58,13 @@ class ByteSet {
     });
   }
 
+  // Adds them too, and returns whether none was there before.
+  bool add_all_new(Range range) {
+    const std::size_t missing_before = missing_;
+    add(range);
+    return missing_before - missing_ == range.size();
+  }
+
   void remove(Range range) {
     if (is_empty()) return;
     if (words_.empty()) words_.resize(size_ / 64 + 1, ~std::uint64_t{0});

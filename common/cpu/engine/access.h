@@ -104,12 +104,34 @@ template <class Visit>
     visit(lane, pointer_to(bases[lane] + to_host));
 }
 
+// Whether the lanes all stay inside their own stacks. No observer hears of such an access.
+inline bool stays_on_stacks(const Step& step, std::size_t bytes) {
+  const u64* bases = step.in<u64>(0);
+  const u64 to_offset = step.instruction.immediate - stack_begin;
+  const u64 size = step.frame.stack + step.frame.routine->stack_bytes - stack_begin;
+  if (bases[first_of(step.lanes)] + to_offset >= size || size < bytes) return false;
+  Lanes astray = 0;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    const u64 offset = bases[lane] + to_offset;
+    if (offset > size - bytes || (offset & (bytes - 1)) != 0) astray |= lane_bit<Lanes>[lane];
+  }
+  return (astray & step.lanes) == 0 && !step.warp.garbage.is_active();
+}
+
 // Calls move(run) for each run of a load or a store, by a shortcut if there is one.
 template <class Move>
 [[gnu::always_inline]] inline void transfer(const Step& step, Access kind, std::size_t bytes,
                                             Move move) {
   if (take_shortcut(step, kind, bytes, move) != nullptr) return;
-  for (const Run& run : Reach(step, kind, bytes)) move(run);
+  if (!stays_on_stacks(step, bytes)) {
+    for (const Run& run : Reach(step, kind, bytes)) move(run);
+    return;
+  }
+  for_each_lane(step.lanes, [&](int lane) {
+    const Address address = step.in<u64>(0)[lane] + step.instruction.immediate;
+    move(Run{address, address + bytes, lane, lane + 1, Space::local, nullptr,
+             step.warp.stack_to_host(lane)});
+  });
 }
 
 // Reaches for one lane and any number of bytes.

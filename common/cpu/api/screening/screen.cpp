@@ -26,6 +26,7 @@ Screen::Screen(FindingLog& log, Buffers& buffers, const GridRequest& request, Le
 
 void Screen::start_phase() {
   ++phase_;
+  stored_in_phase_.reset(shared_bytes_);
   worker_.shortcuts.close_shared_memory();
 }
 
@@ -35,6 +36,7 @@ void Screen::on_block_start(const Thread& first, std::size_t shared_bytes) {
   barriers_.on_block_start(first, shared_bytes);
   races_.on_block_start(first, shared_bytes);
   unwritten.on_block_start(first, shared_bytes);
+  shared_bytes_ = shared_bytes;
   start_phase();
 }
 
@@ -110,9 +112,9 @@ void Screen::on_access(const WarpAccess& access) {
   if (space == Space::global) touch_global(access);
 }
 
-// Here an array need only be plain from one barrier to the next, and stores are never plain.
+// An array need only be plain from one barrier to the next. Any other counts as mixed.
 void Screen::touch_shared(const WarpAccess& access) {
-  bool needs_history = access.kind == writing;
+  bool needs_history = false;
   for (const Run& run : access) {
     const std::size_t zone = zone_of(run.begin);
     SharedArrayUse& array = arrays_[zone];
@@ -121,9 +123,14 @@ void Screen::touch_shared(const WarpAccess& access) {
     if (array.phase == phase_ && array.kind != access.kind)
       ledger_.learn(shared_array_in(zone), Sharing::mixed);
     array = {false, phase_, access.kind};
-    if (access.kind == writing) continue;
-    const Range bytes = shared_array_bytes(request_, zone);
     const Address shift = access.to_shared_offset(run);
+    if (access.kind == writing) {
+      const Range offsets{run.begin + shift, run.end + shift};
+      if (lanes_share_bytes(access, run) || !stored_in_phase_.add_all_new(offsets))
+        ledger_.learn(shared_array_in(zone), Sharing::mixed);
+      continue;
+    }
+    const Range bytes = shared_array_bytes(request_, zone);
     const ByteSet& written = unwritten.written_in_shared_memory(access.first_of_warp.seat);
     // An atomic may leave garbage behind, so only loads can rely on the array staying whole.
     const bool is_whole =

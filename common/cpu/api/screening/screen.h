@@ -66,7 +66,9 @@ class Screen final : public Observer {
   ReadOnlyCheck read_only_{doubts_, history_};
   BufferUse* recent_ = nullptr;
   std::vector<SharedArrayUse> arrays_;  // by zone
-  u64 phase_ = 0;                       // a block's time between two barriers
+  std::size_t shared_bytes_ = 0;
+  ByteSet stored_in_phase_;
+  u64 phase_ = 0;  // a block's time between two barriers
 };
 
 }  // namespace cudacpu
