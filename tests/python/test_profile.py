@@ -267,7 +267,7 @@ def test_a_driver_judges_by_the_counts_and_may_run_a_kernel_on_garbage(cpu, tmp_
 def test_a_large_launch_is_sampled_and_a_huge_one_is_not_run(cpu, tmp_path):
     (tmp_path / "a.cu").write_text(
         "__global__ void k(int* v) { if (blockIdx.x < 99) v[blockIdx.x * 256 + threadIdx.x]++; }\n"
-        "__global__ void huge(int* v) { if (threadIdx.x > 999) *v = 0; }\n"
+        "__global__ void huge(int* v) { if (blockIdx.x > 1e9) v[threadIdx.x] = 0; }\n"
         "int main() { int *v, first; cudaMalloc(&v, 4 << 20); cudaMemset(v, 0, 4 << 20);\n"
         "k<<<1 << 19, 256>>>(v); cudaMemcpy(&first, v, 4, cudaMemcpyDefault);\n"
         'printf("first %d\\n", first); huge<<<1 << 30, 256>>>(v); cudaFree(v); }'
@@ -275,6 +275,7 @@ def test_a_large_launch_is_sampled_and_a_huge_one_is_not_run(cpu, tmp_path):
     done = lab("profile", "a.cu", "--json", "-O3", cwd=tmp_path)
     large, huge = json.loads(done.stdout)["kernels"]
     assert done.returncode == 0 and "first 1\n" in done.stderr  # the sample was undone
+    assert huge["store_requests"] > 0  # only its last blocks store
     assert large["sampled"] and huge["sampled"] and huge["instructions"] > 1 << 33
     assert re.findall(r"a.cu:(\d): kernel (\w+) would take too long", done.stderr) == [
         ("5", "huge")

@@ -50,13 +50,13 @@ int main(int count, char**) {
 MAKEFILE = """CUDA_HOME ?= /usr/local/cuda
 SHIFT = 0
 NVFLAGS = -O3 -m64 -std=c++11 --gpu-architecture compute_61 -Xcompiler -Wall,-O2 -Iinc,missing -MMD
-program: main.o last.o libkernels.a link.o
-\tg++ -o $@ main.o last.o link.o -L. -lkernels -L$(CUDA_HOME)/lib64 -lcudart -lcublas -lm
+program: main.o last.o libkernels.a
+\tg++ -o $@ main.o last.o -L. -lkernels -L$(CUDA_HOME)/lib64 -lcudart -lcublas -lm
 main.o: main.cpp
 \t$(CXX) -O3 -Iinc -I/usr/local/cuda/include -c $<
 %.o: %.cu
 \t$(CUDA_HOME)/bin/nvcc $(NVFLAGS) -DSHIFT=$(SHIFT),OTHER -dc $<
-libkernels.a: scale.o factor.o
+libkernels.a: scale.o factor.o link.o
 \tnvcc -lib $^ -o $@
 link.o: scale.o factor.o
 \tnvcc -gencode arch=compute_61,code=sm_61 -dlink $^ -o $@
@@ -97,6 +97,8 @@ def test_a_makefile_builds_unchanged(cpu, tmp_path):
     assert_runs_with_every_check(tmp_path / "program", tmp_path)
     assert "was not called" in lab("with", "make", cwd=tmp_path).stderr
     assert "inc/parts.h" in (tmp_path / "scale.d").read_text()
+    done = lab("with", "nvcc", "-arch", "sm_30", "-M", "-Iinc", "scale.cu", cwd=tmp_path)
+    assert "inc/parts.h" in done.stdout, done.stderr
 
     done = lab("with", "nvcc", "-arch=sm_80", "scale.o", "main.o", "last.o", cwd=tmp_path)
     assert done.returncode == 1 and re.search("Undefined reference to .*times", done.stderr)
@@ -122,7 +124,7 @@ def test_exec_takes_the_same_flags_and_keeps_a_program_but_no_source(cpu, tmp_pa
     write_tree(tmp_path, SOURCES | {"cstdio": "a program that has a header's name"})
     files = ["main.cpp", "last.c", "scale.cu", "factor.cu", "--backend=cpu"]
     flags = ["-rdc=true", "-arch", "sm_70", "-Iinc", "-I", "missing", "-DSHIFT=0", "-lcublas"]
-    done = lab("exec", *flags, *files, "-o", "kept", "-Xcompiler", "-fopenmp", cwd=tmp_path)
+    done = lab("exec", "nvcc", *flags, *files, "-o", "kept", "-Xcompiler", "-fopenmp", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "550\n"), done.stderr
     assert not re.search("unused.variable", done.stderr)
     assert os.access(tmp_path / "kept", os.X_OK)
@@ -147,7 +149,8 @@ def test_nvccs_ways_to_write_a_flag_mean_the_same():
     ("words", "named"),
     [
         ("--optix-ir", "--optix-ir is no flag"),
-        ("-Wall", "-Wall is no flag"),
+        ("-Wall", "write -Xcompiler -Wall"),
+        ("-std=c++99", "-std=c++99 is no standard"),
         ("a.cu -o", "-o needs a value"),
         ("-Xcompiler -fsanitize=address", "-fsanitize=address cannot be used"),
         ("-Xcompiler '", "open quote"),

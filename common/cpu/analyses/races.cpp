@@ -128,6 +128,14 @@ void RaceCheck::on_access(const WarpAccess& access) {
   if (access.kind == writing && !races_.empty()) look_for_second_writers(access);
 }
 
+// No later race can replace the one that is known, and to look for them is slow.
+inline bool RaceCheck::has_its_last_word(const Buffer& buffer) const {
+  return std::any_of(races_.begin(), races_.end(), [&](const auto& known) {
+    const Race& race = known.second;
+    return race.buffer == &buffer && (race.crosses_blocks() || race.has_second_writer);
+  });
+}
+
 // `shift` leads from an address to its offset in the granules.
 template <class Granulees>
 void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Granulees& granules,
@@ -136,7 +144,8 @@ void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Granulees& g
   const Access rival = kind == reading ? atomic_update : reading;
   // Not a library's own kernel, nor the heap, where free and malloc pass bytes between threads.
   const bool is_checked =
-      access.first_of_warp.line != nullptr && (run.buffer == nullptr || !run.buffer->is_heap);
+      access.first_of_warp.line != nullptr &&
+      (run.buffer == nullptr || (!run.buffer->is_heap && !has_its_last_word(*run.buffer)));
   std::uint64_t unsettled = 0;
   for_each_64({run.begin + shift, run.end + shift}, [&](Address number, std::uint64_t bits) {
     Granule& granule = granules[number];

@@ -57,6 +57,7 @@ class RaceCheck : public Observer {
   template <class Granulees>
   [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Granulees& granules,
                                 Address shift);
+  bool has_its_last_word(const Buffer& buffer) const;
   void check_sharers(const Newcomer& mine);
   void compare(const Newcomer& mine, Granule& granule, VisitPool& visits);
   void examine(const Newcomer& mine, const Visit& theirs, std::uint64_t bytes);

@@ -132,7 +132,21 @@ std::optional<CheckedRun> profile_by_sample(const GridRequest& request,
     instructions += static_cast<double>(line.instructions);
   if (fault != Fault::none || instructions <= most_instructions_counted) return std::nullopt;
 
-  r.profile.add(request, kernel, counter, r.timing->note_kernel(*meter, kernel));
+  // The model needs neighbours, for its caches. The counts are better from all over the grid.
+  Counter spread;
+  spread.begin_sample();
+  const double blocks = launch.grid.volume();
+  const double affordable = most_instructions_counted / 4 / (instructions / blocks);
+  const auto count = static_cast<u64>(std::min(blocks, std::clamp(affordable, 3.0, 64.0)));
+  GridRequest part = request;
+  for (u64 i = 0; i < count; ++i) {
+    const auto block = static_cast<u64>((blocks - 1) * static_cast<double>(i) /
+                                        std::max(1.0, static_cast<double>(count - 1)));
+    part.only_blocks = {block, block + 1};
+    run_grid(chip, part, {&spread, &undo_log});
+  }
+  undo_log.undo();
+  r.profile.add(request, kernel, spread, r.timing->note_kernel(*meter, kernel));
   if (r.profile.can_afford(launch, instructions)) return run_checked(request, {});
   r.findings.ignore();
   r.findings.note_failed_work();

@@ -167,20 +167,12 @@ Command translation_of(const Job& job, const std::string& translated) {
   return command;
 }
 
-// With -dc, a file calls a function that is named after it, and that the device link would write.
-std::string with_our_device_link(std::string text) {
-  const std::string name = "__cudaRegisterLinkedBinary";
-  for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at))
-    text.replace(at, text.find_first_of(" (\n", at) - at, "cudacpu_register_linked");
-  return text;
-}
-
 int build(Job job, const std::string& translated) {
   if (!run(translation_of(job, translated))) {
     const std::string missing = cudacpu::first_missing_library(job.source, CUDACPU_TOOLKIT_HEADERS);
     return missing.empty() ? course::exit_failed : refuse(missing);
   }
-  const std::string text = with_our_device_link(content_of(translated));
+  const std::string text = content_of(translated);
   std::vector<cudacpu::Token> tokens = cudacpu::tokenize(text);
   if (const std::string call = cudacpu::first_library_call(tokens, job.is_own_program);
       !call.empty())

@@ -7,7 +7,6 @@
 namespace cudacpu::blas {
 
 struct Context {
-  CallSite created_at;
   int device = 0;
   cudaStream_t stream = nullptr;
   cublasPointerMode_t pointer_mode = CUBLAS_POINTER_MODE_HOST;

@@ -52,10 +52,10 @@ cublasStatus_t call(const std::string& name, cublasHandle_t handle,
 using namespace cudacpu;
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
-  return blas::call("cublasCreate", [&](Operation& operation) {
+  return blas::call("cublasCreate", [&](Operation&) {
     blas::require(handle != nullptr, "the pointer for the handle is null");
     const Handle made = runtime().handles.make();
-    blas::contexts()[made] = {operation.site, current_device};
+    blas::contexts()[made] = {current_device};
     *handle = reinterpret_cast<cublasHandle_t>(made);
   });
 }

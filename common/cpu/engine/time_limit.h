@@ -8,7 +8,7 @@
 
 namespace cudacpu {
 
-// Of processor time, summed over the cores, so that their number decides nothing.
+// Of the processor time that one core would need, so that the number of cores decides nothing.
 struct Patience {
   double seconds = 0;       // for a kernel; 0 for no limit
   double long_seconds = 0;  // if not 0: for one that finishes a block within each `seconds`

@@ -123,7 +123,7 @@ void measure_overlap(Bench& bench) {
 // For the plain add, task 3 is nearly as fast as any copies can be, and would earn all the points.
 void race_tuned(Bench& bench) {
   Job job(Memory::pinned, bench.size(), bench.seed());
-  job.set_rounds(bench, 1024);
+  job.set_rounds(bench, 4096);
   bench.race(
       "tuned", [&] { return wall_ms([&] { job.serial(); }); },
       [&] { return wall_ms([&] { job.tuned(); }); },

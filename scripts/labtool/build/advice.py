@@ -8,6 +8,10 @@ IN_ANY_PROGRAM = {
     r"__global__ function call must be configured": (
         "A kernel's launch needs <<<blocks, threads>>> between its name and its arguments."
     ),
+    r"Unresolved extern function": (
+        "A kernel calls a __device__ function that its own file does not define. Define it in a "
+        "header, or compile all the files with -rdc=true."
+    ),
     r'identifier "std::(cout|cerr)" is undefined in device code': (
         "A kernel cannot use std::cout. Use printf."
     ),

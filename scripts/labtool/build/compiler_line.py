@@ -33,6 +33,7 @@ class CompilerLine:
     device: list[str] = field(default_factory=list)
     host: list[str] = field(default_factory=list)
     architectures: list[str] = field(default_factory=list)
+    portable_words: list[str] = field(default_factory=list, compare=False)  # for the real nvcc
     is_relocatable: bool = False
     is_shared: bool = False
     is_verbose: bool = False
@@ -188,18 +189,32 @@ class NvccReader:
         words = iter(flags)
         for word in words:
             name, equals, value = word.lstrip("-").partition("=")
+            taken = [word]
             if not word.startswith("-"):
                 self.line.inputs.append(word)
             elif name in SWITCHES and not equals:
                 self._switch(SWITCHES[name])
             elif name in WITH_VALUE:
-                self._value(WITH_VALUE[name], value if equals else value_after(word, words))
+                taken += [] if equals else [value_after(word, words)]
+                self._value(WITH_VALUE[name], value if equals else taken[1])
+                # It may name a card or a compiler that this toolkit has dropped.
+                if WITH_VALUE[name] in ("arch", "gencode", "code", "ccbin", "optf"):
+                    taken = []
             elif re.fullmatch(r"-([IDUL].+|l.+|O\d|m64|t\d+)", word, re.DOTALL):
                 self._value(word[1], word[2:])
             elif self._forwards_unknown:
                 add_host_flags(self.line, [word])
             else:
-                raise LabError(f"{word} is no flag of nvcc's that can be used here")
+                is_hosts = word.startswith(("-W", "-f", "-m", "-pthread"))
+                raise LabError(
+                    f"{word} is no flag of nvcc's that can be used here; "
+                    + (
+                        f"for the host's compiler, write -Xcompiler {word}"
+                        if is_hosts
+                        else "docs/own-programs.md lists those that can"
+                    )
+                )
+            self.line.portable_words += taken
 
     def _switch(self, name: str) -> None:
         line = self.line
@@ -235,6 +250,8 @@ class NvccReader:
         elif name in ("arch", "gencode"):
             line.architectures += re.findall(r"(?:compute|sm)_(\d+)", value)[:1]
         elif name == "std":
+            if not re.fullmatch(r"c\+\+(03|11|14|17|20|23)", value):
+                raise LabError(f"-std={value} is no standard that nvcc knows, such as c++17")
             line.standard = value
         elif name == "rdc":
             line.is_relocatable = value == "true"

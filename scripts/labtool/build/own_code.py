@@ -93,15 +93,18 @@ class OwnCode:
         return [[*self._tools["device_link"], *linked, "-o", target]]
 
     def stand_in_for_device_link(self, linked: Path, target: str) -> Command:
-        """An object that brings in the members of archives which only device code needs."""
-        names = re.findall(rb"__fatbinwrap_\w+", linked.read_bytes()) if linked.exists() else []
+        """Like the real object, it registers each file, and brings in the members of archives."""
+        symbols = linked.read_bytes().decode("latin-1") if linked.exists() else ""
+        lines = ["void cudacpu_register_linked(void*, void*);"]
+        for name in sorted(set(re.findall(r"__fatbinwrap_\w+", symbols, re.ASCII))):
+            lines += [f"extern char {name}; __attribute__((used)) static char* of{name} = &{name};"]
+        for name in sorted(set(re.findall(r"__cudaRegisterLinkedBinary_\w+", symbols, re.ASCII))):
+            lines += [
+                f"__attribute__((weak)) void {name}(void* callback, void* code)",
+                "{ cudacpu_register_linked(callback, code); }",
+            ]
         source = self._scratch / "members.c"
-        source.write_text(
-            "".join(
-                f"extern char {name}; __attribute__((used)) static char* of{name} = &{name};\n"
-                for name in sorted({name.decode() for name in names})
-            )
-        )
+        source.write_text("\n".join(lines))
         return [self._tools["linker"], "-x", "c", "-fPIC", "-c", str(source), "-o", target]
 
     def link(self, inputs: Sequence[str], program: str) -> Command:

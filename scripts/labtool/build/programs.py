@@ -18,7 +18,7 @@ LINKED = (".o", ".a", ".so")
 
 def sources_and_flags(words: Sequence[str]) -> tuple[list[Path], CompilerLine]:
     """The words are those of an nvcc line. Objects and libraries stay with the flags."""
-    line = nvcc_line(words)
+    line = nvcc_line(words[1:] if words and Path(words[0]).name == "nvcc" else words)
     if (
         line.goal not in (Goal.PROGRAM, Goal.OBJECTS)
         or line.is_shared
@@ -29,7 +29,8 @@ def sources_and_flags(words: Sequence[str]) -> tuple[list[Path], CompilerLine]:
         )
     for file in line.files:
         if not Path(file).is_file():
-            raise LabError(f"{file} is not a file")
+            advice = "" if Path(file).suffix else "; the program's own arguments go after --"
+            raise LabError(f"{file} is not a file{advice}")
     files = [file for file in line.files if Path(file).suffix not in LINKED]
     if not files:
         raise LabError("name a source file, such as homework.cu")

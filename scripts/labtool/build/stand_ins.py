@@ -136,6 +136,7 @@ def act_as(root: Path, name: str, words: list[str]) -> int:
             return 0 if all(subprocess.run(step).returncode == 0 for step in steps) else FAILED
         real = toolchain["nvcc" if name == "nvcc" else "linker"]
         is_c = name in C_COMPILERS and all(file.endswith(".c") for file in line.files)
+        words = line.portable_words if name == "nvcc" else words
         headers = code.header_flags() if line.files else []
         return subprocess.run([real, *["-x", "c"] * is_c, *words, *headers]).returncode
 

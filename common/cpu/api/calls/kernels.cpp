@@ -18,7 +18,7 @@ void** __cudaRegisterFatBinary(void* fatbin) {
   return reinterpret_cast<void**>(&runtime().modules.add(fatbin));
 }
 
-// See compiler/main.cpp.
+// For a file that was compiled with -dc. The stand-in for the device link calls it.
 void cudacpu_register_linked(void (*register_all)(void**), void* fatbin) {
   void** module = nullptr;
   {
