@@ -1,6 +1,6 @@
 #include "cpu/analyses/access_history.h"
 
-#include "cpu/core/touched_bytes.h"
+#include "cpu/core/byte_set.h"
 
 namespace cudacpu {
 
@@ -34,11 +34,12 @@ Footprint GlobalHistory::take_footprint() {
   for (const auto& [begin, buffer] : buffers_) {
     for (std::size_t page = 0; page < buffer.pages_.size(); ++page) {
       if (buffer.pages_[page] == nullptr) continue;
-      Address start = (begin / 64 + page * granules_a_page) * 64;
-      for (const Granule& granule : *buffer.pages_[page]) {
-        for (const Access kind : {reading, writing, atomic_update})
-          append_bytes(footprint.ranges[kind], start, granule.touched[kind]);
-        start += 64;
+      for (const Access kind : {reading, writing, atomic_update}) {
+        std::array<std::uint64_t, granules_a_page> words;
+        for (std::size_t i = 0; i < words.size(); ++i)
+          words[i] = (*buffer.pages_[page])[i].touched[kind];
+        footprint.ranges[kind].append((begin / 64 + page * granules_a_page) * 64, words.data(),
+                                      words.size());
       }
     }
   }

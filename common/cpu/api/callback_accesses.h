@@ -39,13 +39,13 @@ class CallbackAccesses {
 
   Footprint take_unguarded() {
     Footprint footprint = unguarded_.take_footprint();
-    std::vector<Range>& reads = footprint.ranges[reading];
+    std::vector<Range> reads = footprint.ranges[reading].all();
     for (Address at = 0; at < argument_.size();) {
       const Range gap = read_.first_gap({at, argument_.size()});
       if (gap.begin > at) reads.push_back({argument_.begin + at, argument_.begin + gap.begin});
       at = gap.end;
     }
-    std::sort(reads.begin(), reads.end(), [](Range a, Range b) { return a.begin < b.begin; });
+    footprint.ranges[reading] = reads;
     begin({});
     return footprint;
   }

@@ -103,7 +103,7 @@ void probe_far_reach(const Operation& operation, GridRequest request, FarReach& 
 
 void add_footprint(const Footprint& footprint, course::KernelEffects& effects) {
   for (const Access access : {reading, writing, atomic_update}) {
-    for (const Range range : footprint.ranges[access]) {
+    for (const Range range : footprint.ranges[access].all()) {
       if (access != writing) effects.read.push_back({range.begin, range.end});
       if (access != reading) effects.written.push_back({range.begin, range.end});
     }

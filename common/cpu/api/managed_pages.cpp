@@ -70,7 +70,7 @@ void ManagedPages::kernel_touches(const Footprint& footprint) {
   std::map<Address, bool> written;
   for (const Access access : {reading, writing, atomic_update}) {
     const Buffer* buffer = nullptr;
-    for (const Range range : footprint.ranges[access]) {
+    for (const Range range : footprint.ranges[access].outline()) {
       if (buffer == nullptr || !buffer->bytes.holds(range.begin)) buffer = buffers_.at(range.begin);
       if (buffer->memory != Memory::managed) continue;
       for (Address at = page_of(range.begin); at < range.end; at += page_bytes)

@@ -11,25 +11,20 @@ namespace {
 
 bool conflict(int first, int second) { return first != second || first == writing; }
 
-auto first_ending_after(const std::vector<Range>& ranges, Address address) {
-  return std::partition_point(ranges.begin(), ranges.end(),
-                              [&](Range range) { return range.end <= address; });
-}
-
 // As when a loop over chunks leaves out the offset.
 bool writes_where_it_did_before(const Work& work, const std::deque<Work>& other_stream) {
-  const std::vector<Range>& mine = work.footprint.ranges[writing];
+  const auto start_of = [](const Work& writer) {
+    return writer.footprint.ranges[writing].first_ending_after(0).begin;
+  };
   return std::any_of(other_stream.begin(), other_stream.end(), [&](const Work& earlier) {
-    const std::vector<Range>& theirs = earlier.footprint.ranges[writing];
-    return earlier.site == work.site && !mine.empty() && !theirs.empty() &&
-           mine.front().begin == theirs.front().begin;
+    return earlier.site == work.site && start_of(work) != 0 && start_of(work) == start_of(earlier);
   });
 }
 
 bool outgrows_its_upload(const Work& kernel, const std::deque<Work>& its_stream) {
   return std::any_of(its_stream.begin(), its_stream.end(), [&](const Work& copy) {
-    const std::vector<Range>& filled = copy.footprint.ranges[writing];
-    const std::vector<Range>& read = kernel.footprint.ranges[reading];
+    const std::vector<Range> filled = copy.footprint.ranges[writing].outline();
+    const std::vector<Range> read = kernel.footprint.ranges[reading].outline();
     return copy.op == Op::copy && filled.size() == 1 &&
            std::any_of(read.begin(), read.end(), [&](Range range) {
              return range.holds(filled[0]) && range.size() > filled[0].size();
@@ -62,15 +57,6 @@ void show_output(const Work& work) {
 }
 
 }  // namespace
-
-Address first_overlap(const std::vector<Range>& mine, const std::vector<Range>& theirs) {
-  for (const Range range : mine) {
-    const auto other = first_ending_after(theirs, range.begin);
-    if (other == theirs.end()) break;
-    if (other->begin < range.end) return std::max(range.begin, other->begin);
-  }
-  return 0;
-}
 
 std::string Queue::describe(Address address) {
   const Buffer* buffer = buffers_.at(address);
@@ -142,7 +128,7 @@ bool Queue::report_if_racing(const Work& work, const Footprint& own, const Work&
   for (const Access mine : {writing, reading, atomic_update}) {
     for (const Access theirs : {writing, reading, atomic_update}) {
       if (!conflict(mine, theirs)) continue;
-      const Address at = first_overlap(own.ranges[mine], other.ranges[theirs]);
+      const Address at = own.ranges[mine].first_overlap(other.ranges[theirs]);
       if (at == 0) continue;
 
       const bool are_nodes =
@@ -231,15 +217,15 @@ bool Queue::check_against(const Work& work, const Footprint& footprint, Range ra
                           const char* action, Range& clear) {
   for (const Access theirs : {writing, reading, atomic_update}) {
     if (!conflict(access, theirs)) continue;
-    const std::vector<Range>& ranges = footprint.ranges[theirs];
-    const auto next = first_ending_after(ranges, range.begin);
-    if (next != ranges.begin()) clear.begin = std::max(clear.begin, std::prev(next)->end);
-    if (next == ranges.end()) continue;
-    if (next->begin >= range.end) {
-      clear.end = std::min(clear.end, next->begin);
+    const RangeSet& ranges = footprint.ranges[theirs];
+    const Range next = ranges.first_ending_after(range.begin);
+    clear.begin = std::max(clear.begin, ranges.gap_before(range.begin));
+    if (next.size() == 0) continue;
+    if (next.begin >= range.end) {
+      clear.end = std::min(clear.end, next.begin);
       continue;
     }
-    const Address at = std::max(range.begin, next->begin);
+    const Address at = std::max(range.begin, next.begin);
     log_.report(CallSite::here(),
                 {Kind::host_race,
                  std::string("the host ") + action + " " + describe(at) + " while queued work (" +

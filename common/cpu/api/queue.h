@@ -34,9 +34,6 @@ struct Work {
   Footprint under_mutex = {};  // a callback's, which no other holder of a mutex races with
 };
 
-// The first address that two sorted lists share, or 0.
-Address first_overlap(const std::vector<Range>& mine, const std::vector<Range>& theirs);
-
 class Queue {
  public:
   Queue(FindingLog& log, Errors& errors, Buffers& buffers)

@@ -45,7 +45,7 @@ cudaError_t DeviceVariables::check(const Operation& launch, const Footprint& foo
   Runtime& r = runtime();
   const int device = r.handles.device_of(launch.stream);
   for (const Access access : {writing, atomic_update, reading}) {
-    for (const Range range : footprint.ranges[access]) {
+    for (const Range range : footprint.ranges[access].outline()) {
       const Buffer& buffer = *r.buffers.at(range.begin);
       if (buffer.memory != Memory::device) continue;
       const std::string action = course::text(launch.call, " runs on device ", device, " and ",

@@ -9,7 +9,7 @@
 
 #include "cpu/core/contents.h"
 #include "cpu/core/findings.h"
-#include "cpu/core/range.h"
+#include "cpu/core/footprint.h"
 #include "trace/trace.h"
 
 namespace cudacpu {

@@ -51,11 +51,14 @@ class ByteSet {
   void add(Range range) {
     if (words_.empty() && range.size() == size_) missing_ = 0;
     if (is_full()) return;
+    for_each_64(range, [&](Address word, std::uint64_t bits) { add_word(word, bits); });
+  }
+
+  void add_word(std::size_t number, std::uint64_t bits) {
+    if (is_full()) return;
     if (words_.empty()) words_.resize(size_ / 64 + 1);
-    for_each_64(range, [&](Address word, std::uint64_t bits) {
-      missing_ -= __builtin_popcountll(bits & ~words_[word]);
-      words_[word] |= bits;
-    });
+    missing_ -= __builtin_popcountll(bits & ~words_[number]);
+    words_[number] |= bits;
   }
 
   // Adds them too, and returns whether none was there before.

@@ -1,11 +1,8 @@
 // Addresses, and what is done to them. Device memory has ordinary addresses of this process.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
-#include <vector>
 
 namespace cudacpu {
 
@@ -41,14 +38,5 @@ inline Range range_at(const volatile void* pointer, std::size_t bytes) {
 enum Access { reading, writing, atomic_update, access_kinds };
 
 inline const char* verb(Access access) { return access == reading ? "reads" : "writes"; }
-
-// The bytes that one piece of queued work touches.
-struct Footprint {
-  Footprint() = default;
-  Footprint(std::vector<Range> reads, std::vector<Range> writes)
-      : ranges{std::move(reads), std::move(writes), {}} {}
-
-  std::array<std::vector<Range>, access_kinds> ranges;  // each sorted, without overlaps
-};
 
 }  // namespace cudacpu

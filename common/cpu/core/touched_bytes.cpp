@@ -32,17 +32,18 @@ void TouchedBytes::take_all_from(TouchedBytes& other) {
   }
 }
 
-void TouchedBytes::append_to(std::vector<Range>& ranges) const {
+void TouchedBytes::append_to(RangeSet& ranges) const {
   for (std::size_t page = 0; page < pages_.size(); ++page) {
-    if (pages_[page] == nullptr) continue;
-    Address start = start_ + page * words_a_page * 64;
-    for (const std::uint64_t word : *pages_[page]) {
-      if (~word == 0 && !ranges.empty() && ranges.back().end == start) {
-        ranges.back().end += 64;
-      } else {
-        append_bytes(ranges, start, word);
-      }
-      start += 64;
+    if (pages_[page] != nullptr)
+      ranges.append(start_ + page * words_a_page * 64, pages_[page]->data(), words_a_page);
+  }
+}
+
+void TouchedBytes::add_to(ByteSet& offsets) const {
+  for (std::size_t page = 0; page < pages_.size(); ++page) {
+    for (std::size_t i = 0; pages_[page] != nullptr && i < words_a_page; ++i) {
+      if (const std::uint64_t bits = (*pages_[page])[i])
+        offsets.add_word(page * words_a_page + i, bits);
     }
   }
 }

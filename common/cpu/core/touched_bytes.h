@@ -5,20 +5,9 @@
 #include <memory>
 
 #include "cpu/core/byte_set.h"
+#include "cpu/core/footprint.h"
 
 namespace cudacpu {
-
-// Adds the bytes that `bits` stands for, from `start` on, to ranges that all end before them.
-inline void append_bytes(std::vector<Range>& ranges, Address start, std::uint64_t bits) {
-  while (bits != 0) {
-    const int first = __builtin_ctzll(bits);
-    const std::uint64_t rest = ~(bits >> first);
-    const int end = rest == 0 ? 64 : first + __builtin_ctzll(rest);
-    if (ranges.empty() || ranges.back().end != start + first) ranges.push_back({start + first, 0});
-    ranges.back().end = start + end;
-    bits &= ~bits_between(first, end);
-  }
-}
 
 class TouchedBytes {
  public:
@@ -56,7 +45,8 @@ class TouchedBytes {
 
   bool overlaps(const TouchedBytes& other) const;
   void take_all_from(TouchedBytes& other);
-  void append_to(std::vector<Range>& ranges) const;
+  void append_to(RangeSet& ranges) const;
+  void add_to(ByteSet& offsets) const;  // of a buffer that starts at a multiple of 64
 
  private:
   static constexpr std::size_t words_a_page = 512;

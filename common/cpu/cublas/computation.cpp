@@ -5,19 +5,6 @@
 #include "cpu/core/fresh_host_memory.h"
 
 namespace cudacpu::blas {
-namespace {
-
-void sort_and_join(std::vector<Range>& ranges) {
-  std::sort(ranges.begin(), ranges.end(), [](Range a, Range b) { return a.begin < b.begin; });
-  std::vector<Range> joined;
-  for (const Range range : ranges) {
-    if (joined.empty() || joined.back().end < range.begin) joined.push_back(range);
-    joined.back().end = std::max(joined.back().end, range.end);
-  }
-  ranges = std::move(joined);
-}
-
-}  // namespace
 
 void require_on_host(const char* name, const void* pointer) {
   const Buffer* buffer = runtime().buffers.at(address_of(pointer));
@@ -46,14 +33,14 @@ void Computation::run(const std::function<void(Computation&)>& body) {
   try {
     if (r.kernel_fault == cudaSuccess) body(*this);
   } catch (const Abandoned&) {
-    footprint_ = {};
+    read_ = written_ = {};
   }
-  for (std::vector<Range>& ranges : footprint_.ranges) sort_and_join(ranges);
+  Footprint footprint(read_, written_);
   if (r.settings.devices > 1 && r.kernel_fault == cudaSuccess)
-    r.kernel_fault = r.device_variables.check(operation_, footprint_);
+    r.kernel_fault = r.device_variables.check(operation_, footprint);
   if (r.timing != nullptr) r.timing->clock.expect_unmodelled_kernel();
-  r.pages.kernel_touches(footprint_);
-  r.queue.add(operation_, std::move(footprint_)).fault = r.kernel_fault;
+  r.pages.kernel_touches(footprint);
+  r.queue.add(operation_, std::move(footprint)).fault = r.kernel_fault;
 }
 
 void Computation::abandon(const UnplacedFinding& mistake, cudaError_t fault) {
@@ -92,7 +79,7 @@ void Computation::reads(const Operand& operand) {
   FindingLog& log = runtime().findings;
   bool is_explained = buffer.contents == nullptr || log.may_explain_garbage();
   for (const Range range : operand.ranges()) {
-    footprint_.ranges[reading].push_back(range);
+    read_.push_back(range);
     if (is_explained) continue;
     const Range offsets{range.begin - buffer.bytes.begin, range.end - buffer.bytes.begin};
     notice_host_writes(buffer, offsets);
@@ -114,7 +101,7 @@ void Computation::writes(const Operand& operand, bool reads_it_first) {
   const Buffer& buffer = buffer_of(operand, writing);
   if (reads_it_first) reads(operand);
   for (const Range range : operand.ranges()) {
-    footprint_.ranges[writing].push_back(range);
+    written_.push_back(range);
     if (buffer.contents != nullptr)
       buffer.contents->written.add(
           {range.begin - buffer.bytes.begin, range.end - buffer.bytes.begin});
@@ -124,13 +111,7 @@ void Computation::writes(const Operand& operand, bool reads_it_first) {
 }
 
 void Computation::require_apart(const Operand& result, const Operand& input) {
-  if (input.is_empty() || result.span().end <= input.span().begin ||
-      input.span().end <= result.span().begin)
-    return;
-  std::vector<Range> written = result.ranges(), read = input.ranges();
-  sort_and_join(written);
-  sort_and_join(read);
-  if (first_overlap(written, read) == 0) return;
+  if (input.is_empty() || RangeSet(result.ranges()).first_overlap(input.ranges()) == 0) return;
   abandon({Kind::wrong_argument,
            course::text(operation_.call, " writes ", result.name, " over ", input.name,
                         ", which it is still reading"),

@@ -60,7 +60,7 @@ class Computation {
   void run(const std::function<void(Computation&)>& body);
 
   Operation& operation_;
-  Footprint footprint_;
+  std::vector<Range> read_, written_;
 };
 
 }  // namespace cudacpu::blas

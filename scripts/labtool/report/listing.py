@@ -20,9 +20,14 @@ LEGEND = [
     "shared: passes (wavefronts) a request / the ideal; more is a bank conflict.",
     "collide: the share of atomics that wait for another lane of their warp.",
 ]
-NO_WASTE = "No line is wasteful: accesses coalesce, banks do not conflict, and most lanes work."
 NO_SOURCE = "This is a library's kernel, with no line of yours."
 LONGEST_GAP_SHOWN = 8
+
+
+def no_waste_text(kernel: Json) -> str:
+    where = " in the sampled blocks" if kernel.get("sampled") else ""
+    why = "accesses coalesce, banks do not conflict, and most lanes work"
+    return f"No line is wasteful{where}: {why}."
 
 
 class Row(NamedTuple):

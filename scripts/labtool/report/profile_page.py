@@ -9,7 +9,7 @@ from .listing import (
     HEADER,
     LEGEND,
     NO_SOURCE,
-    NO_WASTE,
+    no_waste_text,
     note_on_width,
     rows_of,
 )
@@ -144,7 +144,7 @@ def kernel_section(kernel: Json) -> list[Html]:
     if not kernel["lines"]:
         return [*parts, tag("p", NO_SOURCE)]
     waste = worst_waste(kernel)
-    verdict = f"{waste.sentence}. {waste.advice}" if waste else NO_WASTE
+    verdict = f"{waste.sentence}. {waste.advice}" if waste else no_waste_text(kernel)
     parts += [listing(kernel, waste), tag("p", verdict, class_="meaning")]
     return [*parts, warp_figure(waste, waste.request)] if waste and waste.request else parts
 

@@ -10,8 +10,8 @@ from .listing import (
     HEADER,
     LEGEND,
     NO_SOURCE,
-    NO_WASTE,
     lanes_text,
+    no_waste_text,
     note_on_width,
     rows_of,
 )
@@ -110,7 +110,7 @@ def kernel_text(kernel: Json) -> list[str]:
     waste = worst_waste(kernel)
     lines += [*listing(kernel, waste), ""]
     if waste is None:
-        return [*lines, NO_WASTE]
+        return [*lines, *wrapped(no_waste_text(kernel))]
     lines += [paint(printable(waste.sentence), "bold"), *wrapped(waste.advice)]
     return [*lines, "", *PICTURES[waste.kind](waste.request)] if waste.request else lines
 

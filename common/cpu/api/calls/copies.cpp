@@ -58,7 +58,7 @@ void run_copy(Operation& operation, const Box& to, const Box& from, cudaMemcpyKi
   Footprint footprint(read, written);
   // A local variable's address is soon used for another one, which would look like a race.
   if (operation.source_memory == Memory::pageable && !r.host_heap.holds(from.start))
-    footprint.ranges[reading].clear();
+    footprint.ranges[reading] = {};
   const std::vector<Handle> joined = streams_joined_by(operation);
   for (const Handle other : joined) r.queue.order.stream_waits_for_stream(operation.stream, other);
   r.queue.add(operation, footprint);

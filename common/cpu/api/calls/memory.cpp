@@ -163,7 +163,7 @@ cudaError_t cudaMallocAsync(void** pointer, std::size_t bytes, cudaStream_t stre
     if (buffer == nullptr) return;
     buffer->from_pool = true;
     // Queued as a write, so that use on another stream must be ordered after it.
-    runtime().queue.add(operation, {{}, {buffer->bytes}});
+    runtime().queue.add(operation, {{}, buffer->bytes});
   });
 }
 
@@ -248,7 +248,7 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
     operation.stream = stream_outside_capture(operation, stream);
     if (pointer == nullptr) return;
     Buffer& buffer = buffer_to_free(pointer, operation, "cudaFree");
-    runtime().queue.add(operation, {{}, {buffer.bytes}}).must_be_awaited = false;
+    runtime().queue.add(operation, {{}, buffer.bytes}).must_be_awaited = false;
     runtime().release(buffer, operation.site);
   });
 }

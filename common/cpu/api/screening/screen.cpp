@@ -85,7 +85,7 @@ void Screen::settle_history() {
   const Footprint footprint = history_.take_footprint();
   const auto for_each_range = [&](auto visit) {
     for (const Access kind : {reading, writing, atomic_update}) {
-      for (const Range range : footprint.ranges[kind]) {
+      for (const Range range : footprint.ranges[kind].all()) {
         const Buffer& buffer = *buffers_.at(range.begin);
         if (!buffer.bytes.holds(range)) throw Doubt{};  // two that lie side by side
         visit(use_of(buffer), range, kind);

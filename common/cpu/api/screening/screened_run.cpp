@@ -102,11 +102,8 @@ class Attempt {
   void note_as_written(const BufferUse& use) const {
     if (use.written() == nullptr || !use.first_store) return;
     const Launch& launch = request_.launch;
-    const Address begin = use.buffer.bytes.begin;
     Contents& contents = *use.buffer.contents;
-    std::vector<Range> stored;
-    use.touched[writing].append_to(stored);
-    for (const Range range : stored) contents.written.add({range.begin - begin, range.end - begin});
+    use.touched[writing].add_to(contents.written);
     contents.last_writer = {"kernel " + launch.name, launch.site,
                             element_bytes_of(launch, use.buffer, use.first_store->second), true};
   }
