@@ -59,7 +59,8 @@ int main(int argc, char** argv) {
   device.run = [&](const Case& tried) {
     cl_kernel kernel = clCreateKernel(program, tried.name.c_str(), nullptr);
     for (cl_uint i = 0; i < arrays.size(); ++i)
-      require_success(clSetKernelArg(kernel, i, sizeof(cl_mem), &arrays[i]));
+      require_success(
+          clSetKernelArg(kernel, i, sizeof(cl_mem), static_cast<const void*>(&arrays[i])));
     require_success(clSetKernelArg(kernel, 3, sizeof tried.n, &tried.n));
     const std::size_t block[] = {tried.block[0], tried.block[1]};
     const std::size_t threads[] = {tried.grid[0] * block[0], tried.grid[1] * block[1]};

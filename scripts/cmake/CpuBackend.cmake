@@ -137,6 +137,7 @@ set(labs_instrumentation -O1 -gdwarf-4 -g1 -fsanitize=thread,return -fno-optimiz
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   list(APPEND labs_instrumentation -gline-tables-only
        -mllvm -tsan-instrument-func-entry-exit=0 -mllvm -tsan-instrument-read-before-write
+       -mllvm -enable-tail-merge=0
        -Wno-pass-failed -Wno-parentheses-equality -Wno-self-assign -Wno-unused-value -Qunused-arguments)
 else()
   list(APPEND labs_instrumentation --param=tsan-instrument-func-entry-exit=0 -Wno-tsan -Wno-maybe-uninitialized)
@@ -159,6 +160,10 @@ set(labs_compile_command ${cudacpu_launcher} "${CMAKE_CXX_COMPILER}" -std=gnu++1
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   list(APPEND labs_instrumentation -Wno-stringop-overflow -Wno-stringop-overread -Wno-free-nonheap-object
        -Wno-aggressive-loop-optimizations -Wno-alloc-size-larger-than)
+endif()
+if(NOT EXISTS "${toolkit_headers}/cublas_v2.h")
+  list(APPEND labs_headers "${cpu_folder}/include/cublas")
+  list(APPEND header_flags -isystem "${cpu_folder}/include/cublas")
 endif()
 set(labs_compile_own ${cudacpu_launcher} "${CMAKE_CXX_COMPILER}" --own-program ${labs_instrumentation}
     -include cudacpu/prelude.h ${header_flags})

@@ -13,7 +13,7 @@
 inline bool decodes(const std::string& text) {
   std::list<std::vector<std::byte>> memory;
   try {
-    cudacpu::Program program(text, [&](const cudacpu::ptx::Variable& variable) {
+    cudacpu::Program program({text}, [&](const cudacpu::ptx::Variable& variable) {
       return cudacpu::address_of(memory.emplace_back(variable.initial_bytes.size()).data());
     });
     const std::vector<cudacpu::ptx::Function>& functions = program.module().functions;

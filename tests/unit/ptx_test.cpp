@@ -61,7 +61,7 @@ TEST(Ptx, DeclarationsKeepTheirSizesAndValues) {
 
 TEST(Ptx, AnInstructionHasTheUsersLineAndOnlyAnUnknownOneIsRefused) {
   std::array<std::byte, 16> memory{};
-  cudacpu::Program program(sample,
+  cudacpu::Program program({sample},
                            [&](const Variable&) { return cudacpu::address_of(memory.data()); });
   const cudacpu::Routine& routine = program.routine(1);
   for (const cudacpu::Instruction& instruction : routine.code)
@@ -72,7 +72,7 @@ TEST(Ptx, AnInstructionHasTheUsersLineAndOnlyAnUnknownOneIsRefused) {
 
 TEST(Ptx, AModifierThatIsNotUnderstoodIsNotIgnored) {
   const std::string text = kernel("prmt.b32 r, r, r, r; prmt.b32.f4e r, r, r, r;");
-  EXPECT_EQ(cudacpu::Program(text, nullptr).routine(0).refusals.size(), 1U);
+  EXPECT_EQ(cudacpu::Program({text}, nullptr).routine(0).refusals.size(), 1U);
 }
 
 TEST(Ptx, FlowOrderPutsALoopTogetherAndItsExitAfterIt) {

@@ -65,7 +65,8 @@ std::string first_library_call(const std::vector<Token>& tokens, bool has_cublas
   return "";
 }
 
-std::string first_missing_library(const std::string& path, const std::string& toolkit_headers) {
+std::string first_missing_library(const std::string& path, const std::string& toolkit_headers,
+                                  bool has_cublas) {
   std::ifstream source(path);
   std::string file = path;
   int line = 0;
@@ -77,7 +78,7 @@ std::string first_missing_library(const std::string& path, const std::string& to
       line = 0;
     } else if (std::sscanf(text.c_str(), " # include %*[<\"]%4095[^>\"]", name) == 1) {
       const Library* library = library_of(name);
-      if (library != nullptr && name != std::string_view("cublas_v2.h") &&
+      if (library != nullptr && !(has_cublas && name == std::string_view("cublas_v2.h")) &&
           access((toolkit_headers + name).c_str(), F_OK) != 0) {
         return refusal(file, line, *library, name);
       }

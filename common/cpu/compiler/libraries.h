@@ -14,6 +14,7 @@ namespace cudacpu {
 std::string first_library_call(const std::vector<Token>& tokens, bool has_cublas = false);
 
 // For source that did not compile, since a small toolkit lacks the header too.
-std::string first_missing_library(const std::string& path, const std::string& toolkit_headers);
+std::string first_missing_library(const std::string& path, const std::string& toolkit_headers,
+                                  bool has_cublas = false);
 
 }  // namespace cudacpu

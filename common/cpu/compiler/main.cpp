@@ -169,7 +169,8 @@ Command translation_of(const Job& job, const std::string& translated) {
 
 int build(Job job, const std::string& translated) {
   if (!run(translation_of(job, translated))) {
-    const std::string missing = cudacpu::first_missing_library(job.source, CUDACPU_TOOLKIT_HEADERS);
+    const std::string missing =
+        cudacpu::first_missing_library(job.source, CUDACPU_TOOLKIT_HEADERS, job.is_own_program);
     return missing.empty() ? course::exit_failed : refuse(missing);
   }
   const std::string text = content_of(translated);

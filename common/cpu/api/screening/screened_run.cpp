@@ -47,7 +47,9 @@ class Attempt {
           (endless == nullptr || hand.worker.chunk.begin < endless->worker.chunk.begin))
         endless = &hand;
     }
-    if (endless != nullptr) incidents.on_incident(*endless->screen.endless);
+    const std::optional<Incident> incident =
+        endless == nullptr ? std::nullopt : endless->screen.endless;
+    if (incident) incidents.on_incident(*incident);
     Footprint footprint;
     for (const auto& [begin, use] : hands_.front().screen.uses) {
       for (const Access kind : {reading, writing, atomic_update})

@@ -1,8 +1,9 @@
-// The other common calls of cuBLAS, where NVIDIA's header is missing. They take any arguments, so
-// that a program compiles, and is refused only if it reaches one.
+// For a toolkit without cuBLAS, such as the one that the labs fetch: that library alone is larger
+// than all the rest of it. The calls that do not run here take any arguments, so that a program
+// compiles, and is refused only if it reaches one.
 #pragma once
 
-#include "cublas_calls.h"
+#include "cudacpu/cublas_calls.h"
 
 extern "C" [[noreturn]] void cudacpu_unsupported(const char* name);
 
