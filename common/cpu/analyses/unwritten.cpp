@@ -47,7 +47,7 @@ void UnwrittenCheck::on_access(const WarpAccess& access) {
   Cargo& cargo = *access.cargo;
   Cargo stored = cargo;
   if (access.kind == atomic_update) cargo.lanes = 0;
-  if (access.kind != writing && !findings_.empty() && follows_garbage()) --loads_left_;
+  if (access.kind == reading && !findings_.empty() && follows_garbage()) --loads_left_;
   for (const Run& run : access) {
     const Target target = target_of(access, run);
     if (run.buffer != nullptr && access.kind != writing)

@@ -225,9 +225,10 @@ void Screen::require_written(const Run& run, const BufferUse& use) {
 
 // A mere copy of garbage would have to be followed into the buffer.
 void Screen::store_garbage(const WarpAccess& access) {
-  const Cargo& cargo = *access.cargo;
-  for_each_lane(cargo.lanes, [&](int lane) {
-    if (access.kind == atomic_update || !cargo.sources[lane].computed) throw Doubt{};
+  Cargo& cargo = *access.cargo;
+  const bool combines = access.kind == atomic_update && !access.operation->overwrites;
+  for_each_lane(std::exchange(cargo.lanes, 0), [&](int lane) {
+    if (!combines && !cargo.sources[lane].computed) throw Doubt{};
     on_garbage_use({access.first_of_warp.lane(lane), GarbageUse::result, cargo.sources[lane]});
   });
 }
