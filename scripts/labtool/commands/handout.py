@@ -35,6 +35,7 @@ FOR_STUDENTS = [
     "compile_flags.txt",
     "docs/cpu-backend.md",
     "docs/model.*",
+    "docs/own-programs.md",
     "docs/profile.md",
     "docs/troubleshooting.md",
     "notebooks/*.ipynb",

@@ -188,8 +188,8 @@ void Screen::touch_exclusive(const WarpAccess& access, BufferUse& use) {
     ledger_.learn(use.buffer.bytes.begin, Sharing::mixed);
   if (!is_again) use.claim.replace_by(access);
   if (!may_be_garbage) return;
-  // The explanation would list the gaps that this launch has left so far.
-  if (use.buffer.contents->last_writer) {
+  // The explanation would list this launch's gaps, or look at host memory that others are writing.
+  if (use.buffer.contents->last_writer || use.buffer.memory != Memory::device) {
     for (const Run& run : access) require_written(run, use);
   }
   unwritten.on_access(access);
