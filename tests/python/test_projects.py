@@ -109,7 +109,9 @@ def test_a_makefile_builds_unchanged(cpu, tmp_path):
 
 
 @needs_blas
-def test_a_cmake_project_builds_unchanged_and_again_without_the_tool(cpu, tmp_path):
+def test_a_cmake_project_builds_unchanged_and_again_without_the_tool(cpu, tmp_path, monkeypatch):
+    # A compiler cache may answer with an object that names another folder.
+    monkeypatch.delenv("CMAKE_CXX_COMPILER_LAUNCHER", raising=False)
     write_tree(tmp_path, SOURCES | {"CMakeLists.txt": CMAKE_LISTS})
     generator = ["-GNinja"] if shutil.which("ninja") else []
     done = lab("with", "cmake", "-B", "b", "-DCMAKE_BUILD_TYPE=Release", *generator, cwd=tmp_path)

@@ -122,7 +122,9 @@ def test_adding_the_managed_rows_changes_no_other(card):
     assert all(before[key]["status"] == "skip" for key in changed)
     reference = json.loads(card.out.read_text())
     assert reference["commit"] == json.loads(SHIPPED)["commit"]
-    added = reference["added"]
+    earlier = json.loads(SHIPPED).get("added", [])
+    kept, added = reference["added"][: len(earlier)], reference["added"][len(earlier) :]
+    assert kept == earlier
     assert [(each["lab"], row) for each in added for row in each["rows"]] == changed
     assert {each["commit"] for each in added} == {"abc"}
     with pytest.raises(LabError, match="no row was added"):

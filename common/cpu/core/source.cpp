@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <fstream>
 
 #include "base/symbols.h"
@@ -31,7 +32,13 @@ std::string relative(const std::string& place) {
   char folder[4096];
   if (getcwd(folder, sizeof folder) == nullptr) return place;
   const std::string here = std::string(folder) + "/";
-  return place.rfind(here, 0) == 0 ? place.substr(here.size()) : place;
+  std::string direct = place;
+  // A build in a folder of its own names its sources by way of that folder.
+  if (const std::size_t climb = place.rfind("/../"); climb != std::string::npos) {
+    if (realpath(place.substr(0, climb + 3).c_str(), folder) != nullptr)
+      direct = folder + place.substr(climb + 3);
+  }
+  return direct.rfind(here, 0) == 0 ? direct.substr(here.size()) : direct;
 }
 
 std::string file_of(const std::string& place) { return place.substr(0, place.rfind(':')); }
