@@ -5,6 +5,7 @@
 // is a quarter quicker than for speed. Kernels and the student's file keep the line's own level.
 #if !defined(LABS_HARNESS_IS_LINKED) && defined(__CUDACC__) && defined(__OPTIMIZE__) && \
     !defined(__clang__)
+#define LABS_CHOOSES_OPTIMISATION
 #pragma nv_diag_suppress 1675  // nvcc does not know the next line, and passes it on
 #pragma GCC optimize("Os")
 #endif

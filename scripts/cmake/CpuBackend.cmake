@@ -25,7 +25,7 @@ function(cudacpu_library target type)
 endfunction()
 
 cudacpu_library(cudacpu_source_tools STATIC compiler/arguments.cpp compiler/libraries.cpp compiler/tokens.cpp compiler/unread.cpp
-                compiler/declarations.cpp)
+                compiler/declarations.cpp compiler/side_by_side.cpp)
 add_executable(cudacpu_compile "${cpu_folder}/compiler/main.cpp")
 target_link_libraries(cudacpu_compile PRIVATE cudacpu_source_tools)
 target_compile_definitions(cudacpu_compile PRIVATE ${toolkit_facts})

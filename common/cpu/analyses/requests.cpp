@@ -1,5 +1,8 @@
 #include "cpu/analyses/requests.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/bits.h"
 
 namespace cudacpu {
@@ -13,6 +16,18 @@ bool lanes_pair_up(const Request& request, Lanes lanes, int distance) {
     paired &= !has_lane(lanes, other) || request.addresses[lane] == request.addresses[other];
   });
   return paired;
+}
+
+// Quicker than sorting them.
+Address* without_repeats(Address* units, const Address* end) {
+  std::array<bool, 512> may_be_known = {};  // by the low bits, which spares most the search
+  Address* kept = units;
+  for (const Address* one = units; one != end; ++one) {
+    if (!std::exchange(may_be_known[*one % may_be_known.size()], true) ||
+        std::find(units, kept, *one) == kept)
+      *kept++ = *one;
+  }
+  return kept;
 }
 
 // A wavefront serves one word from each bank.
@@ -31,6 +46,19 @@ std::size_t wavefronts_for(const Request& request, Lanes lanes, bool lanes_share
 }
 
 }  // namespace
+
+std::size_t Request::different(Lanes among, std::size_t unit,
+                               std::array<Address, warp_size>& units) const {
+  const int shift = __builtin_ctzll(unit);
+  auto* end = units.data();
+  Address last = ~Address{0};
+  for_each_lane(among, [&](int lane) {
+    *end = addresses[lane] >> shift;
+    end += std::exchange(last, *end) != *end ? 1 : 0;
+  });
+  if (!std::is_sorted(units.data(), end)) end = without_repeats(units.data(), end);
+  return end - units.data();
+}
 
 int Request::most_lanes_at_one_address() const {
   int most = 0;

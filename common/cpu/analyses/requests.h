@@ -1,8 +1,6 @@
 // One warp's request to memory, and the wavefronts that it takes by an H100's rules.
 #pragma once
 
-#include <algorithm>
-
 #include "cpu/core/observer.h"
 
 namespace cudacpu {
@@ -12,14 +10,9 @@ constexpr std::size_t banks = 32;
 
 // The lanes of one instruction that go to one kind of memory.
 struct Request {
-  // Of the aligned units of `unit` bytes, those in which these lanes' accesses begin.
-  std::size_t different(Lanes among, std::size_t unit,
-                        std::array<Address, warp_size>& units) const {
-    auto* end = units.data();
-    for_each_lane(among, [&](int lane) { *end++ = addresses[lane] / unit; });
-    if (!std::is_sorted(units.data(), end)) std::sort(units.data(), end);
-    return std::unique(units.data(), end) - units.data();
-  }
+  // Of the aligned units of `unit` bytes, a power of two, those in which these lanes' accesses
+  // begin.
+  std::size_t different(Lanes among, std::size_t unit, std::array<Address, warp_size>& units) const;
 
   std::size_t different(std::size_t unit) const {
     std::array<Address, warp_size> units;

@@ -5,7 +5,8 @@
 // cannot run on this backend.
 //
 // Beside a compiler's flags it takes --first=FLAG, which is for the first of those two steps alone,
-// --own-program, which allows cuBLAS, and --host-code, for a file that only needs preprocessing.
+// --own-program, which allows cuBLAS, --host-code, for a file that only needs preprocessing, and
+// --side-by-side, which is quicker on two cores.
 //
 // nvcc runs this program too, as its host compiler. That is the one chance to mark device code.
 #include <cuda_runtime_api.h>
@@ -16,6 +17,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <fstream>
+#include <functional>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -26,6 +28,7 @@
 #include "cpu/compiler/arguments.h"
 #include "cpu/compiler/declarations.h"
 #include "cpu/compiler/libraries.h"
+#include "cpu/compiler/side_by_side.h"
 #include "cpu/compiler/unread.h"
 
 namespace {
@@ -51,10 +54,9 @@ void pass_on_messages(FILE* messages) {
     if (!repeats) std::fputs(line.c_str(), stderr);
   }
   std::free(text);
-  std::fclose(messages);
 }
 
-bool run(Command command) {
+bool run(Command command, const std::function<void(FILE*)>& read_messages = pass_on_messages) {
   std::vector<char*> arguments;
   for (std::string& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -68,7 +70,9 @@ bool run(Command command) {
     return false;
   }
   close(ends[1]);
-  pass_on_messages(fdopen(ends[0], "r"));
+  FILE* messages = fdopen(ends[0], "r");
+  read_messages(messages);
+  std::fclose(messages);
   int status = 0;
   return waitpid(child, &status, 0) == child && status == 0;
 }
@@ -96,6 +100,8 @@ struct Job {
       is_own_program = true;
     } else if (flag == "--host-code") {
       is_host_code = true;
+    } else if (flag == "--side-by-side") {
+      is_side_by_side = true;
     } else if (!value.empty()) {
       if (flag != "-x") translate.insert(translate.end(), {flag, value});
     } else if (starts_with(flag, "-std=")) {
@@ -116,6 +122,7 @@ struct Job {
   std::string standard = "17";
   bool is_own_program = false;
   bool is_host_code = false;
+  bool is_side_by_side = false;
 };
 
 int refuse(const std::string& error) {
@@ -167,8 +174,21 @@ Command translation_of(const Job& job, const std::string& translated) {
   return command;
 }
 
+// Says nothing of a failure, which is for nvcc itself to explain.
+bool run_side_by_side(Command nvcc, const std::string& folder) {
+  nvcc.insert(nvcc.end(), {"--dryrun", "--keep", "--keep-dir", folder});
+  std::string plan;
+  const auto read_plan = [&](FILE* messages) {
+    for (int c = std::getc(messages); c != EOF; c = std::getc(messages))
+      plan += static_cast<char>(c);
+  };
+  return run(nvcc, read_plan) && run(cudacpu::side_by_side(plan, folder));
+}
+
 int build(Job job, const std::string& translated) {
-  if (!run(translation_of(job, translated))) {
+  const Command translation = translation_of(job, translated);
+  if (!(job.is_side_by_side && run_side_by_side(translation, job.object + ".steps")) &&
+      !run(translation)) {
     const std::string missing =
         cudacpu::first_missing_library(job.source, CUDACPU_TOOLKIT_HEADERS, job.is_own_program);
     return missing.empty() ? course::exit_failed : refuse(missing);

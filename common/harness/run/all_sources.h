@@ -2,19 +2,26 @@
 #pragma once
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "harness/lab/add_problem.cpp"
+#include "harness/lab/problem.cpp"
+#include "harness/lab/verify.cpp"
+
+// The files above loop over every element. Those below are never slow, and get less effort.
+#ifdef LABS_CHOOSES_OPTIMISATION
+#pragma GCC push_options
+#pragma GCC optimize("Og")
+#endif
+
 #include "base/json.cpp"
 #include "gpu/cupti.cpp"
-#include "harness/lab/add_problem.cpp"
 #include "harness/lab/bench.cpp"
 #include "harness/lab/machine.cpp"
 #include "harness/lab/misses.cpp"
 #include "harness/lab/modelled_run.cpp"
-#include "harness/lab/problem.cpp"
 #include "harness/lab/scene.cpp"
 #include "harness/lab/task.cpp"
 #include "harness/lab/timeline.cpp"
 #include "harness/lab/timing.cpp"
-#include "harness/lab/verify.cpp"
 #include "harness/lab/weights.cpp"
 #include "harness/lab/worker.cpp"
 #include "harness/platform/gpu.cpp"
@@ -37,3 +44,7 @@
 #include "technique/streams.cpp"
 #include "technique/timing.cpp"
 // NOLINTEND(bugprone-suspicious-include)
+
+#ifdef LABS_CHOOSES_OPTIMISATION
+#pragma GCC pop_options
+#endif

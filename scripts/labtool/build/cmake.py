@@ -47,13 +47,13 @@ def writable_build_root() -> Path:
     return folder
 
 
-def shared_sources() -> list[Path]:
-    """What the harness and the runtime are built from."""
+def shared_sources() -> list[str]:
+    """What the harness and the runtime are built from. As Paths, they would slow every check."""
     folders = (ROOT / "common", ROOT / "scripts" / "cmake")
     walked = (
-        Path(top, name) for folder in folders for top, _, names in os.walk(folder) for name in names
+        f"{top}/{name}" for folder in folders for top, _, names in os.walk(folder) for name in names
     )
-    return [ROOT / "CMakeLists.txt", *sorted(walked)]
+    return [str(ROOT / "CMakeLists.txt"), *sorted(walked)]
 
 
 def toolkit_folder() -> Path:
@@ -184,9 +184,10 @@ class Build:
         targets = [f"{lab.name}_driver" for lab in labs] or [base]
         if self.backend == "cpu":
             targets += ["cudacpu_compile"] if labs else ["cudacpu_compile", "cudacpu_cublas"]
-        sources = shared_sources()
-        sources += [path for lab in all_labs() for path in (lab.folder / "main.cu", *lab.inputs())]
-        state = [(str(path), path.stat().st_mtime_ns) for path in sources]
+        of_labs = [path for lab in all_labs() for path in (lab.folder / "main.cu", *lab.inputs())]
+        state = [
+            (file, os.stat(file).st_mtime_ns) for file in [*shared_sources(), *map(str, of_labs)]
+        ]
         signature = digest_of(repr([state, [lab.source().exists() for lab in all_labs()]]).encode())
         writable_build_root()
         with locked(self.folder):
@@ -253,6 +254,7 @@ class Build:
         copy_for_compiler(source, copy, shown(source))
         folders = [f"-I{source.absolute().parent}", f"-I{lab.folder}"]
         flags = [flag_for_preprocessor(folders, scratch / "flags"), *flags]
+        flags += ["--side-by-side"] if self.backend == "cpu" else []
         for step in self.steps(str(copy), lab, flags):
             run_step(step, shown(source), True, warn)
         return scratch / "program"

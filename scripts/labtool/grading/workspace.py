@@ -83,7 +83,11 @@ class Workspace:
 
     def job(self, lab: Lab, digest: str) -> Job:
         if lab not in self._course_digests:
-            sources = [*shared_sources(), lab.folder / "main.cu", lab.source(solution=True)]
+            sources = [
+                *map(Path, shared_sources()),
+                lab.folder / "main.cu",
+                lab.source(solution=True),
+            ]
             sources += lab.inputs() + lab.inputs(solution=True)
             self._course_digests[lab] = digest_of(b"".join(path.read_bytes() for path in sources))
         identity = (
