@@ -34,6 +34,10 @@ target_compile_options(cudacpu_compile PRIVATE ${labs_warnings})
 set_target_properties(cudacpu_compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tools")
 set(cudacpu_compile "${PROJECT_BINARY_DIR}/tools/cudacpu_compile")
 
+# The longest to compile, so it is a target of its own, which waits for no other.
+cudacpu_library(cudacpu_api OBJECT core/*.cpp api/*.cpp api/calls/*.cpp api/host/*.cpp)
+target_include_directories(cudacpu_api SYSTEM PRIVATE "${cpu_folder}/include" "${toolkit_headers}")
+target_compile_definitions(cudacpu_api PRIVATE ${toolkit_facts})
 cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp ../model/*.cpp)
 cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp)
 # Lanes are vectorised, and a float is rounded only where and how the instruction says.
@@ -41,14 +45,14 @@ target_compile_options(cudacpu_engine PRIVATE -O3 -ffp-contract=off
                        -fno-math-errno -fno-trapping-math -fno-strict-aliasing $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 cudacpu_library(cudacpu_analyses OBJECT analyses/*.cpp api/screening/*.cpp)
 target_compile_options(cudacpu_analyses PRIVATE -O2)
-cudacpu_library(labs_runtime STATIC core/*.cpp api/*.cpp api/calls/*.cpp api/host/*.cpp)
-target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_engine> $<TARGET_OBJECTS:cudacpu_ptx>
-               $<TARGET_OBJECTS:cudacpu_analyses>)
 # The harness uses this too. As an object of its own it is left out of a driver that includes it.
 cudacpu_library(cudacpu_json OBJECT ../base/json.cpp)
-target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_json>)
+add_library(labs_runtime STATIC)
+foreach(part api engine ptx analyses json)
+  target_sources(labs_runtime PRIVATE $<TARGET_OBJECTS:cudacpu_${part}>)
+endforeach()
+target_include_directories(labs_runtime PUBLIC "${PROJECT_SOURCE_DIR}/common")
 target_include_directories(labs_runtime SYSTEM PUBLIC "${cpu_folder}/include" "${toolkit_headers}")
-target_compile_definitions(labs_runtime PRIVATE ${toolkit_facts})
 
 file(STRINGS /proc/cpuinfo processor_flags REGEX "^flags" LIMIT_COUNT 1)
 if(processor_flags MATCHES " avx2" AND processor_flags MATCHES " fma")
@@ -58,7 +62,7 @@ option(LABS_AVX2 "Use AVX2 in the CPU backend; the executables then need it wher
 if(LABS_AVX2)
   target_compile_options(cudacpu_engine PRIVATE -mavx2 -mfma)
   target_compile_options(cudacpu_analyses PRIVATE -mavx2)
-  target_compile_definitions(labs_runtime PRIVATE CUDACPU_NEEDS_AVX2)
+  target_compile_definitions(cudacpu_api PRIVATE CUDACPU_NEEDS_AVX2)
 endif()
 
 # Each call of the toolkit's gets a weak definition that refuses it by name. Ours override these.
@@ -119,7 +123,6 @@ extern "C" const char* labs_shipped_card(const char* name) {
 }
 ]] @ONLY)
 target_sources(labs_runtime PRIVATE "${PROJECT_BINARY_DIR}/shipped_cards.cpp")
-set_source_files_properties("${PROJECT_BINARY_DIR}/shipped_cards.cpp" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(wrapped malloc calloc realloc free memcpy memmove memset memcmp fread fwrite read write
     pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock sem_post sem_wait sem_trywait sem_timedwait

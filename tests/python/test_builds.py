@@ -135,3 +135,32 @@ def test_the_package_runs_outside_the_checkout(cpu, tmp_path):
 def test_the_docs_figures_match_the_recordings(cpu):
     done = lab("figures", "--check")
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("#warning on both sides", "on both sides"),
+        ("void f() { int idle; }", "never referenced"),
+        ("#ifdef __CUDA_ARCH__\n#error on one side\n#endif", "on one side"),
+        ("__global__ void k(int* p) { __shared__ int a[1 << 20]; *p = a[*p]; }", "too much shared"),
+    ],
+)
+def test_side_by_side_says_what_nvcc_says(cpu, code, said, tmp_path):
+    (tmp_path / "source.cu").write_text(f"{code}\n")
+    before = set(tmp_path.iterdir()) | {tmp_path / "a.o"}
+    quick, plain = (
+        run(*cpu.object_steps("source.cu", "a.o", flags)[0], cwd=tmp_path)
+        for flags in (["--side-by-side"], [])
+    )
+    assert (quick.returncode, quick.stderr) == (plain.returncode, plain.stderr)
+    assert said in quick.stderr and set(tmp_path.iterdir()) <= before
+
+
+def test_side_by_side_needs_nvcc_only_for_its_plan(cpu, tmp_path):
+    launcher, nvcc, *rest = cpu.object_steps("source.cu", "a b.o", ["--side-by-side"])[0]
+    planner = f'#!/bin/sh\ncase "$*" in *--dryrun*) exec "{nvcc}" "$@";; esac\nexit 1\n'
+    write_tree(tmp_path, {"nvcc": planner, "source.cu": "static __global__ void k() {}\n"})
+    (tmp_path / "nvcc").chmod(0o755)
+    done = run(launcher, tmp_path / "nvcc", *rest, cwd=tmp_path)
+    assert done.returncode == 0 and (tmp_path / "a b.o").exists(), done.stderr
