@@ -15,7 +15,8 @@ struct RequestExample {
   std::uint64_t ideal = 0;
   std::uint64_t bytes = 0;  // of each lane
   std::vector<std::int64_t> offsets =
-      {};  // by lane, from the start of a sector or bank 0; -1 if idle
+      {};                  // by lane, from the start of a sector or bank 0; -1 if idle
+  bool of_matrix = false;  // a tile for the tensor cores, whose lanes the program cannot choose
 
   template <class Self, class Visit>
   static void fields(Self& self, Visit visit) {
@@ -23,6 +24,7 @@ struct RequestExample {
     LABS_FIELD(ideal);
     LABS_FIELD(bytes);
     LABS_FIELD(offsets);
+    LABS_FIELD(of_matrix);
   }
 };
 

@@ -143,7 +143,7 @@ def test_the_docs_figures_match_the_recordings(cpu):
         ("#warning on both sides", "on both sides"),
         ("void f() { int idle; }", "never referenced"),
         ("#ifdef __CUDA_ARCH__\n#error on one side\n#endif", "on one side"),
-        ("__global__ void k(int* p) { __shared__ int a[1 << 20]; *p = a[*p]; }", "too much shared"),
+        ("__device__ int f() {}", "missing return"),
     ],
 )
 def test_side_by_side_says_what_nvcc_says(cpu, code, said, tmp_path):

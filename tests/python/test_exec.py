@@ -13,7 +13,7 @@ def execute(folder, text, *arguments, **environment):
     return lab("exec", "a.cu", "--backend=cpu", *arguments, cwd=folder, **environment)
 
 
-@pytest.mark.parametrize("name", ["headers", "libraries"])
+@pytest.mark.parametrize("name", ["headers", "libraries", "tensor_cores"])
 def test_the_toolkits_own_code_runs_clean(build, name):
     done = lab("exec", ROOT / "tests" / "programs" / f"{name}.cu", f"--backend={build.backend}")
     assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr
@@ -114,8 +114,8 @@ def test_allow_lets_only_that_kind_pass(cpu, tmp_path):
         ("__global__ void k(float* v) { *v = tex1Dfetch<float>(1, 0); }", "textures"),
         (
             "__global__ void k(float* v) { using namespace nvcuda::wmma; "
-            "fragment<accumulator, 16, 16, 16, float> f; "
-            "load_matrix_sync(f, v, 16, mem_row_major); *v = f.x[0]; }",
+            "fragment<accumulator, 16, 16, 16, int> f; "
+            "load_matrix_sync(f, (int*)v, 16, mem_row_major); *v = f.x[0]; }",
             "tensor cores",
         ),
         ('__global__ void k(float* v) { asm("mov.b32 %0, %%pm3;" : "=f"(*v)); }', "%pm3"),

@@ -280,3 +280,23 @@ def test_a_large_launch_is_sampled_and_a_huge_one_is_not_run(cpu, tmp_path):
     assert re.findall(r"a.cu:(\d): kernel (\w+) would take too long", done.stderr) == [
         ("5", "huge")
     ]
+
+
+def test_a_matrix_gets_a_padding_that_keeps_its_rows_aligned(cpu, tmp_path):
+    (tmp_path / "tile.cu").write_text("""#include <mma.h>
+        using namespace nvcuda::wmma;
+        template <int pitch, class T> __global__ void tile() {
+          __shared__ __align__(32) T rows[16 * pitch];
+          fragment<accumulator, 16, 16, 16, T> sums;
+          fill_fragment(sums, 0);
+          store_matrix_sync(rows, sums, pitch, mem_row_major);
+        }
+        int main() {
+          for (auto kernel : {tile<64, half>, tile<72, half>, tile<32, float>, tile<40, float>})
+            kernel<<<1, 32>>>();
+          cudaDeviceSynchronize();
+        }""")
+    kernels = json.loads(lab("profile", tmp_path / "tile.cu", "--json").stdout)["kernels"]
+    assert [kernel["shared_wavefronts"] for kernel in kernels] == [32, 4, 32, 8]
+    assert "by 16 bytes" in worst_waste(kernels[0]).advice
+    assert "by 32 bytes" in worst_waste(kernels[2]).advice

@@ -20,7 +20,8 @@ void count_request(course::Traffic& traffic, const Request& request, std::size_t
   Address lowest = ~Address{0};
   for_each_lane(request.lanes,
                 [&](int lane) { lowest = std::min(lowest, request.addresses[lane]); });
-  traffic.worst = {used, ideal, request.bytes, std::vector<std::int64_t>(warp_size, -1)};
+  traffic.worst = {used, ideal, request.bytes, std::vector<std::int64_t>(warp_size, -1),
+                   request.is_of_matrix};
   for_each_lane(request.lanes, [&](int lane) {
     traffic.worst.offsets[lane] =
         static_cast<std::int64_t>(request.addresses[lane] - lowest / alignment * alignment);

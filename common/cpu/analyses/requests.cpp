@@ -74,6 +74,7 @@ Request request_to(Space space, const WarpAccess& access) {
   Request request;
   const std::size_t joined = access.operation->joined_bytes;
   request.bytes = joined != 0 ? joined : access.bytes;
+  request.is_of_matrix = access.operation->is_of_matrix;
   for (const Run& run : access) {
     const Address shift = space == Space::shared ? access.to_shared_offset(run) : 0;
     for (int lane = run.first_lane; lane < run.end_lane && run.space == space; ++lane) {

@@ -23,6 +23,7 @@ struct Request {
 
   Lanes lanes = 0;
   std::size_t bytes = 0;
+  bool is_of_matrix = false;
   std::array<Address, warp_size> addresses;
 };
 

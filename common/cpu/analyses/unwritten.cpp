@@ -147,12 +147,16 @@ UnplacedFinding UnwrittenCheck::explain_read(const GarbageSource& source,
       Thread{&launch_, source.block, source.thread, 0, source.line}.description();
   if (source.kind == GarbageSource::variable) {
     std::string name = "a variable";
+    bool is_fragment = false;
     for (const std::string& each : names_at(*source.line)) {
       if (hash_of_name(each.c_str()) == source.address) name = each;
+      is_fragment |= each == "fragment";
     }
     return {Kind::unwritten, reader + " uses " + name + ", which is declared here with no value",
-            "a variable starts as garbage, so give it a first value where you declare it: = 0 for "
-            "a sum, and = {} for an array of sums"};
+            is_fragment ? "a fragment starts as garbage, so call fill_fragment on it with 0 first"
+                        : "a variable starts as garbage, so give it a first value where you "
+                          "declare it: = 0 for "
+                          "a sum, and = {} for an array of sums"};
   }
   if (source.kind == GarbageSource::absent_lane) {
     const auto threads = static_cast<std::size_t>(launch_.block.volume());

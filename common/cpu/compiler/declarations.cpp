@@ -90,7 +90,15 @@ class DeclarationMarker : Editor {
   void mark_declaration(int first) {
     int i = first;
     while (is_part_of_plain_declaration(i + 1)) ++i;
-    if (!is_part_of_plain_declaration(first) || i == first || !is_word(i - 1)) return;
+    const bool is_fragment = is(i, {"fragment"}) && is(i + 1, {"<"});
+    if (!is_part_of_plain_declaration(first) || !(is_fragment || (i != first && is_word(i - 1))))
+      return;
+    if (is_fragment) {
+      for (i += 2; i < size() && !is(i, {">"}); i = partner(i) + 1) {
+        if (is(i, {"<", ";"})) return;
+      }
+      ++i;
+    }
     std::string calls;
     for (bool is_sure = true; i < size(); ++i) {
       const int name = i++;

@@ -48,6 +48,7 @@ struct MemoryOperation {
   bool is_constant = false;          // a load from __constant__ memory
   bool is_read_only = false;         // a load through the cache that no store updates
   bool skips_cache = false;
+  bool is_of_matrix = false;     // one tile of it, for the tensor cores
   bool is_async = false;         // either half of a copy that the thread has to wait for
   bool combines_lanes = false;   // an atomic that serves all lanes with one address at once
   bool has_one_address = false;  // an atomic for which ptxas can tell that all lanes do
@@ -158,7 +159,10 @@ struct Incident {
     free_of_unknown_pointer,
     lanes_never_arrive,
     barrier_never_opens,
-    unsupported,  // `detail` names what
+    matrix_in_part_of_a_warp,   // `detail` is how many lanes there are
+    lanes_name_other_matrices,  // `detail` is the argument that differs
+    misaligned_matrix,          // `detail` is what is misaligned
+    unsupported,                // `detail` names what
     endless,
     too_large,  // for a lab's limit; `detail` gives the progress
     too_long,   // even for a long kernel; `detail` says what was run

@@ -27,10 +27,8 @@ std::string name_for_people(const ptx::Statement& statement) {
     return "textures (" + instruction + ")";
   if (opcode == "suld" || opcode == "sust" || opcode == "suq")
     return "surfaces (" + instruction + ")";
-  if (opcode.find("mma") != std::string_view::npos ||
-      opcode.find("matrix") != std::string_view::npos) {
-    return "tensor cores (" + instruction + ")";
-  }
+  if (opcode.find("mma") != std::string_view::npos)
+    return "this use of tensor cores (" + instruction + ")";
   return instruction + (statement.readable ? "" : " with these operands");
 }
 
@@ -70,9 +68,10 @@ void add_detour(Emitter& e, const ptx::Statement& branch, const ptx::Detour& det
 }
 
 bool decode_in_its_family(Emitter& e) {
-  for (const auto family : {decode_unset_value, decode_move, decode_memory, decode_control,
-                            decode_logic, decode_comparison, decode_conversion, decode_collective,
-                            decode_atomic, decode_async_copy}) {
+  for (const auto family :
+       {decode_unset_value, decode_move, decode_memory, decode_control, decode_logic,
+        decode_comparison, decode_conversion, decode_collective, decode_atomic, decode_async_copy,
+        decode_matrix_move, decode_matrix_product}) {
     if (family(e)) return true;
   }
   return e.last_type().is_float() ? decode_floating(e) : decode_integer(e);

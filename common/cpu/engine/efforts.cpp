@@ -1,6 +1,7 @@
 #include "cpu/engine/efforts.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -62,6 +63,19 @@ Effort conversion_effort(const ptx::Statement& s) {
   return has("f32") || has("f16") ? Effort{1, 1} : Effort{0.5f, 0.25f, 0.25f, 0, 0, 0.5f};
 }
 
+// No card file has the tensor cores. By the H100's data sheet, a scheduler's does 512 products of
+// halves in a cycle, and half as many in TF32.
+Effort matrix_effort(const ptx::Statement& s) {
+  float products = 0;
+  for (const std::string_view modifier : s.modifiers) {
+    float m = 0, n = 0, k = 0;
+    if (std::sscanf(std::string(modifier).c_str(), "m%fn%fk%f", &m, &n, &k) == 3)
+      products = m * n * k;
+  }
+  const float cycles = products / (ptx::has_modifier(s, "tf32") ? 256.0f : 512.0f);
+  return {cycles, 0, 0, 0, 0, cycles};
+}
+
 Effort::Role role_of(const ptx::Statement& s) {
   const auto has = [&](const char* modifier) { return ptx::has_modifier(s, modifier); };
   if (is_among(s.opcode, {"ld", "ldu", "st"})) {
@@ -70,8 +84,9 @@ Effort::Role role_of(const ptx::Statement& s) {
   }
   if (is_among(s.opcode, {"atom", "red"})) return Effort::atomic;
   if (is_among(s.opcode, {"bar", "barrier"}) && !has("warp")) return Effort::barrier;
-  if (s.opcode == "cp") return Effort::load;
-  if (is_among(s.opcode, {"shfl", "match", "redux"})) return Effort::shuffle;
+  if (s.opcode == "cp" || s.opcode == "ldmatrix" || has("load")) return Effort::load;
+  if (s.opcode == "stmatrix" || has("store")) return Effort::store;
+  if (is_among(s.opcode, {"movmatrix", "shfl", "match", "redux"})) return Effort::shuffle;
   return is_among(s.opcode, {"bra", "brx", "call"}) ? Effort::branch : Effort::arithmetic;
 }
 
@@ -84,6 +99,7 @@ Effort pipes_of(const ptx::Statement& s) {
   if (is_among(s.opcode, {"mov", "cvta"}) || has("param") || has("const"))
     return {0.25f, 0, 0, 0, 0, 0};
   if (role_of(s) != Effort::arithmetic || s.operands.size() < 2) return {};
+  if (is_among(s.opcode, {"mma", "wmma"})) return matrix_effort(s);
   if (s.opcode == "cvt") return conversion_effort(s);
   if (s.opcode == "selp") return integer_effort(s, has("f64"));
   if (has("f32") || has("f64") || has("f16") || has("f16x2")) return float_effort(s, has("f64"));

@@ -16,6 +16,7 @@ using ptx::Type;
 
 constexpr Type b32{Type::untyped, 32};
 constexpr Type b64{Type::untyped, 64};
+constexpr Type f32{Type::floating, 32};
 constexpr Type pred{Type::predicate, 32};
 
 struct NotSupported {

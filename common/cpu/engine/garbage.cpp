@@ -215,6 +215,24 @@ void GarbageTracker::spoil(const Step& step, int lane, Lanes spoilt, u64 bits) c
   put_garbage(step.frame, step.instruction.out[0], lane, bits, sizeof(u32), source);
 }
 
+const GarbageSource* GarbageTracker::source_of(const Step& step, Slot slot, int lane,
+                                               u32 bits) const {
+  if (!is_active_ || !has_lane(garbage_in(step.frame, slot), lane)) return nullptr;
+  const RegisterGarbage& garbage = garbage_of(step.frame, slot);
+  return (garbage.bits[lane] & bits) != 0 ? &garbage.sources[lane] : nullptr;
+}
+
+void GarbageTracker::add(const Step& step, Slot slot, int lane, u32 bits,
+                         const GarbageSource& source) const {
+  const bool has_some = has_lane(garbage_in(step.frame, slot), lane);
+  put_garbage(step.frame, slot, lane,
+              bits | (has_some ? garbage_of(step.frame, slot).bits[lane] : 0), sizeof(u32), source);
+}
+
+void GarbageTracker::clear(const Step& step, Slot slot) const {
+  clear_garbage(step.frame, slot, step.lanes);
+}
+
 void GarbageTracker::use_cargo(const Step& step, GarbageUse::Type type) {
   if (cargo.lanes == 0) return;
   const int lane = first_of(std::exchange(cargo.lanes, 0));

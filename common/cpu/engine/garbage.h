@@ -32,6 +32,12 @@ class GarbageTracker {
   void spoil(const Step& step, int lane, Lanes spoilt, u64 bits) const;
   Lanes offered_lanes() const { return offered_.lanes; }
 
+  // For an instruction on matrices, whose results come from many lanes and registers. There is no
+  // source if these bits of the lane's register are all defined.
+  const GarbageSource* source_of(const Step& step, Slot slot, int lane, u32 bits) const;
+  void add(const Step& step, Slot slot, int lane, u32 bits, const GarbageSource& source) const;
+  void clear(const Step& step, Slot slot) const;
+
   // Tells the observers that the cargo has come to matter, and empties it.
   void use_cargo(const Step& step, GarbageUse::Type type);
 

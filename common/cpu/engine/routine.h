@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cpu/engine/fragment.h"
 #include "cpu/engine/lanes.h"
 #include "cpu/ptx/syntax.h"
 
@@ -99,6 +100,7 @@ struct Routine {
   std::vector<Effort> efforts;
   std::vector<RegisterRow> first_rows;  // with the constants in place
   std::vector<Call> calls;
+  std::vector<MatrixProduct> products;
   std::vector<std::string> refusals;  // what each unsupported instruction is called
   std::size_t locals_offset = 0;
   std::size_t stack_bytes = 0;

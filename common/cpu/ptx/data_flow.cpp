@@ -45,9 +45,10 @@ std::optional<std::size_t> target_of(const Statement& statement) {
 
 bool has_result(const Statement& statement) {
   for (const std::string_view opcode :
-       {"st", "red", "cp", "brx", "call", "prefetch", "nanosleep"}) {
+       {"st", "stmatrix", "red", "cp", "brx", "call", "prefetch", "nanosleep"}) {
     if (statement.opcode == opcode) return false;
   }
+  if (statement.opcode == "wmma") return !has_modifier(statement, "store");
   const bool is_barrier = statement.opcode == "bar" || statement.opcode == "barrier";
   return !statement.operands.empty() && (!is_barrier || has_modifier(statement, "red"));
 }

@@ -22,10 +22,12 @@ def passes(offsets: dict[int, int], size: int) -> int:
     return total
 
 
-def least_padding(offsets: dict[int, int], size: int, row_bytes: int, ideal: int) -> int | None:
+def least_padding(
+    offsets: dict[int, int], size: int, row_bytes: int, ideal: int, choices: range
+) -> int | None:
     """In elements of `size` bytes, for rows that now start `row_bytes` apart."""
     start = min(offsets.values())
-    for padding in range(1, BANKS * WORD // size + 1):
+    for padding in choices:
         moved = {
             lane: offset + (offset - start) // row_bytes * padding * size
             for lane, offset in offsets.items()

@@ -14,6 +14,7 @@ from .padding import BANKS, WARP, WORD, least_padding
 SECTOR = 32
 # Less than this much above the ideal comes from the edges of the data.
 LEAST_WASTE = 1.05
+ROW_ALIGNMENT = 16  # of a matrix for the tensor cores
 SCATTERED = "the threads' addresses are scattered"
 NO_PADDING_HELPS = (
     "Padding does not help here. For counters, keep a copy for each lane: copies[index][lane]."
@@ -110,7 +111,8 @@ def advice_on_banks(request: Json) -> str:
     is_in_parts = usual <= size and len(starts) > 1
     row_bytes = abs(starts[-1] - starts[-2]) if is_in_parts else usual
     has_rows = row_bytes >= SECTOR
-    padding = least_padding(offsets, size, row_bytes, request["ideal"]) if has_rows else None
+    choices = range(1, BANKS * WORD // size + 1) if has_rows else range(0)
+    padding = least_padding(offsets, size, row_bytes, request["ideal"], choices)
     if padding is None:
         return "Let neighbouring threads use neighbouring elements."
     longer = count(padding, "element") if size <= WORD else f"{padding * size} bytes"
@@ -126,6 +128,17 @@ def advice_on_banks(request: Json) -> str:
     )
 
 
+def advice_on_matrix(request: Json) -> str:
+    """The tensor cores choose each lane's elements, which leaves only the length of the rows."""
+    size, offsets = request["bytes"], active_offsets(request)
+    row_bytes = max(abs(offsets[lane] - offsets[0]) for lane in (1, 4))  # one is in the next row
+    fitting = range(ROW_ALIGNMENT // size, BANKS * WORD // size, ROW_ALIGNMENT // size)
+    padding = least_padding(offsets, size, row_bytes or size, request["ideal"], fitting)
+    if padding is None:
+        return "Let the 8 rows of a tile start in different banks, by padding or by a swizzle."
+    return f"Pad each row by {padding * size} bytes, and add them to the leading dimension."
+
+
 def words_on(line: Json, kind: str) -> tuple[str, str]:
     requests, used, ideal = (line[name] for name in TRAFFIC[kind])
     request = line["worst_requests"][kind]
@@ -138,7 +151,16 @@ def words_on(line: Json, kind: str) -> tuple[str, str]:
             "same one, and take turns",
             "Combine the values within the warp or the block first, and then make one atomic.",
         )
+    if request.get("of_matrix") and kind == "shared":
+        return (
+            f"takes {have} passes through shared memory a request where {enough} would do: the "
+            "rows of a matrix meet in the same banks",
+            advice_on_matrix(request),
+        )
     why, advice = pattern_of(request)
+    if request.get("of_matrix"):
+        why = "a request takes only a short piece of each row of a matrix"
+        advice = "Move the matrix through a shared tile, whole rows at a time."
     if kind != "shared":
         return f"{kind} {have} sectors a request where {enough} would do: {why}", advice
     if max(map(len, queues_by_bank(request).values())) == 1:  # only atomics queue for one word

@@ -118,10 +118,25 @@ Slot to_float(Emitter& e, Type to, Type from, Slot value, FloatRules rules) {
                  e.constant(to.kind == Type::brain_float ? 7 : 10));
 }
 
+// TF32 is a float without its last 13 bits. `nudge` decides which way a tie or a rest goes.
+u32 to_tf32(float x, u32 nudge, u32 ties_to_even) {
+  const u32 bits = same_bits<u32>(canonical(x));
+  return (std::isnan(x) ? bits : bits + nudge + (bits >> 13 & ties_to_even)) & ~0x1fffU;
+}
+
+void decode_to_tf32(Emitter& e) {
+  constexpr u32 nudges[] = {0x1000, 0xfff, 0};
+  const int rounding = e.take_one({"rna", "rn", "rz"});
+  require(rounding >= 0 && e.take("f32"));
+  e.write(b32, e.apply(lanewise<to_tf32>, e.read(1, f32), e.constant(nudges[rounding]),
+                       e.constant(rounding == 1 ? 1 : 0)));
+}
+
 }  // namespace
 
 bool decode_conversion(Emitter& e) {
   if (e.opcode() != "cvt") return false;
+  if (e.take("tf32")) return decode_to_tf32(e), true;
   const Type to = e.take_type();
   const Type from = e.take_type();
   require(from.count == 1 && static_cast<int>(e.operand_count()) == 1 + to.count);

@@ -14,6 +14,8 @@ bool decode_conversion(Emitter& e);
 bool decode_floating(Emitter& e);
 bool decode_integer(Emitter& e);
 bool decode_logic(Emitter& e);
+bool decode_matrix_move(Emitter& e);
+bool decode_matrix_product(Emitter& e);
 bool decode_memory(Emitter& e);
 bool decode_move(Emitter& e);
 

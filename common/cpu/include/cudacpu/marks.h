@@ -29,6 +29,12 @@ constexpr bool is_vector =
     std::is_same_v<T, double2> || std::is_same_v<T, int2> || std::is_same_v<T, int3> ||
     std::is_same_v<T, int4>;
 
+template <class T>
+constexpr bool is_fragment_of_floats = false;
+template <template <class, int, int, int, class, class> class Fragment, class Use, int m, int n,
+          int k>
+constexpr bool is_fragment_of_floats<Fragment<Use, m, n, k, float, void>> = true;
+
 template <unsigned name, class T>
 __device__ __forceinline__ void leave_unset(T& variable) {
   if constexpr (std::is_arithmetic_v<T> && !std::is_const_v<T> && !std::is_volatile_v<T>) {
@@ -45,6 +51,8 @@ __device__ __forceinline__ void leave_unset(T& variable) {
   } else if constexpr (std::is_array_v<T> && sizeof(T) <= 1024) {
 #pragma unroll
     for (unsigned i = 0; i < std::extent_v<T>; ++i) leave_unset<name>(variable[i]);
+  } else if constexpr (is_fragment_of_floats<T>) {
+    leave_unset<name>(variable.x);
   } else if constexpr (is_vector<T>) {
     leave_unset<name>(variable.x);
     leave_unset<name>(variable.y);
