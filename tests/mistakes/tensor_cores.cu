@@ -70,6 +70,17 @@ KERNEL(sums_never_cleared, 1, 32) {
   store_matrix_sync(floats(zeros), sums[1], 16, mem_row_major);
 }
 
+// unwritten: uses sums
+KERNEL(half_sums_never_cleared, 1, 32) {
+  Left a;
+  Right b;
+  fragment<accumulator, 16, 16, 16, half> sums;  // !
+  fill_fragment(a, 1);
+  fill_fragment(b, 1);
+  mma_sync(sums, a, b, sums);
+  store_matrix_sync(halves(zeros), sums, 16, mem_row_major);
+}
+
 // unwritten: tile
 KERNEL(half_a_tile_of_b, 1, 32) {
   __shared__ __align__(32) half tile[256];
@@ -97,18 +108,26 @@ KERNEL(ragged_corner_of_the_result, 1, 32) {
   if (T < 15) floats(zeros)[T] = result[T / 3 * 16 + T % 3];
 }
 
-// out-of-bounds: writes
+// out-of-bounds: writes; whole tiles
 KERNEL(tile_past_the_edge, 1, 32) {
   Sums sums;
   fill_fragment(sums, 1);
   store_matrix_sync(floats(zeros) + 16, sums, 16, mem_row_major);  // !
 }
 
-// wrong-mask: only 16 lanes
+// wrong-mask: only 16 of its warp
 KERNEL(half_a_warp, 1, 16) {
   Sums sums;
   fill_fragment(sums, 1);
   store_matrix_sync(floats(zeros), sums, 16, mem_row_major);  // !
+}
+
+// wrong-mask: only 1 of its warp
+KERNEL(one_lane_stores_for_all, 1, 32) {
+  Sums sums;
+  fill_fragment(sums, 1);
+  if (T == 0) store_matrix_sync(floats(zeros), sums, 16, mem_row_major);  // !
+  __syncthreads();
 }
 
 // wrong-argument: another address; threadIdx.x / 32
@@ -118,7 +137,7 @@ KERNEL(a_tile_for_each_thread, 1, 32) {
   store_matrix_sync(&floats(zeros)[T * 8], sums, 16, mem_row_major);  // !
 }
 
-// misaligned: leading dimension
+// misaligned: leading dimension of 68 bytes
 KERNEL(rows_padded_by_one, 1, 32) {
   __shared__ __align__(32) float tile[16][17];
   Sums sums;
@@ -126,7 +145,7 @@ KERNEL(rows_padded_by_one, 1, 32) {
   store_matrix_sync(tile[0], sums, 17, mem_row_major);  // !
 }
 
-// misaligned: a row's address
+// misaligned: 8 bytes past
 KERNEL(rows_of_twenty_halves, 1, 32) {
   __shared__ __align__(32) half tile[16][20];
   const auto row = static_cast<unsigned>(__cvta_generic_to_shared(tile[T % 8]));

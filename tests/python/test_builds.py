@@ -143,7 +143,10 @@ def test_the_docs_figures_match_the_recordings(cpu):
         ("#warning on both sides", "on both sides"),
         ("void f() { int idle; }", "never referenced"),
         ("#ifdef __CUDA_ARCH__\n#error on one side\n#endif", "on one side"),
-        ("__device__ int f() {}", "missing return"),
+        (
+            '#ifdef __CUDA_ARCH__\nstatic_assert(false, "past preprocessing");\n#endif',
+            "past preproc",
+        ),
     ],
 )
 def test_side_by_side_says_what_nvcc_says(cpu, code, said, tmp_path):

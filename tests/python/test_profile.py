@@ -298,5 +298,5 @@ def test_a_matrix_gets_a_padding_that_keeps_its_rows_aligned(cpu, tmp_path):
         }""")
     kernels = json.loads(lab("profile", tmp_path / "tile.cu", "--json").stdout)["kernels"]
     assert [kernel["shared_wavefronts"] for kernel in kernels] == [32, 4, 32, 8]
-    assert "by 16 bytes" in worst_waste(kernels[0]).advice
-    assert "by 32 bytes" in worst_waste(kernels[2]).advice
+    assert "16 bytes longer" in worst_waste(kernels[0]).advice
+    assert "32 bytes longer" in worst_waste(kernels[2]).advice

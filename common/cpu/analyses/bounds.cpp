@@ -58,6 +58,14 @@ std::optional<std::string> advice_on_index(const StrayAccess& access) {
     }
   }
   if (is_wild) return std::nullopt;
+  if (access.is_of_matrix) {
+    const bool is_dynamic = access.space == Space::shared && access.variable.empty();
+    return std::string(
+               "a matrix is moved whole, and no guard cuts it short: check its corner and the "
+               "length of its rows, and ") +
+           (is_dynamic ? "the bytes of shared memory that the launch gives"
+                       : "pad the array to whole tiles");
+  }
   if (is_below(access)) {
     const std::string remedy =
         access.space == Space::shared

@@ -48,20 +48,26 @@ UnplacedFinding IncidentReporter::explain(const Incident& incident) const {
       return {Kind::deadlock, who + " waits at a barrier that too few threads ever reach",
               "have every thread that the barrier counts reach it"};
     case Incident::matrix_in_part_of_a_warp:
-      return {Kind::wrong_mask,
-              who + " uses the tensor cores with only " + incident.detail + " lanes of its warp",
-              "a matrix is spread over all 32 lanes, so give a block a multiple of 32 threads, and "
-              "let a guard depend on the warp's number and not on the thread's"};
+      return {
+          Kind::wrong_mask,
+          who + " uses the tensor cores with only " + incident.detail + " of its warp's 32 lanes",
+          "a matrix is spread over all 32 lanes, so give a block a multiple of 32 threads, and "
+          "let a guard depend on the warp's number and not on the thread's"};
     case Incident::lanes_name_other_matrices:
       return {Kind::wrong_argument,
               who + " passes another " + incident.detail + " than the first lane of its warp",
               "a warp moves one matrix together, so work out its place from the warp's number, "
               "such as threadIdx.x / 32"};
     case Incident::misaligned_matrix:
-      return {
-          Kind::misaligned,
-          who + " gives the tensor cores " + incident.detail + " that is no multiple of 16 bytes",
-          "start each row at a multiple of 16 bytes: pad rows by 8 halves or 4 floats"};
+      return {Kind::misaligned,
+              who + " gives the tensor cores an address that is " + incident.detail +
+                  " bytes past a multiple of 16",
+              "make the first column, and the length of a row, multiples of 8 halves or 4 floats"};
+    case Incident::misaligned_stride:
+      return {Kind::misaligned,
+              who + " gives the tensor cores a leading dimension of " + incident.detail +
+                  " bytes, which is no multiple of 16",
+              "pad each row to a multiple of 8 halves or 4 floats"};
     case Incident::endless:
       return {Kind::limit, who + " is still running after " + limit,
               "look for a loop that never ends; LABS_CPU_DEVICE=kernel_seconds=N allows longer",

@@ -122,9 +122,13 @@ void ThreadStory::on_access(const WarpAccess& access) {
     if (lane_ < run.first_lane || lane_ >= run.end_lane || !has_name) continue;
     const std::string place =
         element_text(launch_, run.buffer, access.address(lane_), access.operation->element_bytes);
+    // A word of a matrix may hold two numbers, of a format that the instruction need not name.
+    const auto what = [&] {
+      return access.operation->is_of_matrix ? "its part of a matrix" : values_of(access, run);
+    };
     say(under_its_line +
-        (access.kind == reading   ? "loads " + values_of(access, run) + " from "
-         : access.kind == writing ? "stores " + values_of(access, run) + " to "
+        (access.kind == reading   ? "loads " + what() + " from "
+         : access.kind == writing ? "stores " + what() + " to "
                                   : "updates, atomically, ") +
         place);
   }

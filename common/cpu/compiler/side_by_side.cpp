@@ -11,6 +11,7 @@ constexpr const char* script = R"(
   folder=$1 host=$2 device=$3 last=$4
   mkdir "$folder" || exit
   trap 'rm -r "$folder"' EXIT
+  export TMPDIR="$folder"
   printf _00000000_9_source_cu_00000000 >"$folder/source.module_id"
   eval "$host" 2>"$folder/host.log" &
   eval "$device" 2>"$folder/device.log"

@@ -146,6 +146,7 @@ struct StrayAccess {
   Range valid = {};                // else the variable or stack that it is near, if any
   std::string variable = {};       // in shared memory; empty for the dynamic array
   std::function<std::optional<Overflow>()> find_overflow = {};
+  bool is_of_matrix = false;
 };
 
 struct Incident {
@@ -161,7 +162,8 @@ struct Incident {
     barrier_never_opens,
     matrix_in_part_of_a_warp,   // `detail` is how many lanes there are
     lanes_name_other_matrices,  // `detail` is the argument that differs
-    misaligned_matrix,          // `detail` is what is misaligned
+    misaligned_matrix,          // `detail` is by how many bytes
+    misaligned_stride,          // `detail` is its bytes
     unsupported,                // `detail` names what
     endless,
     too_large,  // for a lab's limit; `detail` gives the progress

@@ -72,6 +72,7 @@ void report_stray(const Step& step, Run& run, Access kind, Range valid, bool ali
     if (array != nullptr && array->variable != nullptr)
       stray.variable = course::short_name(array->variable->name);
   }
+  stray.is_of_matrix = step.instruction.memory.is_of_matrix;
   stray.find_overflow = [&] { return overflow_before(step, run.first_lane); };
   step.warp.grid.tell(&Observer::on_stray_access, stray);
   if (!aligned) throw KernelStop{Fault::misaligned_address};

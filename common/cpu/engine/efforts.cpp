@@ -1,7 +1,7 @@
 #include "cpu/engine/efforts.h"
 
 #include <algorithm>
-#include <cstdio>
+#include <cstdlib>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -68,9 +68,11 @@ Effort conversion_effort(const ptx::Statement& s) {
 Effort matrix_effort(const ptx::Statement& s) {
   float products = 0;
   for (const std::string_view modifier : s.modifiers) {
-    float m = 0, n = 0, k = 0;
-    if (std::sscanf(std::string(modifier).c_str(), "m%fn%fk%f", &m, &n, &k) == 3)
-      products = m * n * k;
+    if (modifier.rfind('m', 0) != 0 || modifier.find('k') == std::string_view::npos) continue;
+    const std::string shape(modifier);  // such as m16n8k16
+    products = 1;
+    for (const char side : {'m', 'n', 'k'})
+      products *= std::strtof(&shape[shape.find(side) + 1], nullptr);
   }
   const float cycles = products / (ptx::has_modifier(s, "tf32") ? 256.0f : 512.0f);
   return {cycles, 0, 0, 0, 0, cycles};

@@ -49,8 +49,11 @@ bool Warp::complete_a_collective(bool without_the_missing) {
       untried &= ~group;
       if ((masks[first] & live_ & ~group) != 0) {
         if (!without_the_missing) continue;
-        grid.tell({Step{*this, *path.frame, *path.next, group}.thread(first),
-                   Incident::lanes_never_arrive});
+        // The tensor cores take no mask, and have words of their own for this.
+        if (!path.next->memory.is_of_matrix) {
+          grid.tell({Step{*this, *path.frame, *path.next, group}.thread(first),
+                     Incident::lanes_never_arrive});
+        }
       }
       arrived = group;
       announce_meeting({*this, *path.frame, *path.next, group});

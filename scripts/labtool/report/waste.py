@@ -136,7 +136,7 @@ def advice_on_matrix(request: Json) -> str:
     padding = least_padding(offsets, size, row_bytes or size, request["ideal"], fitting)
     if padding is None:
         return "Let the 8 rows of a tile start in different banks, by padding or by a swizzle."
-    return f"Pad each row by {padding * size} bytes, and add them to the leading dimension."
+    return f"Make each row {padding * size} bytes longer, wherever the code uses its length."
 
 
 def words_on(line: Json, kind: str) -> tuple[str, str]:

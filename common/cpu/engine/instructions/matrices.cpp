@@ -36,6 +36,7 @@ void gather_warp(Emitter& e) {
   const Slot everyone = e.constant(all_lanes), unused = e.temporary();
   Instruction& meeting = e.add(Instruction::collective);
   meeting.effect = wait_for_warp;
+  meeting.memory.is_of_matrix = true;
   meeting.in[0] = everyone;
   meeting.out[0] = unused;  // with a result it is like a shuffle, and orders no stores
   e.act(require_whole_warp);

@@ -3,7 +3,6 @@
 #include "cpu/engine/instructions/addressing.h"
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/matrices.h"
-#include "cpu/engine/instructions/operations.h"
 #include "cpu/engine/instructions/vector_access.h"
 
 namespace cudacpu {
@@ -11,9 +10,10 @@ namespace {
 
 constexpr u64 row_alignment = 16;
 
-void require_aligned_row(const Step& step, int lane, u64 bytes, const char* what) {
+void require_aligned(const Step& step, int lane, u64 bytes, Incident::Type otherwise) {
   if (bytes % row_alignment == 0) return;
-  step.warp.grid.tell({step.thread(lane), Incident::misaligned_matrix, what});
+  const u64 shown = otherwise == Incident::misaligned_matrix ? bytes % row_alignment : bytes;
+  step.warp.grid.tell({step.thread(lane), otherwise, std::to_string(shown)});
   throw KernelStop{Fault::misaligned_address};
 }
 
@@ -27,8 +27,8 @@ void require_one_matrix(const Step& step) {
     if (strides[lane] != strides[0])
       step.fail(lane, Incident::lanes_name_other_matrices, "leading dimension");
   }
-  require_aligned_row(step, 0, addresses[0] + step.instruction.immediate, "a matrix's address");
-  require_aligned_row(step, 0, strides[0], "a leading dimension");
+  require_aligned(step, 0, strides[0], Incident::misaligned_stride);
+  require_aligned(step, 0, addresses[0] + step.instruction.immediate, Incident::misaligned_matrix);
 }
 
 // Eight lanes from `first` on name a row each, and four lanes share each row.
@@ -36,7 +36,8 @@ template <int first>
 void share_rows(const Step& step) {
   const u64* rows = step.in<u64>(0);
   for (int lane = first; lane < first + rows_a_tile; ++lane)
-    require_aligned_row(step, lane, rows[lane] + step.instruction.immediate, "a row's address");
+    require_aligned(step, lane, rows[lane] + step.instruction.immediate,
+                    Incident::misaligned_matrix);
   step.set<u64>(step.instruction.out[0], [&](int lane) {
     return rows[first + lane / lanes_a_row] + step.instruction.immediate +
            lane % lanes_a_row * sizeof(u32);
@@ -96,6 +97,12 @@ void hand_over(Emitter& e, const std::vector<Slot>& words) {
     e.write(e.term(0, i), b32, words[i % words.size()]);
 }
 
+u32 in_bytes(u32 each, u32 elements) { return each * elements; }
+u32 row_of_lane(int lane) { return lane / lanes_a_row; }
+template <int each>
+u32 column_of_lane(int lane) {
+  return lane % lanes_a_row * each;
+}
 u64 lines_later(u64 address, u32 stride, u32 lines) { return address + u64{stride} * lines; }
 
 // A line is a row or a column, whichever is contiguous in memory.
@@ -108,9 +115,9 @@ void decode_fragment_move(Emitter& e, bool loads) {
   require(named >= 0);
   const Fragment fragment = shape.fragment(role, e.take("tf32") ? Fragment::tf32 : take_format(e));
   require(fragment.tiles() > 0);
-  const int bytes = fragment.element_bytes(), each = fragment.elements_a_lane();
+  const int bytes = fragment.element_bytes();
   const GenericAddress matrix = read_address(e, loads ? 1 : 0, space);
-  const Slot stride = e.apply(lanewise<times<u32>>, e.constant(bytes),
+  const Slot stride = e.apply(lanewise<in_bytes>, e.constant(bytes),
                               e.operand_count() > 2
                                   ? e.read(2, b32)
                                   : e.constant(lines_are_rows ? fragment.columns : fragment.rows));
@@ -118,10 +125,9 @@ void decode_fragment_move(Emitter& e, bool loads) {
 
   // A tile of 16-bit elements is moved as it lies in memory, and transposed in the registers.
   const bool by_lines = lines_are_rows || bytes == 2;
-  const Slot row = e.constant_by_lane([](int lane) -> u32 { return lane / lanes_a_row; });
+  const Slot row = e.constant_by_lane(row_of_lane);
   const Slot column =
-      e.apply(lanewise<times<u32>>, e.constant(each),
-              e.constant_by_lane([](int lane) -> u32 { return lane % lanes_a_row; }));
+      e.constant_by_lane(fragment.elements_a_lane() == 2 ? column_of_lane<2> : column_of_lane<1>);
   const Slot own_line =
       e.apply(lanewise<lines_later>, matrix.base, stride, by_lines ? row : column);
   const Slot own =

@@ -30,10 +30,10 @@ constexpr bool is_vector =
     std::is_same_v<T, int4>;
 
 template <class T>
-constexpr bool is_fragment_of_floats = false;
-template <template <class, int, int, int, class, class> class Fragment, class Use, int m, int n,
-          int k>
-constexpr bool is_fragment_of_floats<Fragment<Use, m, n, k, float, void>> = true;
+constexpr bool is_accumulator = false;
+template <template <class, int, int, int, class, class> class Fragment, class Use, class T, int m,
+          int n, int k>
+constexpr bool is_accumulator<Fragment<Use, m, n, k, T, void>> = true;
 
 template <unsigned name, class T>
 __device__ __forceinline__ void leave_unset(T& variable) {
@@ -51,8 +51,10 @@ __device__ __forceinline__ void leave_unset(T& variable) {
   } else if constexpr (std::is_array_v<T> && sizeof(T) <= 1024) {
 #pragma unroll
     for (unsigned i = 0; i < std::extent_v<T>; ++i) leave_unset<name>(variable[i]);
-  } else if constexpr (is_fragment_of_floats<T>) {
-    leave_unset<name>(variable.x);
+  } else if constexpr (is_accumulator<T>) {
+    unsigned words[sizeof variable.x / sizeof(unsigned)];
+    leave_unset<name>(words);
+    memcpy(variable.x, words, sizeof words);
   } else if constexpr (is_vector<T>) {
     leave_unset<name>(variable.x);
     leave_unset<name>(variable.y);
