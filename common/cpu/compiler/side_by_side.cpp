@@ -37,17 +37,18 @@ std::string with_given_prefix(std::string step) {
 
 std::vector<std::string> side_by_side(const std::string& plan, const std::string& folder) {
   std::vector<std::string> command{"env"};
-  std::string host = "true", device = "true", last = "true";
+  std::string host = "true", device = "true", last;
   for (const std::string& line : course::lines_of(plan)) {
     if (line.rfind("#$ ", 0) != 0) continue;
     const std::string step = line.substr(3);
     if (is_setting(step)) {
       command.push_back(step);
     } else {
-      (is_for_host(last) ? host : device) += " && " + with_given_prefix(last);
+      if (!last.empty()) (is_for_host(last) ? host : device) += " && " + with_given_prefix(last);
       last = step;  // which joins the two sides, if no other follows
     }
   }
+  if (last.empty()) return {"false"};
   command.insert(command.end(), {"sh", "-c", script, "sh", folder, host, device, last});
   return command;
 }

@@ -1,5 +1,5 @@
 // nvcc reads a file once for the host and once for the device, one after the other. Its own
-// commands, run side by side, take a third less time.
+// commands, run side by side, take less time.
 #pragma once
 
 #include <string>
