@@ -23,11 +23,11 @@ def passes(offsets: dict[int, int], size: int) -> int:
 
 
 def least_padding(
-    offsets: dict[int, int], size: int, row_bytes: int, ideal: int, choices: range
+    offsets: dict[int, int], size: int, row_bytes: int, ideal: int, step: int = 1
 ) -> int | None:
     """In elements of `size` bytes, for rows that now start `row_bytes` apart."""
     start = min(offsets.values())
-    for padding in choices:
+    for padding in range(step, BANKS * WORD // size + 1, step):
         moved = {
             lane: offset + (offset - start) // row_bytes * padding * size
             for lane, offset in offsets.items()

@@ -16,6 +16,10 @@ SECTOR = 32
 LEAST_WASTE = 1.05
 ROW_ALIGNMENT = 16  # of a matrix for the tensor cores
 SCATTERED = "the threads' addresses are scattered"
+PATTERN_OF_A_MATRIX = (
+    "a request takes only a short piece of each row of a matrix",
+    "Move the matrix through a shared tile, whole rows at a time.",
+)
 NO_PADDING_HELPS = (
     "Padding does not help here. For counters, keep a copy for each lane: copies[index][lane]."
 )
@@ -111,8 +115,7 @@ def advice_on_banks(request: Json) -> str:
     is_in_parts = usual <= size and len(starts) > 1
     row_bytes = abs(starts[-1] - starts[-2]) if is_in_parts else usual
     has_rows = row_bytes >= SECTOR
-    choices = range(1, BANKS * WORD // size + 1) if has_rows else range(0)
-    padding = least_padding(offsets, size, row_bytes, request["ideal"], choices)
+    padding = least_padding(offsets, size, row_bytes, request["ideal"]) if has_rows else None
     if padding is None:
         return "Let neighbouring threads use neighbouring elements."
     longer = count(padding, "element") if size <= WORD else f"{padding * size} bytes"
@@ -132,8 +135,8 @@ def advice_on_matrix(request: Json) -> str:
     """The tensor cores choose each lane's elements, which leaves only the length of the rows."""
     size, offsets = request["bytes"], active_offsets(request)
     row_bytes = max(abs(offsets[lane] - offsets[0]) for lane in (1, 4))  # one is in the next row
-    fitting = range(ROW_ALIGNMENT // size, BANKS * WORD // size, ROW_ALIGNMENT // size)
-    padding = least_padding(offsets, size, row_bytes or size, request["ideal"], fitting)
+    step = ROW_ALIGNMENT // size
+    padding = least_padding(offsets, size, row_bytes or size, request["ideal"], step)
     if padding is None:
         return "Let the 8 rows of a tile start in different banks, by padding or by a swizzle."
     return f"Make each row {padding * size} bytes longer, wherever the code uses its length."
@@ -151,23 +154,17 @@ def words_on(line: Json, kind: str) -> tuple[str, str]:
             "same one, and take turns",
             "Combine the values within the warp or the block first, and then make one atomic.",
         )
-    if request.get("of_matrix") and kind == "shared":
-        return (
-            f"takes {have} passes through shared memory a request where {enough} would do: the "
-            "rows of a matrix meet in the same banks",
-            advice_on_matrix(request),
-        )
-    why, advice = pattern_of(request)
-    if request.get("of_matrix"):
-        why = "a request takes only a short piece of each row of a matrix"
-        advice = "Move the matrix through a shared tile, whole rows at a time."
+    is_matrix = request.get("of_matrix")
+    why, advice = PATTERN_OF_A_MATRIX if is_matrix else pattern_of(request)
     if kind != "shared":
         return f"{kind} {have} sectors a request where {enough} would do: {why}", advice
+    passes = f"takes {have} passes through shared memory a request where {enough} would do"
+    if is_matrix:
+        return f"{passes}: the rows of a matrix meet in the same banks", advice_on_matrix(request)
     if max(map(len, queues_by_bank(request).values())) == 1:  # only atomics queue for one word
         return words_on(line, "atomics")
     return (
-        f"takes {have} passes through shared memory a request where {enough} would do: {why}, so "
-        "they meet in the same banks",
+        f"{passes}: {why}, so they meet in the same banks",
         NO_PADDING_HELPS if why == SCATTERED else advice_on_banks(request),
     )
 

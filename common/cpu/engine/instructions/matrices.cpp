@@ -5,6 +5,7 @@
 namespace cudacpu {
 namespace {
 
+// Lanes meet by their effect, so this cannot be the one of __syncwarp.
 void wait_for_warp(const Step& /*step*/) {}
 
 void require_whole_warp(const Step& step) {

@@ -1,5 +1,5 @@
 // Fragments to and from memory. Each becomes plain loads or stores by the lanes that hold the
-// elements, a tile at a time, so the analyses need to know nothing of matrices.
+// elements, a tile at a time, so every check on loads and stores applies to them.
 #include "cpu/engine/instructions/addressing.h"
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/matrices.h"
