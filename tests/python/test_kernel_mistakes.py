@@ -51,6 +51,11 @@ __global__ void blur(const float* a, float* b) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i > 0) b[i] = a[i - 1] + a[i] + a[i + 1];
 }
+__global__ void by_columns_and_then_racing(float* b, int rows, int columns) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x, n = rows * columns;
+  if (i < n) b[i % rows * columns + i / rows] = 1;
+  if (i == n) b[n] = b[n - 3];
+}
 long peak() { rusage usage; getrusage(RUSAGE_SELF, &usage); return usage.ru_maxrss * 1024; }
 int main(int, char** arguments) {
   const int bytes = 16 << 20;
@@ -63,6 +68,7 @@ int main(int, char** arguments) {
   if (arguments[1][0] == 'c') add<<<bytes / 256, 256>>>(a, b);
   if (arguments[1][0] == 'f') add<<<bytes / 1024, 256>>>((float*)a, (float*)b);
   if (arguments[1][0] == 's') blur<<<bytes / 1024, 256>>>((float*)a, (float*)b);
+  if (arguments[1][0] == 'r') by_columns_and_then_racing<<<32769, 256>>>((float*)b, 4096, 2048);
   printf("%f", (peak() - before) / (2.0 * bytes));
   cudaFree(a); cudaFree(b);
 }
@@ -77,3 +83,6 @@ def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
             float(run(program, kernel, LABS_CPU_DEVICE=f"cores={cores}").stdout) for cores in (0, 2)
         )
         assert 0 < in_order <= 4 and screened < min(in_order, 2), kernel
+    scattered = run(program, "racing", LABS_CPU_DEVICE="cores=0")
+    assert 0 < float(scattered.stdout) <= 4
+    assert "reads b[8388605], which a thread of another block writes at" in scattered.stderr

@@ -1,8 +1,18 @@
 #include "cpu/analyses/access_history.h"
 
+#include <malloc.h>
+
 #include "cpu/core/byte_set.h"
 
 namespace cudacpu {
+
+void VisitPool::release() {
+  constexpr std::size_t chunks_kept = 2048;
+  clear();
+  if (chunks_.size() <= chunks_kept) return;
+  chunks_.resize(chunks_kept);
+  malloc_trim(0);
+}
 
 GlobalHistory::OfBuffer& GlobalHistory::find(const Buffer& buffer) {
   return buffers_.try_emplace(buffer.bytes.begin, *this, buffer.bytes.size()).first->second;
@@ -30,6 +40,7 @@ bool GlobalHistory::has_written(const Buffer& buffer, Range range) {
 }
 
 Footprint GlobalHistory::take_footprint() {
+  visits.release();
   Footprint footprint;
   for (const auto& [begin, buffer] : buffers_) {
     for (std::size_t page = 0; page < buffer.pages_.size(); ++page) {
@@ -46,7 +57,6 @@ Footprint GlobalHistory::take_footprint() {
   buffers_.clear();
   recent_ = {};
   pages_in_use_ = 0;
-  visits.clear();
   return footprint;
 }
 

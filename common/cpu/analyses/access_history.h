@@ -26,13 +26,21 @@ struct Visit {
            listens == other.listens;
   }
 
+  void absorb(const Visit& other) {
+    bytes |= other.bytes;
+    is_summary = 1;
+    origin = 0;
+    sharers = 1;
+  }
+
   std::uint64_t bytes;  // a bit for each
   const std::string* line;
   std::uint32_t block;
   Time time;
   std::uint32_t next;  // an older visit, or 0
-  std::uint8_t warp;
-  std::int8_t origin;         // the lane that has, or would have, the first byte
+  std::uint8_t warp : 5;
+  std::uint8_t is_summary : 1;  // of threads that have ended, and are no longer told apart
+  std::int8_t origin;           // the lane that has, or would have, the first byte
   std::uint16_t sharers : 6;  // lanes that all touch the same bytes; 0 if each has the next element
   std::uint16_t log_bytes : 3;
   std::uint16_t kind : 2;
@@ -82,6 +90,9 @@ class VisitPool {
     count_ = 1;
     unused_ = 0;
   }
+
+  // Also gives a very large pool back to the system.
+  void release();
 
  private:
   static constexpr std::uint32_t chunk = 1024;

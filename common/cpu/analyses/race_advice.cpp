@@ -98,7 +98,7 @@ std::string advice_on(const Race& race) {
       race.earlier.thread.line != race.later.thread.line)
     return advice_on_two_stores(race);
   if (race.other().kind == writing) {
-    if (row_of(race.later.thread) != row_of(race.earlier.thread)) {
+    if (race.knows_earlier_thread && row_of(race.later.thread) != row_of(race.earlier.thread)) {
       return "give each thread an element of its own. Two rows meet here: guard x and y each, and "
              "check that the index uses both, with this array's own row length";
     }
@@ -146,7 +146,8 @@ UnplacedFinding explain_race(const Race& race) {
   return {Kind::race,
           later.description() + " " + action_of(race.later) + " " +
               element_text(*later.launch, race.buffer, race.address, race.element_bytes) +
-              ", which " + earlier.in_grid() +
+              ", which " +
+              (race.knows_earlier_thread ? earlier.in_grid() : "a thread of another block") +
               (both_write ? " also writes" : " " + action_of(race.earlier)) + " at " +
               relative(*earlier.line) + ", and nothing orders the two",
           fix};

@@ -21,7 +21,8 @@ struct Race {
   const Buffer* buffer;  // null for shared memory
   Address address;
   std::size_t element_bytes;
-  const std::string* last_barrier;  // that the later thread passed
+  const std::string* last_barrier;   // that the later thread passed
+  bool knows_earlier_thread = true;  // else only that its block has ended
   bool has_second_writer = false;
   bool after_listening = false;      // the later thread's block has looked at a flag or a lock
   bool lacks_readers_fence = false;  // a flag orders the two, but for that

@@ -5,6 +5,10 @@
 namespace cudacpu {
 namespace {
 
+// Strided or scattered lanes leave a visit each, of eight times a float's size. Past this many,
+// they are summarised.
+constexpr std::size_t exact_visits = 1 << 21;
+
 // Keeps the newest few of the unordered visits to each byte, or a byte that every thread reads
 // would have a record for each. Forgetting one can hide a race, and never invents one.
 class Crowd {
@@ -70,12 +74,45 @@ void RaceCheck::BlockHistory::forget_shared_memory() {
 void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
   if (first.seat == blocks_.size()) blocks_.push_back(std::make_unique<BlockHistory>(grid_flags_));
   BlockHistory& block = *blocks_[first.seat];
+  block.number = static_cast<std::uint32_t>(first.block);
+  block.has_fenced = false;
+  if (global_.visits.size() > exact_visits) {  // else the history was emptied since
+    for (Granule* granule : block.crowded) summarise(*granule);
+  }
+  block.crowded.clear();
   block.order.start(first.block);
   block.forget_shared_memory();
   block.granules.resize(shared_bytes / 64 + 1);
   block.last_barrier = nullptr;
   block.has_listened = false;
   block.unless_fenced.clear();
+}
+
+// Whether it has ended without passing on a fence, so that nothing can be ordered after it.
+bool RaceCheck::has_ended_silently(std::uint32_t block) const {
+  return releasing_blocks_.count(block) == 0 &&
+         std::none_of(blocks_.begin(), blocks_.end(),
+                      [&](const auto& seated) { return seated->number == block; });
+}
+
+// Joins such blocks' visits that have one line and role. Every race with them is still found, but
+// no longer the thread.
+void RaceCheck::summarise(Granule& granule) {
+  VisitPool& visits = global_.visits;
+  for (std::uint32_t number = granule.newest; number != 0; number = visits[number].next) {
+    Visit& kept = visits[number];
+    if (!has_ended_silently(kept.block)) continue;
+    for (std::uint32_t* link = &kept.next; *link != 0;) {
+      Visit& older = visits[*link];
+      if (older.line == kept.line && older.has_same_role(kept) &&
+          (older.block == kept.block || has_ended_silently(older.block))) {
+        kept.absorb(older);
+        visits.remove(*link);
+      } else {
+        link = &older.next;
+      }
+    }
+  }
 }
 
 void RaceCheck::on_arrival(const Arrival& arrival) {
@@ -98,6 +135,8 @@ void RaceCheck::on_meeting(const Meeting& meeting) {
 
 void RaceCheck::on_signal(const Signal& signal) {
   BlockHistory& block = *blocks_[signal.thread.seat];
+  if (signal.kind != reading && (block.has_fenced || signal.ordering.releases))
+    releasing_blocks_.insert(block.number);
   if (!block.order.signal(signal)) return;
   const auto unfenced = block.unless_fenced.extract(signal.thread.number);
   if (unfenced && !signal.ordering.releases) note(unfenced.mapped());
@@ -106,6 +145,7 @@ void RaceCheck::on_signal(const Signal& signal) {
 void RaceCheck::on_fence(const Thread& first_of_warp, Lanes lanes, bool within_block) {
   BlockHistory& block = *blocks_[first_of_warp.seat];
   block.order.fence(first_of_warp.warp(), lanes, within_block);
+  block.has_fenced |= !within_block;
   if (!within_block) ever_fenced_[first_of_warp.warp()] |= lanes;
   for_each_lane(block.unless_fenced.empty() ? 0 : lanes, [&](int lane) {
     const auto found = block.unless_fenced.find(first_of_warp.number + lane);
@@ -180,7 +220,7 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
                 block,
                 0,
                 {0, first.line, static_cast<std::uint32_t>(first.block), block.order.now(), 0,
-                 static_cast<std::uint8_t>(first.warp()), 0, 0,
+                 static_cast<std::uint8_t>(first.warp()), 0, 0, 0,
                  static_cast<std::uint16_t>(log_bytes), static_cast<std::uint16_t>(access.kind),
                  ordering.strength, ordering.within_block, ordering.listens, 0}};
   for (int lane = run.first_lane, end = 0; lane < run.end_lane; lane = end) {
@@ -206,6 +246,9 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
       // An atomic of block scope can race with another atomic.
       granule.touched[ordering.within_block && access.kind != reading ? writing : access.kind] |=
           mine.visit.bytes;
+      if (visits.size() > exact_visits && !is_shared && granule.newest != 0 &&
+          (block.crowded.empty() || block.crowded.back() != &granule))
+        block.crowded.push_back(&granule);
       visits.add_to(granule, mine.visit);
     });
   }
@@ -309,6 +352,7 @@ Race RaceCheck::race_between(const Newcomer& mine, int lane, const Visit& theirs
             mine.start + byte,
             mine.access.operation->element_bytes,
             mine.block.last_barrier};
+  race.knows_earlier_thread = theirs.is_summary == 0;
   race.after_listening = mine.block.has_listened;
   return race;
 }
@@ -345,8 +389,9 @@ void RaceCheck::on_kernel_end() {
   const bool has_fences = ever_fenced_ != decltype(ever_fenced_){};
   for (auto& [array, race] : std::exchange(races_, {})) {
     const Thread& writer = race.writer().thread;
-    race.lacks_writers_fence = has_fences && !has_lane(ever_fenced_[writer.warp()],
-                                                       static_cast<int>(writer.number % warp_size));
+    race.lacks_writers_fence =
+        has_fences && race.knows_earlier_thread &&
+        !has_lane(ever_fenced_[writer.warp()], static_cast<int>(writer.number % warp_size));
     if (log_.note_racing_lines(race.earlier.thread.line, race.later.thread.line))
       log_.report(race.later.thread.place(), explain_race(race));
   }

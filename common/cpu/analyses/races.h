@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_set>
 
 #include "cpu/analyses/access_history.h"
 #include "cpu/analyses/race_advice.h"
@@ -32,9 +33,12 @@ class RaceCheck : public Observer {
     void forget_shared_memory();
 
     BlockOrder order;
+    std::uint32_t number = 0;
+    bool has_fenced = false;
     std::vector<Granule> granules;
     std::vector<Granule*> used;
     VisitPool visits;
+    std::vector<Granule*> crowded;  // of global memory, to be summarised at its end
     const std::string* next_barrier = nullptr;
     const std::string* last_barrier = nullptr;
     bool has_listened = false;
@@ -57,6 +61,8 @@ class RaceCheck : public Observer {
   template <class Granulees>
   [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Granulees& granules,
                                 Address shift);
+  bool has_ended_silently(std::uint32_t block) const;
+  void summarise(Granule& granule);
   bool has_its_last_word(const Buffer& buffer) const;
   void check_sharers(const Newcomer& mine);
   void compare(const Newcomer& mine, Granule& granule, VisitPool& visits);
@@ -70,6 +76,7 @@ class RaceCheck : public Observer {
   const bool signals_;
   GlobalHistory& global_;
   Flags grid_flags_;
+  std::unordered_set<std::uint32_t> releasing_blocks_;
   std::array<Lanes, 32> ever_fenced_ = {};             // by warp, in any block
   std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
   // One for each array. They wait for the kernel's end, since later accesses decide the advice.
