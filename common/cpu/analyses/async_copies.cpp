@@ -91,8 +91,9 @@ void AsyncCopyCheck::report(const Thread& thread, Access kind, const Copy& copy,
                    " shared memory that may still be filling: " + copier.in_grid() +
                    " started a copy into it at " + relative(*copy.line) + ", and has not " +
                    (is_committed ? "waited for it" : "committed it"),
-               is_tied ? "wait on the barrier object that the copy reports to, with "
-                         "arrive_and_wait(): __syncthreads() does not wait for a copy"
+               is_tied ? "wait on the barrier object that the copy reports to, as with "
+                         "arrive_and_wait(): __syncthreads() does not wait for a copy. If you do wait, "
+                         "check the phase's parity, and that it expects the bytes of all its copies"
                        : "after the copies call __pipeline_commit(), then "
                          "__pipeline_wait_prior(N), which leaves the "
                          "last N batches running, and only then __syncthreads()"});

@@ -215,9 +215,13 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
                         access.operation->element_bytes != 0;
   const std::uint64_t wanted = wanted_bytes(access);
   const int log_bytes = is_dense ? __builtin_ctzll(access.bytes) : 0;
+  // Only BackgroundReadCheck knows when such a read ends.
+  const bool is_kept =
+      !is_shared || access.kind != reading || access.operation->reader == Reader::thread;
   Newcomer mine{access,
                 run,
                 block,
+                is_kept,
                 0,
                 {0, first.line, static_cast<std::uint32_t>(first.block), block.order.now(), 0,
                  static_cast<std::uint8_t>(first.warp()), 0, 0, 0,
@@ -243,6 +247,7 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
            bits) != 0)
         compare(mine, granule, visits);
       if (mine.visit.sharers > 1 && access.kind == writing) check_sharers(mine);
+      if (!mine.is_kept) return;
       // An atomic of block scope can race with another atomic.
       granule.touched[ordering.within_block && access.kind != reading ? writing : access.kind] |=
           mine.visit.bytes;
@@ -286,7 +291,7 @@ void RaceCheck::compare(const Newcomer& mine, Granule& granule, VisitPool& visit
         const bool is_signal = theirs.strength != Ordering::plain && theirs.kind != reading;
         examine(mine, theirs, is_signal ? overlap & ~heard : overlap);
       }
-      if (theirs.has_same_role(visit)) {
+      if (theirs.has_same_role(visit) && mine.is_kept) {
         theirs.bytes &= ~overlap;
         if (!is_before && !same_threads)
           theirs.bytes |= (same_warp ? of_own_warp : of_others).admit(overlap);

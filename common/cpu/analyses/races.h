@@ -27,6 +27,9 @@ class RaceCheck : public Observer {
   void on_incident(const Incident& /*incident*/) override { on_kernel_end(); }
   void on_kernel_end() override;
 
+  bool has_found_a_race() const { return !races_.empty(); }
+  const BlockOrder& order_in(unsigned seat) const { return blocks_[seat]->order; }
+
  private:
   struct BlockHistory {
     explicit BlockHistory(Flags& grid_flags) : order(grid_flags) {}
@@ -50,6 +53,7 @@ class RaceCheck : public Observer {
     const WarpAccess& access;
     const Run& run;
     BlockHistory& block;
+    bool is_kept;   // else it is only compared with the history
     Address start;  // of the granule
     Visit visit;
   };

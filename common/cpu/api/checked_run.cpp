@@ -1,6 +1,8 @@
 #include "cpu/api/checked_run.h"
 
+#include "cpu/analyses/accumulators.h"
 #include "cpu/analyses/async_copies.h"
+#include "cpu/analyses/background_reads.h"
 #include "cpu/analyses/barriers.h"
 #include "cpu/analyses/bounds.h"
 #include "cpu/analyses/incidents.h"
@@ -35,7 +37,7 @@ bool can_be_screened(const GridRequest& request) {
   const bool is_tiny = request.launch.grid.volume() * request.launch.block.volume() <= 1024 &&
                        r.brief_kernels.count(request.kernel) != 0;
   return !is_tiny && r.settings.cores > 0 && !is_a_lab() && !r.scrutiny.followed &&
-         !facts.signals && !facts.copies_asynchronously &&
+         !facts.signals && !facts.copies_asynchronously && !facts.has_true_shared_addresses &&
          r.doubted_kernels.count(request.kernel) == 0 &&
          !VectorArgumentCheck(r.findings, request.launch).watches_accesses();
 }
@@ -54,6 +56,10 @@ CheckedRun run_in_order(const GridRequest& request, const std::vector<Observer*>
   std::vector<Observer*> observers = {&barriers, &races, &unwritten, &bounds, &incidents, &vectors};
   AsyncCopyCheck copies(r.findings);
   if (launch.facts->copies_asynchronously) observers.insert(observers.begin(), &copies);
+  BackgroundReadCheck background_reads(r.findings, races);
+  if (launch.facts->has_wgmma || launch.facts->copies_in_bulk) observers.push_back(&background_reads);
+  AccumulatorCheck accumulators(r.findings);
+  if (launch.facts->has_wgmma) observers.push_back(&accumulators);
   ReadOnlyCheck read_only(r.findings, r.history);
   if (launch.facts->loads_read_only) observers.push_back(&read_only);
   observers.insert(observers.end(), watchers.begin(), watchers.end());

@@ -58,8 +58,9 @@ std::string first_library_call(const std::vector<Token>& tokens, bool has_cublas
     } else if (const Library* library = library_of(name.file)) {
       const bool is_its_own =
           !library->functions.empty() && name.text.rfind(library->functions, 0) == 0;
-      if (is_its_own && !(has_cublas && library->header == "cublas"))
-        functions[name.text] = library;
+      const bool runs_here =
+          (has_cublas && library->header == "cublas") || name.text == "cuTensorMapEncodeTiled";
+      if (is_its_own && !runs_here) functions[name.text] = library;
     }
   }
   return "";

@@ -164,7 +164,7 @@ Command translation_of(const Job& job, const std::string& translated) {
   }
   // The machine code never runs. Making it has ptxas refuse what a GPU would, and count registers.
   // CUDA 12.0's ptxas crashes at random for this card, so that toolkit goes without.
-  const std::string card = std::to_string(CUDACPU_ARCHITECTURE);
+  const std::string card = std::to_string(CUDACPU_ARCHITECTURE) + "a";  // with its own instructions
   const std::string machine_code = CUDART_VERSION < 12010 ? "" : ",sm_" + card;
   command.insert(command.end(),
                  {"-std=c++" + job.standard,

@@ -16,6 +16,8 @@ struct Effort {
     shuffle,
     barrier,
     branch,
+    warpgroup_product,
+    product_fence,
     tested,      // an exact quotient or root, which ends in a branch to code for the rare operands
     short_skip,  // a branch over a few instructions, which ptxas turns into predicates
   };

@@ -10,6 +10,7 @@
 namespace cudacpu {
 
 constexpr int warp_size = 32;
+constexpr int warps_a_group = 4;  // that run one wgmma together
 
 // One bit for each lane of a warp.
 using Lanes = std::uint32_t;
@@ -58,6 +59,9 @@ struct KernelFacts {
   // Whether it has fences or the like. If not, only barriers order its threads.
   bool signals = false;
   bool copies_asynchronously = false;
+  bool copies_in_bulk = false;
+  bool has_wgmma = false;
+  bool has_true_shared_addresses = false;
   bool loads_read_only = false;
 };
 

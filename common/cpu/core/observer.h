@@ -38,6 +38,9 @@ struct Ordering {
   bool listens = false;  // an atomic whose value the thread goes on to use
 };
 
+// Who reads shared memory. The last two go on reading after their instruction, until a wait.
+enum class Reader : std::uint8_t { thread, tensor_cores, copy_engine };
+
 // What an instruction does to memory, whoever runs it.
 struct MemoryOperation {
   Ordering ordering;
@@ -50,6 +53,7 @@ struct MemoryOperation {
   bool skips_cache = false;
   bool is_of_matrix = false;     // one tile of it, for the tensor cores
   bool is_async = false;         // either half of a copy that the thread has to wait for
+  Reader reader = Reader::thread;
   bool combines_lanes = false;   // an atomic that serves all lanes with one address at once
   bool has_one_address = false;  // an atomic for which ptxas can tell that all lanes do
   // ptxas joins neighbouring accesses to shared memory. The first becomes `joined_bytes` wide,
@@ -160,6 +164,11 @@ struct Incident {
     free_of_unknown_pointer,
     lanes_never_arrive,
     barrier_never_opens,
+    phase_never_ends,  // `detail` says what the barrier object lacks
+    part_of_a_warpgroup,
+    no_tensor_map,
+    other_rank_of_map,  // `detail` gives both ranks
+    misaligned_box,  // `detail` says what is not aligned
     matrix_in_part_of_a_warp,   // `detail` is how many lanes there are
     lanes_name_other_matrices,  // `detail` is the argument that differs
     misaligned_matrix,          // `detail` is by how many bytes
@@ -211,6 +220,13 @@ class Observer {
   // The lanes' copies so far are done once the present phase of the barrier object there is over.
   virtual void on_copies_tied(const Thread& /*first_of_warp*/, Lanes /*lanes*/,
                               const Address* /*barriers*/) {}
+
+  // The same two for wgmma, and for bulk copies out of shared memory.
+  virtual void on_reads_committed(const Thread& /*first_of_warp*/, Lanes /*lanes*/, Reader /*reader*/) {}
+  virtual void on_reads_awaited(const Thread& /*first_of_warp*/, Lanes /*lanes*/, Reader /*reader*/,
+                                unsigned /*batches_left*/) {}
+  // Those readers see a thread's stores only past such a fence.
+  virtual void on_proxy_fence(const Thread& /*first_of_warp*/, Lanes /*lanes*/) {}
 
   // These two only in a kernel that signals.
   virtual void on_signal(const Signal& /*signal*/) {}

@@ -7,11 +7,26 @@
 namespace cudacpu {
 namespace {
 
+// The zone that the nearest of the arrays with true addresses has left.
+[[gnu::noinline]] std::size_t home_zone_near(const GridRequest& request, Address address) {
+  std::size_t nearest = 0;
+  Address least = shared_zone_bytes;
+  for (std::size_t zone = 0; zone < request.kernel->shared_arrays.size(); ++zone) {
+    const Address begin = request.kernel->shared_arrays[zone].begin;
+    if (begin == 0 || zone_of(begin) != 0) continue;
+    const Range bytes = shared_array_bytes(request, zone);
+    if (bytes.holds(address)) return zone;
+    const Address distance = address < begin ? begin - address : address - bytes.end;
+    if (distance < least) least = distance, nearest = zone;
+  }
+  return nearest;
+}
+
 [[gnu::always_inline]] inline const SharedArray* shared_array_near(const Step& step,
                                                                    Address address, Range& valid) {
   const GridRequest& request = step.warp.grid.request;
   const std::vector<SharedArray>& arrays = request.kernel->shared_arrays;
-  const std::size_t zone = zone_of(address);
+  const std::size_t zone = zone_of(address) != 0 ? zone_of(address) : home_zone_near(request, address);
   const bool dynamic = zone == dynamic_shared_zone;
   if (!dynamic && (zone >= arrays.size() || arrays[zone].variable == nullptr)) return nullptr;
   valid = shared_array_bytes(request, zone);
@@ -117,7 +132,10 @@ void announce_signals(const WarpAccess& access, const GridState& grid) {
   if (kind == writing) warp.changed_memory = true;
   if (instruction.polls) {
     warp.polled = true;
-    if (runs[0].space == Space::global) warp.block.polled_global_memory = true;
+    if (runs[0].space == Space::global) {
+      warp.block.polled_global_memory = true;
+      warp.block.idle_rounds = 0;
+    }
   }
   const WarpAccess access{step.thread(0),
                           kind,
@@ -165,6 +183,11 @@ void Reach::add_lane_by_lane(const Step& step, Access kind, int first, int end) 
     const Address address = bases_[lane] + offset_;
     runs_[count_++] = run_of_one(step, lane, kind, {address, address + bytes_}, bytes_);
   }
+}
+
+const std::byte* peek_at_shared(const Step& step, Range bytes) {
+  Run run{bytes.begin, bytes.end, 0, 1, Space::shared, nullptr, 0};
+  return locate(step, run).holds(bytes) ? pointer_to(bytes.begin + run.to_host) : nullptr;
 }
 
 std::byte* reach_one(const Step& step, int lane, Access kind, Address address, std::size_t bytes,

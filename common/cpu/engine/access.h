@@ -8,7 +8,7 @@
 namespace cudacpu {
 
 inline Range shared_array_bytes(const GridRequest& request, std::size_t zone) {
-  const Address begin = shared_array_in(zone);
+  const Address begin = request.kernel->shared_arrays[zone].begin;
   return {begin, begin + (zone == dynamic_shared_zone
                               ? request.launch.dynamic_shared_bytes
                               : request.kernel->shared_arrays[zone].variable->bytes)};
@@ -133,6 +133,9 @@ template <class Move>
              step.warp.stack_to_host(lane)});
   });
 }
+
+// The bytes behind an address in shared memory, with no word to the observers. Null if it has none.
+const std::byte* peek_at_shared(const Step& step, Range bytes);
 
 // Reaches for one lane and any number of bytes.
 std::byte* reach_one(const Step& step, int lane, Access kind, Address address, std::size_t bytes,

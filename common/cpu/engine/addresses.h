@@ -27,6 +27,7 @@ constexpr Address functions_begin = window_of(Space::parameters) + window_bytes;
 // Each shared array starts in the middle of a zone of its own, so an overrun reaches no neighbour.
 constexpr Address shared_zone_bytes = 1 << 20;
 constexpr std::size_t most_shared_zones = window_bytes / shared_zone_bytes;
+constexpr Address true_shared_bytes = 1 << 18;  // of zone 0: see shared_layout.h
 constexpr std::size_t dynamic_shared_zone = 1;
 constexpr std::size_t reserved_shared_zone = 2;  // cooperative groups keep their scratch here
 

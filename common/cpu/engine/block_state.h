@@ -8,6 +8,8 @@
 
 namespace cudacpu {
 
+constexpr unsigned named_barriers = 16;
+
 struct Barrier {
   int arrived_warps = 0;
   int expected_warps = 0;  // 0: all that have not exited
@@ -25,8 +27,9 @@ struct BlockState {
   u64 number = 0;
   Extent index;
   std::vector<std::byte> shared;
-  std::array<Barrier, 16> barriers;
+  std::array<Barrier, named_barriers + 8> barriers;  // then one for each warpgroup
   int live_warps = 0;
+  int idle_rounds = 0;  // in which its warps did nothing but wait on barrier objects
   bool polled_global_memory = false;  // so it may be waiting for another block
 
   void arrive(Barrier& barrier, u32 threads) {
@@ -50,8 +53,10 @@ struct BlockState {
   void open_if_full(Barrier& barrier) const {
     const int needed = barrier.expected_warps != 0 ? barrier.expected_warps : live_warps;
     if (barrier.arrived_warps == 0 || barrier.arrived_warps < needed) return;
-    grid.tell(&Observer::on_opening, seat, static_cast<unsigned>(&barrier - barriers.data()),
-              barrier.waiting_warps, __builtin_popcount(barrier.waiting_warps) == live_warps);
+    if (const auto named = static_cast<unsigned>(&barrier - barriers.data()); named < named_barriers) {
+      grid.tell(&Observer::on_opening, seat, named, barrier.waiting_warps,
+                __builtin_popcount(barrier.waiting_warps) == live_warps);
+    }
     barrier = {0, 0, 0, barrier.openings + 1, barrier.votes};
   }
 

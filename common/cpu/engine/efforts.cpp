@@ -84,6 +84,8 @@ Effort::Role role_of(const ptx::Statement& s) {
     if (has("param") || has("const")) return Effort::arithmetic;
     return has("local") ? Effort::local_access : s.opcode == "st" ? Effort::store : Effort::load;
   }
+  if (s.opcode == "wgmma" && has("mma_async")) return Effort::warpgroup_product;
+  if (s.opcode == "wgmma" && has("fence")) return Effort::product_fence;
   if (is_among(s.opcode, {"atom", "red"})) return Effort::atomic;
   if (is_among(s.opcode, {"bar", "barrier"}) && !has("warp")) return Effort::barrier;
   if (s.opcode == "cp" || s.opcode == "ldmatrix" || has("load")) return Effort::load;

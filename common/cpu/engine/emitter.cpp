@@ -52,7 +52,7 @@ void Emitter::begin_refusal(const ptx::Statement& statement) {
   late_writes_.clear();
   statement_ = &statement;
   modifiers_ = statement.modifiers;
-  line_ = program_.users_line(statement.location);
+  line_ = program_.line_of(statement);
   const std::optional<Term>& guard = statement.guard;
   const bool usable = guard && is_predicate(*guard);
   guard_ = usable ? slot_of(*guard) : 0;

@@ -41,6 +41,7 @@ class Emitter {
   bool is_guarded() const { return guard_ != 0; }
   bool has(std::string_view modifier) const;
   bool take(std::string_view modifier);
+  const ptx::Statement& statement() const { return *statement_; }
   // The position in `choices` of the first one that is there, or -1.
   int take_one(std::initializer_list<std::string_view> choices);
   void drop(std::initializer_list<std::string_view> prefixes);

@@ -37,7 +37,9 @@ struct Fragment {
   Role role;
   Format format;
   int rows, columns;
-  std::vector<Slot> registers = {};
+  std::vector<Slot> registers = {};  // none for a factor that wgmma reads from shared memory
+  bool is_negated = false;           // these two are for wgmma
+  bool is_transposed = false;
 };
 
 // d = a b + c

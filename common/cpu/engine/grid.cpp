@@ -14,6 +14,9 @@ namespace {
 // Blocks may wait for each other only while all fit on the card. This is an H100's room.
 constexpr std::size_t most_resident_warps = 132 * 64;
 
+// A loop that waits on a barrier object may give up by itself, so it gets some thousand tries.
+constexpr int most_idle_rounds = 1024;
+
 class Block {
  public:
   Block(GridState& grid, int warps, unsigned seat) : grid_(grid), state_(grid, seat) {
@@ -28,6 +31,7 @@ class Block {
     state_.index = grid_.request.launch.grid.position_of(number);
     state_.live_warps = static_cast<int>(warps_.size());
     state_.reset_barriers();
+    state_.idle_rounds = 0;
     // These bytes read as NaN or -1, so a kernel that counts on zeros shows it.
     std::fill(state_.shared.begin(), state_.shared.end(), std::byte{0xff});
     for (Warp& warp : warps_) warp.start();
@@ -41,8 +45,14 @@ class Block {
     state_.polled_global_memory = false;
     while (state_.live_warps > 0) {
       Progress most = Progress::none;
-      for (Warp& warp : warps_) most = std::max(most, warp.run());
+      for (Warp& warp : warps_) {
+        const Progress made = warp.run();
+        if (made == Progress::some || (made == Progress::spun && !warp.failed_wait))
+          state_.idle_rounds = 0;
+        most = std::max(most, made);
+      }
       if (most == Progress::none) fail_as_deadlocked();
+      if (++state_.idle_rounds > most_idle_rounds) fail_at_barrier_object();
       if (most == Progress::spun && state_.polled_global_memory) return false;
     }
     grid_.time_limit.count_finished_block();
@@ -54,7 +64,15 @@ class Block {
   [[noreturn]] void fail_as_deadlocked() {
     const auto stuck =
         std::find_if(warps_.begin(), warps_.end(), [](Warp& warp) { return warp.live() != 0; });
-    grid_.fail({stuck->a_waiting_thread(), Incident::barrier_never_opens});
+    grid_.fail(stuck->endless_wait());
+  }
+
+  [[noreturn]] void fail_at_barrier_object() {
+    std::vector<FailedWait> waits;
+    for (const Warp& warp : warps_) {
+      if (warp.failed_wait) waits.push_back(*warp.failed_wait);
+    }
+    grid_.fail(endless_wait_among(waits));
   }
 
   GridState& grid_;

@@ -7,6 +7,7 @@
 #include "cpu/engine/addresses.h"
 #include "cpu/engine/decoder.h"
 #include "cpu/engine/marked_facts.h"
+#include "cpu/engine/shared_layout.h"
 #include "cpu/ptx/data_flow.h"
 #include "cpu/ptx/parser.h"
 
@@ -21,29 +22,7 @@ bool can_signal(const ptx::Statement& statement) {
   for (const std::string_view ordering : {"acquire", "release", "acq_rel"}) {
     if (ptx::has_modifier(statement, ordering)) return true;
   }
-  return opcode == "membar" || opcode == "fence" || opcode == "mbarrier";
-}
-
-void place_shared_arrays(Kernel& kernel, const ptx::Module& module) {
-  for (SharedArray& array : kernel.shared_arrays) {
-    if (array.variable == nullptr) continue;
-    array.offset = course::round_up(kernel.static_shared_bytes, array.variable->alignment);
-    kernel.static_shared_bytes = array.offset + array.variable->bytes;
-  }
-  static const ptx::Variable reserved{"reserved by CUDA", true, 1024, 16, {}, {}};
-  const std::size_t after_static = course::round_up(kernel.static_shared_bytes, 16);
-  kernel.shared_arrays[reserved_shared_zone] = {&reserved, after_static};
-  kernel.shared_arrays[dynamic_shared_zone].offset = after_static + reserved.bytes;
-
-  std::vector<KernelFacts::SharedArray>& named = kernel.facts.shared_arrays;
-  named.push_back({"dynamic shared memory", shared_array_in(dynamic_shared_zone)});
-  for (std::size_t zone = 0; zone < kernel.shared_arrays.size(); ++zone) {
-    const ptx::Variable* variable = kernel.shared_arrays[zone].variable;
-    if (variable == nullptr) continue;
-    const std::string name = course::short_name(variable->name);
-    named.push_back(
-        {"the shared array " + name, shared_array_in(zone), name, strides_of(*variable, module)});
-  }
+  return opcode == "membar" || opcode == "fence" || opcode == "mbarrier" || opcode == "wgmma";
 }
 
 }  // namespace
@@ -61,6 +40,8 @@ Program::Program(const std::vector<std::string_view>& texts, const Allocate& all
     }
   }
   if (shared_zones_ > most_shared_zones) throw ptx::SyntaxError("it has over 4000 shared arrays");
+  std::transform(addresses_.begin(), addresses_.end(), std::back_inserter(zones_), zone_of);
+  move_to_true_addresses(module_, addresses_);
   for (std::size_t variable = 0; variable < addresses_.size(); ++variable) initialise(variable);
   for (const std::string& file : module_.files) {
     is_users_file_.push_back(!file.empty() && !course::is_library_file(file));
@@ -106,6 +87,7 @@ const Kernel* Program::kernel(std::string_view name) {
 // Finds the shared arrays and the fences in every function that the kernel can reach.
 void Program::survey(Kernel& kernel) const {
   kernel.shared_arrays.resize(shared_zones_);
+  kernel.shared_arrays[dynamic_shared_zone].begin = shared_array_in(dynamic_shared_zone);
   std::set<std::pair<ptx::Term::Kind, std::size_t>> seen;
   std::vector<ptx::Term> unvisited;
   const auto reach = [&](const ptx::Term& term) {
@@ -121,6 +103,8 @@ void Program::survey(Kernel& kernel) const {
         kernel.facts.signals |= can_signal(statement);
         kernel.facts.loads_read_only |= ptx::has_modifier(statement, "nc");
         kernel.facts.copies_asynchronously |= statement.opcode == "cp";
+        kernel.facts.has_wgmma |= statement.opcode == "wgmma";
+        kernel.facts.copies_in_bulk |= ptx::has_modifier(statement, "bulk");
         for (const ptx::Operand& operand : statement.operands) {
           std::for_each(operand.terms.begin(), operand.terms.end(), reach);
         }
@@ -129,15 +113,18 @@ void Program::survey(Kernel& kernel) const {
     }
     const ptx::Variable& variable = module_.variables[symbol.index];
     for (const ptx::Relocation& relocation : variable.relocations) reach(relocation.target);
-    if (!variable.shared || variable.bytes == 0) continue;
-    kernel.shared_arrays[zone_of(addresses_[symbol.index])].variable = &variable;
+    if (!variable.shared) continue;
+    SharedArray& array = kernel.shared_arrays[zones_[symbol.index]];
+    array.variable = variable.bytes == 0 ? nullptr : &variable;
+    array.begin = addresses_[symbol.index];
+    kernel.facts.has_true_shared_addresses |= zone_of(array.begin) == 0;
   }
 }
 
 std::size_t Program::shared_offset(const ptx::Function& function, std::size_t variable) const {
   const auto kernel = kernels_.find(&function - module_.functions.data());
   if (kernel == kernels_.end() || !module_.variables[variable].shared) return 0;
-  return kernel->second.shared_arrays[zone_of(addresses_[variable])].offset;
+  return kernel->second.shared_arrays[zones_[variable]].offset;
 }
 
 Routine& Program::routine(std::size_t number) {
@@ -161,6 +148,16 @@ bool Program::is_of_the_marking(int location) const {
   if (location < 0) return false;
   const std::size_t file = module_.locations[location].file;
   return file < module_.files.size() && course::contains(module_.files[file], "cudacpu/marks.h");
+}
+
+const std::string* Program::line_of(const ptx::Statement& statement) {
+  // These have no function of CUDA's, so programs wrap each in one line of a function of their own.
+  const bool is_wrapped = statement.opcode == "mbarrier" || statement.opcode == "wgmma" ||
+                          ptx::has_modifier(statement, "bulk");
+  const std::string* caller = nullptr;
+  if (is_wrapped && statement.location >= 0 && !is_in_library(statement.location))
+    caller = users_line(module_.locations[statement.location].inlined_at);
+  return caller != nullptr ? caller : users_line(statement.location);
 }
 
 const std::string* Program::users_line(int location) {

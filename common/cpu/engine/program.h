@@ -20,6 +20,7 @@ class Program;
 struct SharedArray {
   const ptx::Variable* variable = nullptr;  // null if the kernel does not use it
   std::size_t offset = 0;
+  Address begin = 0;
 };
 
 struct Kernel {
@@ -48,6 +49,7 @@ class Program {
 
   // The innermost line of a location that is not in a library, or null.
   const std::string* users_line(int location);
+  const std::string* line_of(const ptx::Statement& statement);
   bool is_in_library(int location) const;
   bool is_of_the_marking(int location) const;  // and so no part of what a GPU would run
 
@@ -61,6 +63,7 @@ class Program {
 
   ptx::Module module_;
   std::vector<Address> addresses_;  // by variable
+  std::vector<std::size_t> zones_;  // the same, and only of use for a shared one
   std::size_t shared_zones_;
   std::vector<bool> is_users_file_;
   std::vector<std::unique_ptr<Routine>> routines_;

@@ -101,6 +101,7 @@ struct Routine {
   std::vector<RegisterRow> first_rows;  // with the constants in place
   std::vector<Call> calls;
   std::vector<MatrixProduct> products;
+  std::vector<std::vector<Slot>> coordinates;  // of each copy of a box
   std::vector<std::string> refusals;  // what each unsupported instruction is called
   std::size_t locals_offset = 0;
   std::size_t stack_bytes = 0;

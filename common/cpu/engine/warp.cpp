@@ -42,6 +42,7 @@ void Warp::start() {
 }
 
 Progress Warp::run() {
+  failed_wait.reset();
   if (live_ == 0 || (barrier_ != nullptr && !pass_barrier())) return Progress::none;
   // The frame opens only now, so that warps without a barrier all reuse one set of registers.
   if (frames_.empty()) {
@@ -180,6 +181,7 @@ void Warp::follow(const Instruction* next, Lanes active, Frame& frame) {
 bool Warp::should_yield(const Step& step) {
   keep_to_time_limit(step);
   if (!std::exchange(polled, false)) return false;
+  if (changed_memory) block.idle_rounds = 0;
   patience_ -= std::exchange(changed_memory, false) ? 1 : cost_of_an_idle_round;
   if (patience_ > 0) return false;
   patience_ = full_patience;

@@ -6,10 +6,12 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "cpu/engine/block_state.h"
 #include "cpu/engine/garbage.h"
+#include "cpu/engine/memory_barrier.h"
 
 namespace cudacpu {
 
@@ -25,7 +27,7 @@ class Warp {
   Progress run();
 
   Lanes live() const { return live_; }
-  Thread a_waiting_thread();
+  Incident endless_wait();  // if no barrier will ever open
 
   // What to add to an address on this lane's stack to reach its bytes.
   Address stack_to_host(int lane) const;
@@ -37,6 +39,9 @@ class Warp {
   // Since the last jump back. A loop that polls and changes nothing is waiting.
   bool polled = false;
   bool changed_memory = false;
+
+  // On a barrier object, in this turn.
+  std::optional<FailedWait> failed_wait;
 
   // For a collective instruction: who takes part, and each lane's mask and value.
   Lanes arrived = 0;

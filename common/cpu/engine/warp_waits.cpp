@@ -72,8 +72,11 @@ bool Warp::complete_a_collective(bool without_the_missing) {
 }
 
 Barrier& Warp::announce_arrival(const Step& step) {
+  // Where a warpgroup waits for its wgmma, it keeps step but orders no memory.
+  if (step.instruction.memory.is_of_matrix)
+    return block.barriers[named_barriers + number / warps_a_group];
   const int lane = first_of(step.lanes);
-  const unsigned named = step.in<u32>(0)[lane] % block.barriers.size();
+  const unsigned named = step.in<u32>(0)[lane] % named_barriers;
   grid.tell(&Observer::on_arrival, Arrival{step.thread(lane), named, &step.instruction,
                                            step.instruction.aligned, step.in<u32>(1)[lane] != 0});
   return block.barriers[named];
@@ -113,9 +116,11 @@ bool Warp::pass_barrier() {
   return true;
 }
 
-Thread Warp::a_waiting_thread() {
+Incident Warp::endless_wait() {
   const Path& path = paths_.front();
-  return Step{*this, *path.frame, *path.next, path.lanes}.thread(first_of(path.lanes));
+  return {Step{*this, *path.frame, *path.next, path.lanes}.thread(first_of(path.lanes)),
+          path.next->memory.is_of_matrix ? Incident::part_of_a_warpgroup
+                                         : Incident::barrier_never_opens};
 }
 
 }  // namespace cudacpu

@@ -1,5 +1,6 @@
 #include "cpu/ptx/data_flow.h"
 
+#include <cstdio>
 #include <algorithm>
 
 namespace cudacpu::ptx {
@@ -41,6 +42,16 @@ std::optional<std::size_t> target_of(const Statement& statement) {
   const std::vector<Term>& terms = statement.operands[0].terms;
   if (terms.size() != 1 || terms[0].kind != Term::label) return std::nullopt;
   return terms[0].index;
+}
+
+std::optional<MatrixShape> shape_of(const Statement& statement) {
+  for (const std::string_view modifier : statement.modifiers) {
+    MatrixShape shape{0, 0, 0, modifier};
+    // NOLINTNEXTLINE(*-unchecked-string-to-number-conversion, cert-err34-c): ptxas has checked it
+    if (std::sscanf(std::string(modifier).c_str(), "m%dn%dk%d", &shape.m, &shape.n, &shape.k) == 3)
+      return shape;
+  }
+  return std::nullopt;
 }
 
 bool has_result(const Statement& statement) {

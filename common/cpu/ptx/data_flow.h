@@ -8,6 +8,13 @@
 
 namespace cudacpu::ptx {
 
+// Of a product of an m x k and a k x n matrix.
+struct MatrixShape {
+  int m, n, k;
+  std::string_view modifier;
+};
+std::optional<MatrixShape> shape_of(const Statement& statement);
+
 bool has_modifier(const Statement& statement, std::string_view modifier);
 
 // Whether its first operand is a result.

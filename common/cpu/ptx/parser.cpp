@@ -349,9 +349,12 @@ class Parser {
                          : lexer_.accept("[") ? "]"
                                               : nullptr;
     if (read.in_parentheses && lexer_.accept(")")) return read;
+    bool has_coordinates = false;  // as in [map, {x, y}]
     do {
+      has_coordinates |= lexer_.accept("{");
       read.terms.push_back(term());
     } while (lexer_.accept(closer == nullptr ? "|" : ","));
+    if (has_coordinates) lexer_.expect("}");
     if (closer != nullptr) lexer_.expect(closer);
     return read;
   }

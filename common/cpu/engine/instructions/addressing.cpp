@@ -1,6 +1,7 @@
 #include "cpu/engine/instructions/addressing.h"
 
 #include "cpu/engine/addresses.h"
+#include "cpu/engine/instructions/operations.h"
 
 namespace cudacpu {
 namespace {
@@ -41,6 +42,14 @@ GenericAddress read_address(Emitter& e, std::size_t operand, Space space) {
   return {e.apply(lanewise<in_window>, e.read(base, b32), e.constant(offset),
                   e.constant(window_of(space), b64)),
           0};
+}
+
+Slot whole_address(Emitter& e, GenericAddress parts) {
+  return e.apply(lanewise<plus<u64>>, parts.base, e.constant(parts.offset, b64));
+}
+
+Slot whole_address(Emitter& e, std::size_t operand, Space space) {
+  return whole_address(e, read_address(e, operand, space));
 }
 
 Instruction& act_at(Emitter& e, Effect effect, GenericAddress address) {

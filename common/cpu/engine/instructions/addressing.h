@@ -19,6 +19,10 @@ struct GenericAddress {
 
 GenericAddress read_address(Emitter& e, std::size_t operand, Space space);
 
+// With its offset added in.
+Slot whole_address(Emitter& e, std::size_t operand, Space space);
+Slot whole_address(Emitter& e, GenericAddress parts);
+
 // Adds an instruction that touches memory.
 Instruction& act_at(Emitter& e, Effect effect, GenericAddress address);
 

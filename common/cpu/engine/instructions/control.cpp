@@ -101,8 +101,8 @@ bool decode_control(Emitter& e) {
     e.act(trap);
   } else if (e.is({"bar", "barrier"}) && !e.has("warp")) {
     decode_barrier(e);
-  } else if (e.is({"griddepcontrol", "pmevent"})) {
-    e.drop_all();  // kernels never overlap here, and nothing counts events
+  } else if (e.is({"griddepcontrol", "pmevent", "setmaxnreg"})) {
+    e.drop_all();  // here kernels never overlap, nothing counts events, and registers never run out
   } else {
     return false;
   }

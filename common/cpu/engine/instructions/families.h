@@ -17,6 +17,8 @@ bool decode_logic(Emitter& e);
 bool decode_matrix_move(Emitter& e);
 bool decode_matrix_product(Emitter& e);
 bool decode_memory(Emitter& e);
+bool decode_memory_barrier(Emitter& e);
 bool decode_move(Emitter& e);
+bool decode_warpgroup_product(Emitter& e);
 
 }  // namespace cudacpu

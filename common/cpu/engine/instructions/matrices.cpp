@@ -1,6 +1,7 @@
 #include "cpu/engine/instructions/matrices.h"
 
 #include "cpu/engine/warp.h"
+#include "cpu/ptx/data_flow.h"
 
 namespace cudacpu {
 namespace {
@@ -17,12 +18,10 @@ void require_whole_warp(const Step& step) {
 }  // namespace
 
 MatrixShape take_shape(Emitter& e) {
-  constexpr MatrixShape shapes[] = {{16, 16, 16}, {32, 8, 16}, {8, 32, 16}, {16, 16, 8},
-                                    {16, 8, 16},  {16, 8, 8},  {16, 8, 4}};
-  const int which = e.take_one(
-      {"m16n16k16", "m32n8k16", "m8n32k16", "m16n16k8", "m16n8k16", "m16n8k8", "m16n8k4"});
-  require(which >= 0);
-  return shapes[which];
+  const std::optional<ptx::MatrixShape> shape = ptx::shape_of(e.statement());
+  if (!shape) throw NotSupported{};
+  require(shape->m * shape->n > 8 * 8 && shape->k <= 16 && e.take(shape->modifier));
+  return {shape->m, shape->n, shape->k};
 }
 
 Fragment::Format take_format(Emitter& e) {

@@ -78,6 +78,10 @@ void fence(const Step& step) {
                       step.instruction.memory.ordering.within_block);
 }
 
+void proxy_fence(const Step& step) {
+  step.warp.grid.tell(&Observer::on_proxy_fence, step.thread(0), step.lanes);
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is a template
 #define BY_SIZE(bytes, name) \
   ((bytes) == 8 ? name<u64> : (bytes) == 4 ? name<u32> : (bytes) == 2 ? name<u16> : name<u8>)
@@ -175,10 +179,10 @@ bool decode_memory(Emitter& e) {
   } else if (e.opcode() == "st") {
     decode_store(e);
   } else if (e.is({"membar", "fence", "nanosleep"})) {
-    const bool orders = e.opcode() != "nanosleep" && !e.has("proxy");
+    const Effect effect = e.opcode() == "nanosleep" ? suggest_a_wait : e.has("proxy") ? proxy_fence : fence;
     const Ordering ordering = take_ordering(e);
     e.drop_all();
-    e.act(orders ? fence : suggest_a_wait).memory.ordering = ordering;
+    e.act(effect).memory.ordering = ordering;
   } else if (e.is({"prefetch", "prefetchu", "applypriority", "discard", "createpolicy"})) {
     e.drop_all();  // hints to caches that do not exist here
   } else {
