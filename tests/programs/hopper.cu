@@ -1,5 +1,6 @@
 // Prints a checksum of what each form of wgmma, of a tensor map and of a wmma fragment gives.
-// hopper_h100.txt is its output on an H100, built with -gencode=arch=compute_90a,code=sm_90a -lcuda.
+// hopper_h100.txt is its output on an H100, built with -gencode=arch=compute_90a,code=sm_90a
+// -lcuda.
 #include "hopper.h"
 
 #include <cuda_bf16.h>
@@ -38,25 +39,27 @@ struct Layout {
 #define FLOATS "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11}"
 #define HALVES "{%0, %1, %2, %3, %4, %5}"
 #define HELD "{%14, %15, %16, %17}"
-#define PRODUCT(name, T, Sum, form)                                                                \
-  __global__ void name(Layout at, unsigned* out) {                                                 \
-    __shared__ __align__(1024) unsigned tiles[words];                                              \
-    for (unsigned i = threadIdx.x; i < words; i += blockDim.x) tiles[i] = word_of<T>(i);           \
-    unsigned d[12], a[4];                                                                          \
-    for (int i = 0; i < 12; ++i) d[i] = word_of<Sum>(threadIdx.x * 12 + i);                        \
-    for (int i = 0; i < 4; ++i) a[i] = word_of<T>(threadIdx.x * 4 + i);                            \
-    const auto tile = [&](int first) {                                                             \
-      return describe(tiles + first + at.start / 4, at.leading, at.stride, at.swizzle, at.first_row); \
-    };                                                                                             \
-    fence_proxy();                                                                                 \
-    __syncthreads();                                                                               \
-    asm volatile("wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n24" form              \
-                 "; wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"             \
-                 : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3]), "+r"(d[4]), "+r"(d[5]),         \
-                   "+r"(d[6]), "+r"(d[7]), "+r"(d[8]), "+r"(d[9]), "+r"(d[10]), "+r"(d[11])        \
-                 : "l"(tile(0)), "l"(tile(words / 2)), "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3])  \
-                 : "memory");                                                                      \
-    for (int i = 0; i < 12; ++i) out[threadIdx.x % 128 * 12 + i + threadIdx.x / 128 * 2048] = d[i]; \
+#define PRODUCT(name, T, Sum, form)                                                               \
+  __global__ void name(Layout at, unsigned* out) {                                                \
+    __shared__ __align__(1024) unsigned tiles[words];                                             \
+    for (unsigned i = threadIdx.x; i < words; i += blockDim.x) tiles[i] = word_of<T>(i);          \
+    unsigned d[12], a[4];                                                                         \
+    for (int i = 0; i < 12; ++i) d[i] = word_of<Sum>(threadIdx.x * 12 + i);                       \
+    for (int i = 0; i < 4; ++i) a[i] = word_of<T>(threadIdx.x * 4 + i);                           \
+    const auto tile = [&](int first) {                                                            \
+      return describe(tiles + first + at.start / 4, at.leading, at.stride, at.swizzle,            \
+                      at.first_row);                                                              \
+    };                                                                                            \
+    fence_proxy();                                                                                \
+    __syncthreads();                                                                              \
+    asm volatile("wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n24" form             \
+                 "; wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"            \
+                 : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3]), "+r"(d[4]), "+r"(d[5]),        \
+                   "+r"(d[6]), "+r"(d[7]), "+r"(d[8]), "+r"(d[9]), "+r"(d[10]), "+r"(d[11])       \
+                 : "l"(tile(0)), "l"(tile(words / 2)), "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]) \
+                 : "memory");                                                                     \
+    for (int i = 0; i < 12; ++i)                                                                  \
+      out[threadIdx.x % 128 * 12 + i + threadIdx.x / 128 * 2048] = d[i];                          \
   }
 
 PRODUCT(halves, half, float, "k16.f32.f16.f16 " FLOATS ", %12, %13, 1, 1, 1, 0, 0")
@@ -71,7 +74,8 @@ PRODUCT(tf32_held, float, float, "k8.f32.tf32.tf32 " FLOATS ", " HELD ", %13, 1,
 template <class Use, int m, int n, int k, class T, class Stored, class Layout = void>
 __global__ void fragment(unsigned* out) {
   __shared__ __align__(32) Stored matrix[32 * 32];
-  for (int i = static_cast<int>(threadIdx.x); i < 32 * 32; i += 32) matrix[i] = static_cast<Stored>(static_cast<float>(i));
+  for (int i = static_cast<int>(threadIdx.x); i < 32 * 32; i += 32)
+    matrix[i] = static_cast<Stored>(static_cast<float>(i));
   __syncwarp();
   wmma::fragment<Use, m, n, k, T, Layout> held;
   if constexpr (std::is_void_v<Layout>) {
@@ -88,7 +92,8 @@ __device__ void wait_a_while(std::uint64_t* barrier) {
 }
 
 // A third coordinate makes it a box of rank 3.
-__global__ void load_tile(const __grid_constant__ CUtensorMap map, int3 corner, int bytes, int first, unsigned* out) {
+__global__ void load_tile(const __grid_constant__ CUtensorMap map, int3 corner, int bytes,
+                          int first, unsigned* out) {
   __shared__ __align__(1024) unsigned tile[words];
   __shared__ std::uint64_t barrier;
   for (int i = 0; i < words; ++i) tile[i] = 7;
@@ -98,9 +103,11 @@ __global__ void load_tile(const __grid_constant__ CUtensorMap map, int3 corner, 
   if (corner.z == 0) {
     load_box(tile + first, map, corner.x, corner.y, &barrier);
   } else {
-    asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes "
-                 "[%0], [%1, {%2, %3, %4}], [%5];" ::"r"(in_shared(tile)), "l"(&map), "r"(corner.x), "r"(corner.y), "r"(corner.z), "r"(in_shared(&barrier))
-                 : "memory");
+    asm volatile(
+        "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes "
+        "[%0], [%1, {%2, %3, %4}], [%5];" ::"r"(in_shared(tile)),
+        "l"(&map), "r"(corner.x), "r"(corner.y), "r"(corner.z), "r"(in_shared(&barrier))
+        : "memory");
   }
   wait_a_while(&barrier);
   for (int i = 0; i < words && is_open(&barrier, 0); ++i) out[i] = tile[i];
@@ -119,21 +126,25 @@ unsigned *tensor, *result;
 // The sign of a zero is left out.
 void print_result(const std::string& name) {
   std::vector<unsigned> all(words);
-  const cudaError_t status = cudaMemcpy(all.data(), result, sizeof(unsigned) * words, cudaMemcpyDeviceToHost);
+  const cudaError_t status =
+      cudaMemcpy(all.data(), result, sizeof(unsigned) * words, cudaMemcpyDeviceToHost);
   unsigned sum = 0;
-  for (const unsigned word : all) sum = (sum ^ sum >> 13) * 0x01000193U + (word == 1U << 31 ? 0 : word);
+  for (const unsigned word : all)
+    sum = (sum ^ sum >> 13) * 0x01000193U + (word == 1U << 31 ? 0 : word);
   std::printf("%s: %08x %s\n", name.c_str(), sum, cudaGetErrorName(status));
   cudaMemset(result, 0, sizeof(unsigned) * words);
 }
 
 void print_products(const std::string& name, void (*kernel)(Layout, unsigned*)) {
-  const Layout layouts[] = {{0, 128, 256, 0, 0},  {48, 1040, 144, 0, 0}, {0, 2048, 1024, 1, 0},
-                            {96, 2048, 1024, 1, 0}, {384, 2048, 1024, 1, 3}, {384, 2048, 1024, 1, 0}, {32, 1024, 512, 2, 0},
-                            {0, 512, 256, 3, 0}};
+  const Layout layouts[] = {{0, 128, 256, 0, 0},     {48, 1040, 144, 0, 0},
+                            {0, 2048, 1024, 1, 0},   {96, 2048, 1024, 1, 0},
+                            {384, 2048, 1024, 1, 3}, {384, 2048, 1024, 1, 0},
+                            {32, 1024, 512, 2, 0},   {0, 512, 256, 3, 0}};
   for (const Layout& layout : layouts) {
     // A transposed piece must start a row of the swizzle.
     Layout used = layout;
-    if (name.find("transposed") != std::string::npos && layout.swizzle != 0) used.start = layout.start / 128 * 128;
+    if (name.find("transposed") != std::string::npos && layout.swizzle != 0)
+      used.start = layout.start / 128 * 128;
     kernel<<<1, 256>>>(used, result);
     print_result(name + " in layout " + std::to_string(&layout - layouts));
   }
@@ -157,8 +168,9 @@ void print_fragments(const std::string& name) {
 struct Map {
   CUresult encode(unsigned* memory) {
     const cuuint64_t sizes[] = {72, 20, 3};
-    return cuTensorMapEncodeTiled(&map, type, rank, memory, sizes, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-                                  CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    return cuTensorMapEncodeTiled(
+        &map, type, rank, memory, sizes, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+        swizzle, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   }
 
   cuuint32_t box[3];
@@ -207,7 +219,8 @@ void print_boxes() {
 int main() {
   std::vector<unsigned> numbers(words);
   // Floats near 1, of which some lie halfway between two in TF32.
-  for (int i = 0; i < words; ++i) numbers[i] = 0x3f000000 | (scrambled(i) & (i % 2 == 0 ? ~0xfffU : ~0U));
+  for (int i = 0; i < words; ++i)
+    numbers[i] = 0x3f000000 | (scrambled(i) & (i % 2 == 0 ? ~0xfffU : ~0U));
   cudaMalloc(&tensor, sizeof(unsigned) * words);
   cudaMalloc(&result, sizeof(unsigned) * words);
   cudaMemcpy(tensor, numbers.data(), sizeof(unsigned) * words, cudaMemcpyHostToDevice);

@@ -10,7 +10,8 @@ void AccumulatorCheck::on_block_start(const Thread& first, std::size_t /*shared_
 }
 
 // nvcc may move arithmetic ahead of the wait, but never a store.
-void AccumulatorCheck::on_instruction(const Thread& first_of_warp, Lanes lanes, const Effort& effort) {
+void AccumulatorCheck::on_instruction(const Thread& first_of_warp, Lanes lanes,
+                                      const Effort& effort) {
   WarpState& warp = warp_of(first_of_warp);
   const Thread thread = first_of_warp.lane(first_of(lanes));
   Origin origin;
@@ -39,7 +40,8 @@ void AccumulatorCheck::on_instruction(const Thread& first_of_warp, Lanes lanes, 
   }
 }
 
-void AccumulatorCheck::on_reads_committed(const Thread& first_of_warp, Lanes /*lanes*/, Reader reader) {
+void AccumulatorCheck::on_reads_committed(const Thread& first_of_warp, Lanes /*lanes*/,
+                                          Reader reader) {
   if (reader == Reader::tensor_cores) ++warp_of(first_of_warp).committed;
 }
 
@@ -50,7 +52,8 @@ void AccumulatorCheck::on_reads_awaited(const Thread& first_of_warp, Lanes /*lan
     warp.finished = warp.committed - batches_left;
 }
 
-void AccumulatorCheck::report(const Thread& thread, const std::string& what, const std::string& fix) {
+void AccumulatorCheck::report(const Thread& thread, const std::string& what,
+                              const std::string& fix) {
   if (thread.line == nullptr || std::exchange(is_reported_, true)) return;
   log_.report(thread.place(), {Kind::race, thread.description() + " " + what, fix});
 }

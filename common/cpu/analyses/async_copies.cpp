@@ -27,6 +27,9 @@ void AsyncCopyCheck::on_access(const WarpAccess& access) {
       for (std::size_t at = first; at < first + access.bytes; at += word_bytes) {
         Copy& copy = block.words[at / word_bytes];
         const Batches& batches = block.threads[copy.thread];
+        const bool is_in_bulk = access.operation->reader == Reader::copy_engine;
+        if (access.operation->is_async && is_in_bulk && copy.batch > batches.finished)
+          return report_second_copy(thread, copy);
         if (access.operation->is_async) {
           copy = {thread.number, block.threads[thread.number].committed + 1, thread.line};
         } else if (copy.batch > batches.finished) {
@@ -76,6 +79,17 @@ void AsyncCopyCheck::on_signal(const Signal& signal) {
   block.ties.erase(std::remove_if(block.ties.begin(), block.ties.end(), is_done), block.ties.end());
 }
 
+void AsyncCopyCheck::report_second_copy(const Thread& thread, const Copy& first) {
+  is_reported_ = true;
+  log_.report(thread.place(),
+              {Kind::race,
+               thread.description() +
+                   " starts a copy into a tile, and nobody has waited for the one into it at " +
+                   relative(*first.line),
+               "give each copy a tile of its own, and refill a tile only after a wait for its "
+               "readers, with the right parity"});
+}
+
 void AsyncCopyCheck::report(const Thread& thread, Access kind, const Copy& copy,
                             const Block& block) {
   const bool is_committed = copy.batch <= block.threads[copy.thread].committed;
@@ -85,18 +99,19 @@ void AsyncCopyCheck::report(const Thread& thread, Access kind, const Copy& copy,
   is_reported_ = true;
   Thread copier = thread;
   copier.number = copy.thread;
-  log_.report(thread.place(),
-              {Kind::race,
-               thread.description() + (kind == reading ? " reads" : " writes") +
-                   " shared memory that may still be filling: " + copier.in_grid() +
-                   " started a copy into it at " + relative(*copy.line) + ", and has not " +
-                   (is_committed ? "waited for it" : "committed it"),
-               is_tied ? "wait on the barrier object that the copy reports to, as with "
-                         "arrive_and_wait(): __syncthreads() does not wait for a copy. If you do wait, "
-                         "check the phase's parity, and that it expects the bytes of all its copies"
-                       : "after the copies call __pipeline_commit(), then "
-                         "__pipeline_wait_prior(N), which leaves the "
-                         "last N batches running, and only then __syncthreads()"});
+  log_.report(
+      thread.place(),
+      {Kind::race,
+       thread.description() + (kind == reading ? " reads" : " writes") +
+           " shared memory that may still be filling: " + copier.in_grid() +
+           " started a copy into it at " + relative(*copy.line) + ", and has not " +
+           (is_committed ? "waited for it" : "committed it"),
+       is_tied ? "wait on the barrier object that the copy reports to, as with "
+                 "arrive_and_wait(): __syncthreads() does not wait for a copy. If you do wait, "
+                 "check the phase's parity, and that it expects the bytes of all its copies"
+               : "after the copies call __pipeline_commit(), then "
+                 "__pipeline_wait_prior(N), which leaves the "
+                 "last N batches running, and only then __syncthreads()"});
 }
 
 }  // namespace cudacpu

@@ -43,6 +43,7 @@ class AsyncCopyCheck : public Observer {
     std::vector<Copy> words;  // the last copy into each
   };
 
+  void report_second_copy(const Thread& thread, const Copy& first);
   void report(const Thread& thread, Access kind, const Copy& copy, const Block& block);
 
   FindingLog& log_;

@@ -11,7 +11,9 @@ namespace {
 constexpr std::size_t piece_bytes = 16;
 constexpr unsigned threads_a_group = warps_a_group * warp_size;
 
-std::string name_of(Reader reader) { return reader == Reader::tensor_cores ? "wgmma" : "bulk copy"; }
+std::string name_of(Reader reader) {
+  return reader == Reader::tensor_cores ? "wgmma" : "bulk copy";
+}
 
 }  // namespace
 
@@ -22,7 +24,10 @@ void BackgroundReadCheck::on_block_start(const Thread& first, std::size_t shared
   for (Piece& piece : block.pieces) {
     piece.reads.clear();
     piece.store_line = nullptr;
+    piece.stored_at = 0;
   }
+  block.barriers.clear();
+  block.idle_wait = {};
   const auto threads = static_cast<std::size_t>(first.launch->block.volume());
   block.batches.assign(threads, {});
   block.fenced_at.resize(threads);
@@ -56,8 +61,8 @@ void BackgroundReadCheck::on_access(const WarpAccess& access) {
 
 void BackgroundReadCheck::read(const Thread& thread, Reader reader, Piece& piece, Address address) {
   Block& block = blocks_[thread.seat];
-  const std::uint64_t fenced =
-      std::max({block.fenced_at[piece.storer], block.fenced_at[thread.number], block.fenced_for_all});
+  const std::uint64_t fenced = std::max(
+      {block.fenced_at[piece.storer], block.fenced_at[thread.number], block.fenced_for_all});
   if (piece.store_line != nullptr && fenced < piece.stored_at) {
     // Without even a barrier it is a plain race, which is found as one.
     if (races_.has_found_a_race()) return;
@@ -73,9 +78,11 @@ void BackgroundReadCheck::read(const Thread& thread, Reader reader, Piece& piece
          "it reads by another way than loads do, which a barrier alone does not order: have each "
          "thread that stores call fence.proxy.async before the barrier"});
   }
-  const unsigned first =
-      reader == Reader::tensor_cores ? thread.number / threads_a_group * threads_a_group : thread.number;
-  const Read latest{thread.line, reader, first, block.batches_of(thread.number, reader).committed};
+  const unsigned first = reader == Reader::tensor_cores
+                             ? thread.number / threads_a_group * threads_a_group
+                             : thread.number;
+  const Read latest{thread.line, reader, first, block.batches_of(thread.number, reader).committed,
+                    block.idle_wait[thread.warp()]};
   for (Read& known : piece.reads) {
     if (known.reader != reader || known.thread != first) continue;
     if (latest.batch >= known.batch) known = latest;
@@ -91,8 +98,8 @@ bool BackgroundReadCheck::is_over(const Read& read, const Thread& writer) {
   for (unsigned thread = read.thread; thread < std::min(end, block.batches.size()); ++thread) {
     const std::vector<Time>& times = block.batches_of(thread, read.reader).awaited_at;
     if (read.batch < times.size() &&
-        races_.order_in(writer.seat).order({writer.block, thread, times[read.batch]}, writer.number) !=
-            Order::none)
+        races_.order_in(writer.seat)
+                .order({writer.block, thread, times[read.batch]}, writer.number) != Order::none)
       return true;
   }
   return false;
@@ -100,20 +107,31 @@ bool BackgroundReadCheck::is_over(const Read& read, const Thread& writer) {
 
 void BackgroundReadCheck::overwrite(const Thread& thread, Piece& piece, Address address) {
   for (const Read& read : piece.reads) {
-    if (is_over(read, thread)) continue;
+    if (is_over(read, thread) || races_.has_found_a_race()) continue;
     is_reported_ = true;
     Thread starter = thread;
     starter.number = read.thread;
+    const std::string reader = name_of(read.reader);
+    std::string fix = "commit that " + reader +
+                      " and wait for its group, and only then give the tile back by a "
+                      "barrier; a wait for N leaves the last N groups running";
+    if (piece.stored_at == 0)
+      fix = "the tile is read before it is filled: wait at a barrier in between";
+    // A producer's first wait for an empty tile is meant to pass at once.
+    const std::string* own_wait =
+        piece.stored_at == 0 ? nullptr : blocks_[thread.seat].idle_wait[thread.warp()];
+    if (const std::string* wait = read.idle_wait != nullptr ? read.idle_wait : own_wait) {
+      fix = "the wait at " + relative(*wait) +
+            " passed without a new phase, so it names the wrong one: "
+            "the wait for a barrier object's n-th phase, from 0, takes the parity n % 2";
+    }
     return log_.report(
         thread.place(),
         {Kind::race,
          thread.description() + " overwrites " + element_text(*thread.launch, nullptr, address, 0) +
-             ", which may still be read by the " + name_of(read.reader) + " that " +
-             starter.in_grid() + " started at " + relative(*read.line),
-         "commit that " + name_of(read.reader) +
-             " and wait for its group, and only then give the tile back by a barrier; a wait for N "
-             "leaves the last N groups running. If barrier objects guard the tile, check the parity "
-             "of both waits, and the count of arrivals"});
+             ", which may still be read by the " + reader + " that " + starter.in_grid() +
+             " started at " + relative(*read.line),
+         fix});
   }
   piece.reads.clear();
 }
@@ -123,6 +141,23 @@ void BackgroundReadCheck::on_opening(unsigned seat, unsigned /*barrier*/, std::u
   blocks_[seat].last_barrier = ++events_;
 }
 
+// The lowest bit of a barrier object is its phase. Its first value may be anything.
+void BackgroundReadCheck::on_signal(const Signal& signal) {
+  if (signal.space != Space::shared || !signal.ordering.releases) return;
+  const auto [barrier, is_new] = blocks_[signal.thread.seat].barriers.try_emplace(signal.address);
+  if (!is_new) barrier->second.phases += (signal.before ^ signal.after) & 1;
+}
+
+void BackgroundReadCheck::on_phase_seen(const Thread& thread, Address address) {
+  Block& block = blocks_[thread.seat];
+  BarrierObject& barrier = block.barriers[address];
+  const Wait before =
+      std::exchange(barrier.latest_wait[thread.warp()], {thread.line, barrier.phases});
+  const bool is_idle =
+      before.phases == barrier.phases && (before.line == thread.line || before.phases == 0);
+  block.idle_wait[thread.warp()] = is_idle ? thread.line : nullptr;
+}
+
 void BackgroundReadCheck::on_proxy_fence(const Thread& first_of_warp, Lanes lanes) {
   Block& block = blocks_[first_of_warp.seat];
   ++events_;
@@ -130,9 +165,11 @@ void BackgroundReadCheck::on_proxy_fence(const Thread& first_of_warp, Lanes lane
   block.fenced_for_all = block.last_barrier;
 }
 
-void BackgroundReadCheck::on_reads_committed(const Thread& first_of_warp, Lanes lanes, Reader reader) {
+void BackgroundReadCheck::on_reads_committed(const Thread& first_of_warp, Lanes lanes,
+                                             Reader reader) {
   Block& block = blocks_[first_of_warp.seat];
-  for_each_lane(lanes, [&](int lane) { ++block.batches_of(first_of_warp.number + lane, reader).committed; });
+  for_each_lane(
+      lanes, [&](int lane) { ++block.batches_of(first_of_warp.number + lane, reader).committed; });
 }
 
 void BackgroundReadCheck::on_reads_awaited(const Thread& first_of_warp, Lanes lanes, Reader reader,

@@ -16,7 +16,10 @@ class BackgroundReadCheck : public Observer {
   bool watches_accesses() const override { return true; }
   void on_block_start(const Thread& first, std::size_t shared_bytes) override;
   void on_access(const WarpAccess& access) override;
-  void on_opening(unsigned seat, unsigned barrier, std::uint32_t waiting, bool whole_block) override;
+  void on_opening(unsigned seat, unsigned barrier, std::uint32_t waiting,
+                  bool whole_block) override;
+  void on_signal(const Signal& signal) override;
+  void on_phase_seen(const Thread& thread, Address barrier) override;
   void on_proxy_fence(const Thread& first_of_warp, Lanes lanes) override;
   void on_reads_committed(const Thread& first_of_warp, Lanes lanes, Reader reader) override;
   void on_reads_awaited(const Thread& first_of_warp, Lanes lanes, Reader reader,
@@ -33,6 +36,7 @@ class BackgroundReadCheck : public Observer {
     Reader reader;
     unsigned thread;  // the first of a warpgroup
     unsigned batch;
+    const std::string* idle_wait;
   };
 
   // 16 bytes, the least that either reader takes.
@@ -40,7 +44,17 @@ class BackgroundReadCheck : public Observer {
     std::vector<Read> reads;                  // the latest of each warpgroup or thread
     const std::string* store_line = nullptr;  // null unless a thread stored it
     unsigned storer = 0;
-    std::uint64_t stored_at = 0;
+    std::uint64_t stored_at = 0;  // 0 until it is filled
+  };
+
+  struct Wait {
+    const std::string* line = nullptr;
+    unsigned phases = 0;  // that had ended
+  };
+
+  struct BarrierObject {
+    unsigned phases = 0;
+    std::array<Wait, 32> latest_wait;  // by warp
   };
 
   struct Block {
@@ -51,6 +65,9 @@ class BackgroundReadCheck : public Observer {
     std::vector<Piece> pieces;
     std::vector<std::array<Batches, 2>> batches;  // by thread
     std::vector<std::uint64_t> fenced_at;         // by thread
+    std::map<Address, BarrierObject> barriers;
+    std::array<const std::string*, 32> idle_wait =
+        {};  // by warp: its latest, if no phase had ended for it
     std::uint64_t last_barrier = 0;
     std::uint64_t fenced_for_all = 0;  // a barrier that some thread's fence has followed
   };

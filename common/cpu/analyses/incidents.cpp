@@ -48,14 +48,17 @@ UnplacedFinding IncidentReporter::explain(const Incident& incident) const {
       return {Kind::deadlock, who + " waits at a barrier that too few threads ever reach",
               "have every thread that the barrier counts reach it"};
     case Incident::phase_never_ends:
-      return {Kind::deadlock, who + " waits on a barrier object that never opens: " + incident.detail,
+      return {Kind::deadlock,
+              who + " waits on a barrier object that never opens: " + incident.detail,
               "a phase ends when it has all the arrivals of its init and exactly the bytes of its "
               "expect_tx. The wait for its n-th phase, from 0, names the parity n % 2"};
     case Incident::part_of_a_warpgroup:
-      return {Kind::deadlock, who + " waits for a wgmma that only a part of its warpgroup makes",
-              "have all 128 threads of a warpgroup, from a multiple of 128 on, make each wgmma call"};
+      return {
+          Kind::deadlock, who + " waits for a wgmma that only a part of its warpgroup makes",
+          "have all 128 threads of a warpgroup, from a multiple of 128 on, make each wgmma call"};
     case Incident::no_tensor_map:
-      return {Kind::wrong_argument, who + " starts a copy with a tensor map that was never filled in",
+      return {Kind::wrong_argument,
+              who + " starts a copy with a tensor map that was never filled in",
               "check the result of cuTensorMapEncodeTiled, and pass the map as a const "
               "__grid_constant__ parameter"};
     case Incident::other_rank_of_map:

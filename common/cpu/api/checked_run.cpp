@@ -57,7 +57,8 @@ CheckedRun run_in_order(const GridRequest& request, const std::vector<Observer*>
   AsyncCopyCheck copies(r.findings);
   if (launch.facts->copies_asynchronously) observers.insert(observers.begin(), &copies);
   BackgroundReadCheck background_reads(r.findings, races);
-  if (launch.facts->has_wgmma || launch.facts->copies_in_bulk) observers.push_back(&background_reads);
+  if (launch.facts->has_wgmma || launch.facts->copies_in_bulk)
+    observers.push_back(&background_reads);
   AccumulatorCheck accumulators(r.findings);
   if (launch.facts->has_wgmma) observers.push_back(&accumulators);
   ReadOnlyCheck read_only(r.findings, r.history);

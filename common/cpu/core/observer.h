@@ -51,8 +51,8 @@ struct MemoryOperation {
   bool is_constant = false;          // a load from __constant__ memory
   bool is_read_only = false;         // a load through the cache that no store updates
   bool skips_cache = false;
-  bool is_of_matrix = false;     // one tile of it, for the tensor cores
-  bool is_async = false;         // either half of a copy that the thread has to wait for
+  bool is_of_matrix = false;  // one tile of it, for the tensor cores
+  bool is_async = false;      // either half of a copy that the thread has to wait for
   Reader reader = Reader::thread;
   bool combines_lanes = false;   // an atomic that serves all lanes with one address at once
   bool has_one_address = false;  // an atomic for which ptxas can tell that all lanes do
@@ -167,8 +167,8 @@ struct Incident {
     phase_never_ends,  // `detail` says what the barrier object lacks
     part_of_a_warpgroup,
     no_tensor_map,
-    other_rank_of_map,  // `detail` gives both ranks
-    misaligned_box,  // `detail` says what is not aligned
+    other_rank_of_map,          // `detail` gives both ranks
+    misaligned_box,             // `detail` says what is not aligned
     matrix_in_part_of_a_warp,   // `detail` is how many lanes there are
     lanes_name_other_matrices,  // `detail` is the argument that differs
     misaligned_matrix,          // `detail` is by how many bytes
@@ -221,8 +221,12 @@ class Observer {
   virtual void on_copies_tied(const Thread& /*first_of_warp*/, Lanes /*lanes*/,
                               const Address* /*barriers*/) {}
 
+  // A wait on a barrier object has ended.
+  virtual void on_phase_seen(const Thread& /*thread*/, Address /*barrier*/) {}
+
   // The same two for wgmma, and for bulk copies out of shared memory.
-  virtual void on_reads_committed(const Thread& /*first_of_warp*/, Lanes /*lanes*/, Reader /*reader*/) {}
+  virtual void on_reads_committed(const Thread& /*first_of_warp*/, Lanes /*lanes*/,
+                                  Reader /*reader*/) {}
   virtual void on_reads_awaited(const Thread& /*first_of_warp*/, Lanes /*lanes*/, Reader /*reader*/,
                                 unsigned /*batches_left*/) {}
   // Those readers see a thread's stores only past such a fence.

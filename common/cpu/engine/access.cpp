@@ -26,7 +26,8 @@ namespace {
                                                                    Address address, Range& valid) {
   const GridRequest& request = step.warp.grid.request;
   const std::vector<SharedArray>& arrays = request.kernel->shared_arrays;
-  const std::size_t zone = zone_of(address) != 0 ? zone_of(address) : home_zone_near(request, address);
+  const std::size_t zone =
+      zone_of(address) != 0 ? zone_of(address) : home_zone_near(request, address);
   const bool dynamic = zone == dynamic_shared_zone;
   if (!dynamic && (zone >= arrays.size() || arrays[zone].variable == nullptr)) return nullptr;
   valid = shared_array_bytes(request, zone);

@@ -29,7 +29,7 @@ struct BlockState {
   std::vector<std::byte> shared;
   std::array<Barrier, named_barriers + 8> barriers;  // then one for each warpgroup
   int live_warps = 0;
-  int idle_rounds = 0;  // in which its warps did nothing but wait on barrier objects
+  int idle_rounds = 0;                // in which its warps did nothing but wait on barrier objects
   bool polled_global_memory = false;  // so it may be waiting for another block
 
   void arrive(Barrier& barrier, u32 threads) {
@@ -53,7 +53,8 @@ struct BlockState {
   void open_if_full(Barrier& barrier) const {
     const int needed = barrier.expected_warps != 0 ? barrier.expected_warps : live_warps;
     if (barrier.arrived_warps == 0 || barrier.arrived_warps < needed) return;
-    if (const auto named = static_cast<unsigned>(&barrier - barriers.data()); named < named_barriers) {
+    if (const auto named = static_cast<unsigned>(&barrier - barriers.data());
+        named < named_barriers) {
       grid.tell(&Observer::on_opening, seat, named, barrier.waiting_warps,
                 __builtin_popcount(barrier.waiting_warps) == live_warps);
     }

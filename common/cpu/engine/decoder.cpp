@@ -68,10 +68,10 @@ void add_detour(Emitter& e, const ptx::Statement& branch, const ptx::Detour& det
 }
 
 bool decode_in_its_family(Emitter& e) {
-  for (const auto family :
-       {decode_unset_value, decode_move, decode_memory, decode_control, decode_logic,
-        decode_comparison, decode_conversion, decode_collective, decode_atomic, decode_async_copy,
-        decode_memory_barrier, decode_matrix_move, decode_matrix_product, decode_warpgroup_product}) {
+  for (const auto family : {decode_unset_value, decode_move, decode_memory, decode_control,
+                            decode_logic, decode_comparison, decode_conversion, decode_collective,
+                            decode_atomic, decode_async_copy, decode_memory_barrier,
+                            decode_matrix_move, decode_matrix_product, decode_warpgroup_product}) {
     if (family(e)) return true;
   }
   return e.last_type().is_float() ? decode_floating(e) : decode_integer(e);

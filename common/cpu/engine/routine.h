@@ -102,7 +102,7 @@ struct Routine {
   std::vector<Call> calls;
   std::vector<MatrixProduct> products;
   std::vector<std::vector<Slot>> coordinates;  // of each copy of a box
-  std::vector<std::string> refusals;  // what each unsupported instruction is called
+  std::vector<std::string> refusals;           // what each unsupported instruction is called
   std::size_t locals_offset = 0;
   std::size_t stack_bytes = 0;
 };

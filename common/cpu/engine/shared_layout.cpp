@@ -11,7 +11,8 @@ namespace cudacpu {
 namespace {
 
 // Empty for a function without wgmma.
-std::set<std::size_t> arrays_beside_wgmma(const ptx::Module& module, const ptx::Function& function) {
+std::set<std::size_t> arrays_beside_wgmma(const ptx::Module& module,
+                                          const ptx::Function& function) {
   std::set<std::size_t> arrays;
   const auto is_wgmma = [](const ptx::Statement& statement) { return statement.opcode == "wgmma"; };
   if (std::none_of(function.statements.begin(), function.statements.end(), is_wgmma)) return {};
@@ -40,7 +41,8 @@ void move_to_true_addresses(const ptx::Module& module, std::vector<Address>& add
   if (users.empty()) return;
   const auto place_below = [&](Address& top, std::size_t array) {
     const ptx::Variable& variable = module.variables[array];
-    const Address alignment = std::max<Address>(variable.alignment, variable.bytes > gap ? 1024 : gap);
+    const Address alignment =
+        std::max<Address>(variable.alignment, variable.bytes > gap ? 1024 : gap);
     addresses[array] = top = (top - gap - variable.bytes) / alignment * alignment;
   };
   Address below_common = window_of(Space::shared) + true_shared_bytes;
@@ -67,7 +69,8 @@ void place_shared_arrays(Kernel& kernel, const ptx::Module& module) {
   }
   static const ptx::Variable reserved{"reserved by CUDA", true, 1024, 16, {}, {}};
   const std::size_t after_static = course::round_up(kernel.static_shared_bytes, 16);
-  kernel.shared_arrays[reserved_shared_zone] = {&reserved, after_static, shared_array_in(reserved_shared_zone)};
+  kernel.shared_arrays[reserved_shared_zone] = {&reserved, after_static,
+                                                shared_array_in(reserved_shared_zone)};
   kernel.shared_arrays[dynamic_shared_zone].offset = after_static + reserved.bytes;
 
   std::vector<KernelFacts::SharedArray>& named = kernel.facts.shared_arrays;

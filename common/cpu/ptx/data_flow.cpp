@@ -1,7 +1,7 @@
 #include "cpu/ptx/data_flow.h"
 
-#include <cstdio>
 #include <algorithm>
+#include <cstdio>
 
 namespace cudacpu::ptx {
 namespace {

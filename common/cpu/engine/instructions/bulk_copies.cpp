@@ -16,7 +16,8 @@ class BoxCopy {
  public:
   // in[1] is the map's address, and `immediate` numbers the list of the coordinates.
   BoxCopy(const Step& step, int lane) : step_(step), lane_(lane) {
-    std::memcpy(&map_, reach_one(step, lane, reading, step.in<u64>(1)[lane], map_bytes, map_alignment),
+    std::memcpy(&map_,
+                reach_one(step, lane, reading, step.in<u64>(1)[lane], map_bytes, map_alignment),
                 sizeof map_);
     if (map_.mark != TensorMap::filled_mark) step.fail(lane, Incident::no_tensor_map);
     const std::vector<Slot>& given = step.frame.routine->coordinates[step.instruction.immediate];
@@ -41,12 +42,14 @@ class BoxCopy {
                  "whose tile is " + std::to_string(past) + " bytes past a multiple of 128");
     }
     const std::size_t pitch = std::max<std::size_t>(row_bytes_, map_.swizzle_bytes);
-    std::byte* const shared = reach_one(step_, lane_, loads ? writing : reading, tile, rows_ * pitch);
+    std::byte* const shared =
+        reach_one(step_, lane_, loads ? writing : reading, tile, rows_ * pitch);
     std::vector<std::byte> row(row_bytes_);
     for (std::size_t number = 0; number < rows_; ++number) {
       const auto for_each_piece = [&](auto move) {
         for (std::size_t at = 0; at < row_bytes_; at += piece_bytes)
-          move(&row[at], shared + (swizzled(tile + number * pitch + at, map_.swizzle_bytes) - tile));
+          move(&row[at],
+               shared + (swizzled(tile + number * pitch + at, map_.swizzle_bytes) - tile));
       };
       if (loads) {
         std::fill(row.begin(), row.end(), std::byte{0});
@@ -108,7 +111,8 @@ void copy_boxes(const Step& step) {
 }
 
 void commit_stores(const Step& step) {
-  step.warp.grid.tell(&Observer::on_reads_committed, step.thread(0), step.lanes, Reader::copy_engine);
+  step.warp.grid.tell(&Observer::on_reads_committed, step.thread(0), step.lanes,
+                      Reader::copy_engine);
 }
 
 void await_stores(const Step& step) {

@@ -179,7 +179,9 @@ bool decode_memory(Emitter& e) {
   } else if (e.opcode() == "st") {
     decode_store(e);
   } else if (e.is({"membar", "fence", "nanosleep"})) {
-    const Effect effect = e.opcode() == "nanosleep" ? suggest_a_wait : e.has("proxy") ? proxy_fence : fence;
+    const Effect effect = e.opcode() == "nanosleep" ? suggest_a_wait
+                          : e.has("proxy")          ? proxy_fence
+                                                    : fence;
     const Ordering ordering = take_ordering(e);
     e.drop_all();
     e.act(effect).memory.ordering = ordering;

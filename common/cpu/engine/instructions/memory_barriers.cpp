@@ -35,13 +35,18 @@ u64 after_arrival(u64 old, u64 arrivals, u64 bytes) {
 u64 unchanged(u64 old, u64 /*unused*/, u64 /*unused*/) { return old; }
 bool phase_is_over(u64 barrier, u64 phase) { return ((barrier ^ phase) & 1) != 0; }
 
-// in[0] is the barrier object, and in[1] the phase.
+// in[0] is the barrier object, in[1] the phase, and in[2] the object's address.
 void note_wait(const Step& step) {
-  step.warp.failed_wait.reset();
+  Warp& warp = step.warp;
+  warp.failed_wait.reset();
   for_each_lane(step.lanes, [&](int lane) {
     const u64 barrier = step.in<u64>(0)[lane];
-    if (!step.warp.failed_wait && !phase_is_over(barrier, step.in<u64>(1)[lane]))
-      step.warp.failed_wait = {step.thread(lane), same_bits<MemoryBarrier>(barrier)};
+    if (!phase_is_over(barrier, step.in<u64>(1)[lane])) {
+      if (!warp.failed_wait)
+        warp.failed_wait = {step.thread(lane), same_bits<MemoryBarrier>(barrier)};
+    } else if (lane == first_of(step.lanes)) {
+      warp.grid.tell(&Observer::on_phase_seen, step.thread(lane), step.in<u64>(2)[lane]);
+    }
   });
 }
 
@@ -94,7 +99,8 @@ bool decode_memory_barrier(Emitter& e) {
     const Slot phase = e.take("parity") ? read_count(e, 2) : e.read(2, b64);
     const Slot now = e.temporary();
     update_barrier(e, unchanged, read_address(e, 1, space), zero, zero, now);
-    e.act(note_wait).in = {now, phase};
+    const Slot barrier = whole_address(e, 1, space);
+    e.act(note_wait).in = {now, phase, barrier};
     e.write(pred, e.apply(lanewise<phase_is_over>, now, phase));
   } else if (e.take("init")) {
     update_barrier(e, initialised, read_address(e, 0, space), read_count(e, 1), zero,

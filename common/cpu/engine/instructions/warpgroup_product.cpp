@@ -29,11 +29,13 @@ class Descriptor {
     const bool is_plain = swizzle_bytes_ == bytes_a_piece;
     Address at = start_;
     if (!is_transposed) {
-      at += line % 8 * swizzle_bytes_ + line / 8 * stride_ + depth * (is_plain ? leading_ : bytes_a_piece);
+      at += line % 8 * swizzle_bytes_ + line / 8 * stride_ +
+            depth * (is_plain ? leading_ : bytes_a_piece);
     } else {
       const Address side_by_side = swizzle_bytes_ / bytes_a_piece;
       at += depth % 8 * swizzle_bytes_ + depth / 8 * (is_plain ? leading_ : stride_) +
-            line % side_by_side * bytes_a_piece + line / side_by_side * (is_plain ? stride_ : leading_);
+            line % side_by_side * bytes_a_piece +
+            line / side_by_side * (is_plain ? stride_ : leading_);
     }
     return window_of(Space::shared) + swizzled(at % true_shared_bytes, swizzle_bytes_, first_row_);
   }
@@ -69,10 +71,12 @@ void announce_pieces(const Step& step, const Fragment& shape, const Piece* piece
   load.memory = {{}, sizeof(u32), bytes_a_piece / sizeof(u32)};
   load.memory.is_of_matrix = true;
   load.memory.reader = Reader::tensor_cores;
-  for (int lane = 0; lane < count; ++lane) step.values<u64>(load.in[0])[lane] = pieces[lane].address;
+  for (int lane = 0; lane < count; ++lane)
+    step.values<u64>(load.in[0])[lane] = pieces[lane].address;
   Cargo& cargo = step.warp.garbage.cargo;
   const Lanes spoilt_before = std::exchange(cargo.lanes, 0);
-  Reach({step.warp, step.frame, load, static_cast<Lanes>(bits_between(0, count))}, reading, bytes_a_piece);
+  Reach({step.warp, step.frame, load, static_cast<Lanes>(bits_between(0, count))}, reading,
+        bytes_a_piece);
   for_each_lane(cargo.lanes, [&](int lane) {
     for (int i = 0; i < (shape.is_transposed ? 8 : 1); ++i) {
       if (!shape.is_transposed || (cargo.bytes[lane] >> 2 * i & 3) != 0)
@@ -83,7 +87,8 @@ void announce_pieces(const Step& step, const Fragment& shape, const Piece* piece
 }
 
 // All four warps need all of B, but the tensor cores read it once. So each answers for a quarter.
-void read_from_shared(const Step& step, const Fragment& shape, u64 descriptor_bits, Factor& factor) {
+void read_from_shared(const Step& step, const Fragment& shape, u64 descriptor_bits,
+                      Factor& factor) {
   const Descriptor descriptor(descriptor_bits);
   const int member = step.warp.number % warps_a_group, bytes = shape.element_bytes();
   const bool is_a = shape.role == Fragment::a;
@@ -122,7 +127,8 @@ void multiply_tiles(const Step& step) {
 }
 
 void commit_products(const Step& step) {
-  step.warp.grid.tell(&Observer::on_reads_committed, step.thread(0), step.lanes, Reader::tensor_cores);
+  step.warp.grid.tell(&Observer::on_reads_committed, step.thread(0), step.lanes,
+                      Reader::tensor_cores);
 }
 
 void await_products(const Step& step) {
@@ -134,10 +140,13 @@ void decode_tile_product(Emitter& e) {
   MatrixShape shape = take_shape(e);
   shape.m = rows_a_warp;
   const Fragment::Format result = take_format(e);
-  const Fragment::Format factors = e.take("tf32") && e.take("tf32") ? Fragment::tf32 : take_format(e);
+  const Fragment::Format factors =
+      e.take("tf32") && e.take("tf32") ? Fragment::tf32 : take_format(e);
   require(factors == Fragment::tf32 || take_format(e) == factors);
   MatrixProduct product{shape.fragment(Fragment::accumulator, result),
-                        shape.fragment(Fragment::a, factors), shape.fragment(Fragment::b, factors), {}};
+                        shape.fragment(Fragment::a, factors),
+                        shape.fragment(Fragment::b, factors),
+                        {}};
   const Type type = result == Fragment::single ? f32 : b32;
   for (int i = 0; i < product.d.register_count(); ++i)
     product.d.registers.push_back(e.read(e.term(0, i), type));
