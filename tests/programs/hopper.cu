@@ -162,6 +162,10 @@ void print_fragments(const std::string& name) {
   print_result("B by columns, " + name);
   fragment<wmma::accumulator, m, n, k, float, float><<<1, 32>>>(result);
   print_result("sums, " + name);
+  if constexpr (std::is_same_v<T, half>) {
+    fragment<wmma::accumulator, m, n, k, half, half><<<1, 32>>>(result);
+    print_result("sums in halves, " + name);
+  }
 }
 
 // A tensor of 3 planes of 20 rows of 72 elements.
@@ -229,6 +233,7 @@ int main() {
   print_fragments<32, 8, 16, half, half>("32 x 8");
   print_fragments<8, 32, 16, half, half>("8 x 32");
   print_fragments<16, 16, 16, __nv_bfloat16, __nv_bfloat16>("bfloat16");
+  print_fragments<8, 32, 16, __nv_bfloat16, __nv_bfloat16>("bfloat16, 8 x 32");
   print_fragments<16, 16, 8, wmma::precision::tf32, float>("TF32");
   print_products("halves", halves);
   print_products("A transposed", a_transposed);

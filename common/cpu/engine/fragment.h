@@ -30,6 +30,8 @@ struct Fragment {
 
   Corner corner_of(int tile) const {
     const int down = rows / rows_a_tile, across = columns / columns_a_tile();
+    if (rows == 32 && across == 2)  // as two of 16 x 16
+      return {tile / 4 * 16 + tile % 2 * rows_a_tile, tile / 2 % 2 * columns_a_tile()};
     if (role == b) return {tile / across * rows_a_tile, tile % across * columns_a_tile()};
     return {tile % down * rows_a_tile, tile / down * columns_a_tile()};
   }
@@ -38,8 +40,8 @@ struct Fragment {
   Format format;
   int rows, columns;
   std::vector<Slot> registers = {};  // none for a factor that wgmma reads from shared memory
-  bool is_negated = false;           // these two are for wgmma
-  bool is_transposed = false;
+  bool is_transposed = false;        // such a factor, or sums of 8 x 32, which are held as 32 x 8
+  bool is_negated = false;
 };
 
 // d = a b + c

@@ -9,6 +9,7 @@ struct MatrixShape {
   int m, n, k;
 
   Fragment fragment(Fragment::Role role, Fragment::Format format) const {
+    if (role == Fragment::accumulator && m == 8) return {role, format, n, m, {}, true};
     return {role, format, role == Fragment::b ? n : m, role == Fragment::accumulator ? n : k};
   }
 };

@@ -18,6 +18,7 @@ struct Held {
 template <class Visit>
 void for_each_element(const Fragment& fragment, Visit visit) {
   const int each = fragment.elements_a_lane(), bytes = fragment.element_bytes();
+  const bool is_transposed = fragment.is_transposed;
   const u32 mask = bytes == 2 ? 0xffff : ~0U;
   for (int tile = 0, tiles = fragment.tiles(); tile < tiles; ++tile) {
     const Fragment::Corner corner = fragment.corner_of(tile);
@@ -25,8 +26,10 @@ void for_each_element(const Fragment& fragment, Visit visit) {
       const Slot slot = fragment.registers[(tile * each + i) * bytes / 4];
       const int shift = i * bytes % 4 * 8;
       for (int lane = 0; lane < warp_size; ++lane) {
-        visit(Held{slot, lane, shift, mask << shift}, corner.row + lane / lanes_a_row,
-              corner.column + lane % lanes_a_row * each + i);
+        const int row = corner.row + lane / lanes_a_row;
+        const int column = corner.column + lane % lanes_a_row * each + i;
+        visit(Held{slot, lane, shift, mask << shift}, is_transposed ? column : row,
+              is_transposed ? row : column);
       }
     }
   }
@@ -40,7 +43,7 @@ double number_held(const Step& step, Held held, Fragment::Format format) {
 [[gnu::cold]] void follow_garbage_into_product(const Step& step, const MatrixProduct& product,
                                                const Factor& a, const Factor& b, bool adds) {
   const GarbageTracker& garbage = step.warp.garbage;
-  const int rows = product.d.rows, columns = product.d.columns;
+  const int rows = product.a.rows, columns = product.b.rows;
   std::vector<std::optional<GarbageSource>> spoilt(static_cast<std::size_t>(rows) * columns);
   const auto spoil = [&](int row, int column, const GarbageSource& source) {
     if (auto& cause = spoilt[row * columns + column]; !cause) cause = source;
@@ -87,12 +90,12 @@ Factor::Factor(const Step& step, const Fragment& in_registers) : Factor(in_regis
 // The products are exact in a double, and the sum is rounded to its format once.
 void add_product(const Step& step, const MatrixProduct& product, const Factor& a, const Factor& b,
                  bool adds) {
-  const int columns = product.d.columns, depth = product.a.columns;
+  const int columns = product.b.rows, depth = product.a.columns;
   double sums[most_matrix_elements];
   for_each_element(product.c, [&](Held held, int row, int column) {
     sums[row * columns + column] = adds ? number_held(step, held, product.c.format) : 0;
   });
-  for (int row = 0; row < product.d.rows; ++row) {
+  for (int row = 0; row < product.a.rows; ++row) {
     for (int k = 0; k < depth; ++k) {
       for (int column = 0; column < columns; ++column)
         sums[row * columns + column] += a.values[row * depth + k] * b.values[k * columns + column];

@@ -109,12 +109,13 @@ u64 lines_later(u64 address, u32 stride, u32 lines) { return address + u64{strid
 void decode_fragment_move(Emitter& e, bool loads) {
   const int named = e.take_one({"a", "b", "c", "d"});
   const auto role = static_cast<Fragment::Role>(std::min<int>(named, Fragment::accumulator));
-  const bool lines_are_rows = (e.take_one({"row", "col"}) == 0) != (role == Fragment::b);
   const MatrixShape shape = take_shape(e);
   const Space space = take_space(e);
   require(named >= 0);
   const Fragment fragment = shape.fragment(role, e.take("tf32") ? Fragment::tf32 : take_format(e));
   require(fragment.tiles() > 0);
+  const bool lines_are_rows =
+      (e.take_one({"row", "col"}) == 0) != (role == Fragment::b || fragment.is_transposed);
   const int bytes = fragment.element_bytes();
   const GenericAddress matrix = read_address(e, loads ? 1 : 0, space);
   const Slot stride = e.apply(lanewise<in_bytes>, e.constant(bytes),
