@@ -56,6 +56,7 @@ KernelTime time_of(const Card& card, const KernelLoad& load) {
       {"instructions", busiest_sm * instruction_ns(card.sm, t)},
       {"double precision", busiest_sm * t[fp64_instructions] * card.sm.fp64},
       {"special functions", busiest_sm * t[special_instructions] * card.sm.special},
+      {"tensor cores", busiest_sm * t[tensor_busy]},
       {"shared memory and L1",
        busiest_sm *
            std::max(t[l1_busy], (t[l2_read_sectors] + t[l2_write_sectors]) * card.sm.l2_sector)}};

@@ -20,6 +20,7 @@ enum Tally : std::size_t {
   barriers,
   // Nanoseconds.
   l1_busy,
+  tensor_busy,
   block_lifetimes,  // if nothing else were in their way
   // What gets past L1.
   l2_read_sectors,
@@ -30,6 +31,7 @@ enum Tally : std::size_t {
   // What gets past L2.
   read_sectors,
   read_lines,
+  first_sectors,  // of those read, the ones that no block which ran had wanted before
   write_sectors,
   write_lines,
   partial_sectors,  // written in part, so that memory must supply the rest

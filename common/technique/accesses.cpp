@@ -62,10 +62,7 @@ LineCounts total_of(const Counts& counts) {
   LineCounts total;
   for (const LaunchCounts& launch : counts) {
     for (const LineCounts& line : launch.lines) {
-      for (const auto kind :
-           {&LineCounts::instructions, &LineCounts::active_lanes, &LineCounts::lone_instructions,
-            &LineCounts::global_atomics, &LineCounts::atomic_turns})
-        total.*kind += line.*kind;
+      for (const auto kind : plain_counts) total.*kind += line.*kind;
       for (const auto kind :
            {&LineCounts::loads, &LineCounts::stores, &LineCounts::shared, &LineCounts::atomics}) {
         (total.*kind).requests += (line.*kind).requests;

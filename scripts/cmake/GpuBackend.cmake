@@ -61,12 +61,16 @@ foreach(entry IN LISTS CMAKE_CUDA_ARCHITECTURES)
     list(APPEND nvcc_for_the_card "-gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1}")
   endif()
 endforeach()
+# wgmma needs a pass of its own, which only the files that may use it pay for. The driver prefers it.
+set(labs_for_sm_90a ${CMAKE_CUDA_ARCHITECTURES})
+list(FILTER labs_for_sm_90a INCLUDE REGEX "^90(-real)?$")
+list(TRANSFORM labs_for_sm_90a REPLACE ".+" "-gencode=arch=compute_90a,code=sm_90a")
 set(labs_compile_command ${nvcc_for_the_card} -std=c++17 ${labs_cuda_flags})
 
 # For a program of the user's own, which gets none of the labs' warnings.
-set(labs_compile_own ${nvcc_for_the_card} ${labs_cuda_flags})
+set(labs_compile_own ${nvcc_for_the_card} ${labs_cuda_flags} ${labs_for_sm_90a})
 list(FILTER labs_compile_own EXCLUDE REGEX "^-Xcompiler=-g1|^-Werror")
-set(labs_device_link ${nvcc_for_the_card} -dlink)
+set(labs_device_link ${nvcc_for_the_card} ${labs_for_sm_90a} -dlink)
 set(labs_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 list(REMOVE_ITEM labs_headers ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
 get_filename_component(library_folder "${LABS_CUDART}" DIRECTORY)

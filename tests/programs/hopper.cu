@@ -1,6 +1,5 @@
 // Prints a checksum of what each form of wgmma, of a tensor map and of a wmma fragment gives.
-// hopper_h100.txt is its output on an H100, built with -gencode=arch=compute_90a,code=sm_90a
-// -lcuda.
+// hopper_answers.txt is its output on a card. Build it with -gencode=arch=compute_90a,code=sm_90a.
 #include "hopper.h"
 
 #include <cuda_bf16.h>

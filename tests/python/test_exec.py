@@ -19,6 +19,13 @@ def test_the_toolkits_own_code_runs_clean(build, name):
     assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr
 
 
+def test_wgmma_tensor_maps_and_fragments_give_a_cards_answers(cpu):
+    folder = ROOT / "tests" / "programs"
+    done = lab("exec", folder / "hopper.cu", "--backend=cpu", "-lcuda")
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.splitlines() == (folder / "hopper_answers.txt").read_text().splitlines()
+
+
 def test_the_toolkits_own_code_for_per_thread_default_streams_runs(build):
     program = ROOT / "tests" / "programs" / "per_thread_stream.cu"
     command = [

@@ -125,6 +125,7 @@ double CacheModel::read_from_l2(const Page& page, Line& line, unsigned sectors,
   const unsigned again = with_partners(sectors) & ~first;
   const bool was_empty = line.l2_sectors == 0;
   load_.tallies[model::read_sectors] += cold * count_of(first) + dropped * count_of(again);
+  load_.tallies[model::first_sectors] += cold * count_of(first);
   load_.tallies[model::read_lines] += was_empty ? cold : dropped;
   line.l2_sectors |= first;
   line.fetched_sectors |= first;
@@ -232,7 +233,10 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
       if (is_lone(page, line, sectors_of(wish->words))) {
         miss = use_lone_line(page, line, wish->words, access.kind, touched);
       } else {
-        if (access.kind != writing) miss = read_from_l2(page, line, sectors, touched);
+        if (access.kind != writing) {
+          if (line.l2_sectors == 0) read_buffers_.insert(wish->buffer);
+          miss = read_from_l2(page, line, sectors, touched);
+        }
         if (access.kind != reading) write_to_l2(page, line, wish->words, touched);
       }
       if (access.kind != writing) wait_ns = latency.l2 + miss * (latency.memory - latency.l2);
@@ -240,6 +244,17 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
     outcome.wait_ns = std::max(outcome.wait_ns, wait_ns);
   }
   return outcome;
+}
+
+void CacheModel::share_first_reads(model::Tallies& scaled, double waves) const {
+  double sectors = 0;
+  for (const Buffer* buffer : read_buffers_)
+    sectors += static_cast<double>(buffer->bytes.size()) / model::sector_bytes;
+  const double surplus = scaled[model::first_sectors] - waves * sectors;
+  if (surplus <= 0) return;
+  const double share_left = 1 - surplus / scaled[model::read_sectors];
+  scaled[model::read_sectors] *= share_left;
+  scaled[model::read_lines] *= share_left;
 }
 
 std::vector<model::UsedRange> CacheModel::footprint(double scale, bool first_ran_alone) const {

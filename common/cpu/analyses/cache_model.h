@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -27,6 +28,10 @@ class CacheModel {
   // Only the blocks that are on the card together can queue at different places at once.
   void begin_wave() { queues_.clear(), earlier_queues_ns_ += std::exchange(longest_queue_ns_, 0); }
   double atomic_queue_ns() const { return earlier_queues_ns_ + longest_queue_ns_; }
+
+  // A sample of a few blocks shows too little of what blocks share. Those that are on the card
+  // together fetch each sector of a buffer for the first time only once.
+  void share_first_reads(course::model::Tallies& scaled, double waves) const;
 
   // Each block that ran stood for `scale` blocks. If the first ran alone, the others are taken to
   // go on where it stopped.
@@ -81,6 +86,7 @@ class CacheModel {
   std::unordered_map<Address, std::unique_ptr<Page>> pages_;
   std::array<std::pair<Address, Page*>, 64> recent_pages_ = {};
   std::map<const Buffer*, course::model::UsedRange> touched_;
+  std::set<const Buffer*> read_buffers_;
   std::uint32_t l2_clock_ = 0, l1_clock_ = 0;  // the lines that each has taken in
   std::uint32_t lone_uses_ = 0;
   std::unordered_map<Address, Queues> queues_;  // by slice

@@ -34,6 +34,17 @@ void count_sectors(course::Traffic& traffic, const Request& request) {
                 (wanted_bytes + sector_bytes - 1) / sector_bytes, sector_bytes);
 }
 
+// A row of a box is one request, which wastes nothing.
+void count_bulk(course::LineCounts& counts, const WarpAccess& access) {
+  const Range bytes = access.runs[0].bytes();
+  const std::size_t sectors = (bytes.end - 1) / sector_bytes - bytes.begin / sector_bytes + 1;
+  course::Traffic& traffic = access.kind == reading ? counts.loads : counts.stores;
+  ++traffic.requests;
+  traffic.used += sectors;
+  traffic.ideal += sectors;
+  if (access.kind == reading) counts.bulk_sectors += sectors;
+}
+
 void count_atomics(course::LineCounts& counts, const Request& request, Space space) {
   const std::size_t lanes = __builtin_popcount(request.lanes);
   const std::size_t addresses = request.different(request.bytes);
@@ -48,10 +59,7 @@ void scale_up(course::LineCounts& counts, const course::LineCounts& before, doub
   const auto scale = [&](std::uint64_t& count, std::uint64_t exact) {
     count = exact + std::llround(factor * static_cast<double>(count - exact));
   };
-  for (const auto count :
-       {&LineCounts::instructions, &LineCounts::active_lanes, &LineCounts::lone_instructions,
-        &LineCounts::global_atomics, &LineCounts::atomic_turns})
-    scale(counts.*count, before.*count);
+  for (const auto count : course::plain_counts) scale(counts.*count, before.*count);
   for (const auto kind :
        {&LineCounts::loads, &LineCounts::stores, &LineCounts::shared, &LineCounts::atomics}) {
     for (const auto count : {&Traffic::requests, &Traffic::used, &Traffic::ideal})
@@ -64,6 +72,8 @@ void scale_up(course::LineCounts& counts, const course::LineCounts& before, doub
 void Counter::on_block_start(const Thread& first, std::size_t /*shared_bytes*/) {
   blocks_ = first.launch->grid.volume();
   ++blocks_run_;
+  if (first.seat >= copies_.size()) copies_.resize(first.seat + 1);
+  copies_[first.seat].clear();
 }
 
 void Counter::begin_sample() {
@@ -77,17 +87,43 @@ course::LineCounts& Counter::counts_of(const std::string* line) {
   return recent_->second;
 }
 
-void Counter::on_instruction(const Thread& first_of_warp, Lanes lanes, const Effort& /*effort*/) {
+void Counter::on_instruction(const Thread& first_of_warp, Lanes lanes, const Effort& effort) {
   course::LineCounts& counts = counts_of(first_of_warp.line);
   ++counts.instructions;
   counts.active_lanes += __builtin_popcount(lanes);
   counts.lone_instructions += __builtin_popcount(lanes) == 1 ? 1 : 0;
+  if (effort.products == 0) return;
+  counts.tensor_products += effort.products;
+  if (effort.role == Effort::warpgroup_product) counts.warpgroup_products += effort.products;
+  if (copies_[first_of_warp.seat].any()) counts.overlapped_products += effort.products;
+}
+
+void Counter::on_copies_committed(const Thread& first_of_warp, Lanes /*lanes*/) {
+  copies_[first_of_warp.seat].commit(first_of_warp.warp());
+}
+
+void Counter::on_copies_awaited(const Thread& first_of_warp, Lanes /*lanes*/,
+                                unsigned batches_left) {
+  copies_[first_of_warp.seat].await(first_of_warp.warp(), batches_left);
+}
+
+void Counter::on_copies_tied(const Thread& first_of_warp, Lanes lanes, const Address* barriers) {
+  copies_[first_of_warp.seat].tie(first_of_warp.warp(), barriers[first_of(lanes)]);
+}
+
+void Counter::on_phase_seen(const Thread& thread, Address barrier) {
+  copies_[thread.seat].await(barrier);
 }
 
 void Counter::on_access(const WarpAccess& access) {
   const MemoryOperation& operation = *access.operation;
-  // printf and bulk copies have no element size, and use neither loads nor stores.
-  if (operation.element_bytes == 0 || operation.is_constant || is_absorbed(access)) return;
+  if (operation.is_async) copies_[access.first_of_warp.seat].start(access.first_of_warp.warp());
+  if (operation.reader == Reader::copy_engine && access.runs[0].space == Space::global)
+    return count_bulk(counts_of(access.first_of_warp.line), access);
+  // printf has no element size, nor has a bulk copy, which meets no bank conflicts.
+  if (operation.element_bytes == 0 || operation.is_constant || operation.is_of_barrier ||
+      is_absorbed(access))
+    return;
   course::LineCounts& counts = counts_of(access.first_of_warp.line);
   for (const Space space : {Space::global, Space::shared}) {
     const Request request = request_to(space, access);

@@ -15,6 +15,18 @@ constexpr double schedulers_an_sm = 4;  // a warp has one of them
 // this.
 constexpr double slowest_load_a_doubling = 0.15;
 
+// Multiply-adds of halves by one SM in a cycle, by the H100's data sheet. TF32 takes twice as long.
+constexpr double tensor_products_a_cycle = 2048;
+// mma.sync reaches only this share of what wgmma does.
+constexpr double share_without_wgmma = 0.62;
+
+double tensor_ns(const model::Card& card, const Effort& effort) {
+  const double share = effort.role == Effort::warpgroup_product ? 1 : share_without_wgmma;
+  const double cycles =
+      effort.products * (effort.is_tf32 ? 2.0 : 1.0) / (share * tensor_products_a_cycle);
+  return cycles * schedulers_an_sm * card.sm.issue;
+}
+
 double resident_warps(const model::Card& card, const Launch& launch, int resident_blocks) {
   const double blocks = std::ceil(launch.grid.volume() / card.properties.sms);
   return std::min<double>(blocks, resident_blocks) * std::ceil(launch.block.volume() / warp_size);
@@ -89,6 +101,7 @@ void LoadMeter::on_instruction(const Thread& first_of_warp, Lanes /*lanes*/, con
   warp.issuing += schedulers_an_sm * effort.issued * sm.issue;
   double wait = effort.depth * latency.arithmetic + effort.fp64 * latency.fp64 +
                 effort.special * latency.special;
+  if (effort.products != 0) tallies[model::tensor_busy] += tensor_ns(card_, effort);
   switch (effort.role) {
     case Effort::shuffle:
       tallies[model::l1_busy] += sm.shuffle;
@@ -131,9 +144,22 @@ double LoadMeter::use_shared_memory(const WarpAccess& access) {
   return card_.latency.shared + busy;
 }
 
+// The copy engine and wgmma take their share of the card, and hold no warp up.
+void LoadMeter::use_in_background(const WarpAccess& access) {
+  if (access.runs[0].space == Space::global) {
+    caches_.on_access(access, false);
+  } else if (access.runs[0].space == Space::shared) {
+    const double bytes = static_cast<double>(access.bytes) *
+                         __builtin_popcount(request_to(Space::shared, access).lanes);
+    load_.tallies[model::l1_busy] += bytes / (banks * bank_bytes) * card_.sm.wavefront;
+  }
+}
+
 void LoadMeter::on_access(const WarpAccess& access) {
-  if (effort_ == nullptr || access.operation->is_constant) return;
+  if (effort_ == nullptr || access.operation->is_constant || access.operation->is_of_barrier)
+    return;
   const bool is_shared = access.runs[0].space == Space::shared;
+  if (access.operation->reader != Reader::thread) return use_in_background(access);
   double wait = card_.latency.shared;
   if (!is_shared) {
     const CacheModel::Outcome outcome = caches_.on_access(access, effort_->is_float);
@@ -206,6 +232,9 @@ model::KernelLoad LoadMeter::load() const {
                        std::max(blocks_run_ - blocks_before_sample_, 1.0);
   for (std::size_t i = 0; i < load.tallies.size(); ++i)
     load.tallies[i] += (scale - 1) * (load.tallies[i] - before_sample_[i]);
+  if (scale > 1)
+    caches_.share_first_reads(
+        load.tallies, std::ceil(load.blocks / (card_.properties.sms * load.resident_blocks)));
   load.atomic_queue_ns = caches_.atomic_queue_ns() * load.blocks / std::max(blocks_run_, 1.0);
   load.footprint = caches_.footprint(scale, blocks_run_ == 1);
   return load;

@@ -54,6 +54,7 @@ class LoadMeter : public Observer {
 
   void finish(BlockClock& block);
   void deliver_at(double time);
+  void use_in_background(const WarpAccess& access);
   double use_shared_memory(const WarpAccess& access);
 
   const course::model::Card& card_;

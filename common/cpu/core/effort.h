@@ -32,6 +32,8 @@ struct Effort {
   bool is_read_only = false;       // a load that may move ahead of stores
   bool is_predicated = false;      // its skip has paid for its first turn
   std::uint8_t rounds_joined = 1;  // a loop's branch, where ptxas unrolls further
+  std::uint32_t products = 0;      // multiply-adds of this warp on the tensor cores
+  bool is_tf32 = false;
   std::vector<std::uint32_t> sources = {}, results = {};  // PTX registers
 };
 

@@ -51,8 +51,9 @@ struct MemoryOperation {
   bool is_constant = false;          // a load from __constant__ memory
   bool is_read_only = false;         // a load through the cache that no store updates
   bool skips_cache = false;
-  bool is_of_matrix = false;  // one tile of it, for the tensor cores
-  bool is_async = false;      // either half of a copy that the thread has to wait for
+  bool is_of_matrix = false;   // one tile of it, for the tensor cores
+  bool is_of_barrier = false;  // an atomic on a barrier object, for which no lanes take turns
+  bool is_async = false;       // either half of a copy that the thread has to wait for
   Reader reader = Reader::thread;
   bool combines_lanes = false;   // an atomic that serves all lanes with one address at once
   bool has_one_address = false;  // an atomic for which ptxas can tell that all lanes do

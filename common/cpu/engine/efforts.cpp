@@ -1,7 +1,6 @@
 #include "cpu/engine/efforts.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -63,19 +62,12 @@ Effort conversion_effort(const ptx::Statement& s) {
   return has("f32") || has("f16") ? Effort{1, 1} : Effort{0.5f, 0.25f, 0.25f, 0, 0, 0.5f};
 }
 
-// No card file has the tensor cores. By the H100's data sheet, a scheduler's does 512 products of
-// halves in a cycle, and half as many in TF32.
-Effort matrix_effort(const ptx::Statement& s) {
-  float products = 0;
-  for (const std::string_view modifier : s.modifiers) {
-    if (modifier.rfind('m', 0) != 0 || modifier.find('k') == std::string_view::npos) continue;
-    const std::string shape(modifier);  // such as m16n8k16
-    products = 1;
-    for (const char side : {'m', 'n', 'k'})
-      products *= std::strtof(&shape[shape.find(side) + 1], nullptr);
-  }
-  const float cycles = products / (ptx::has_modifier(s, "tf32") ? 256.0f : 512.0f);
-  return {cycles, 0, 0, 0, 0, cycles};
+std::uint32_t products_of(const ptx::Statement& s) {
+  const bool multiplies =
+      s.opcode == "mma" || ptx::has_modifier(s, "mma") || ptx::has_modifier(s, "mma_async");
+  const std::optional<ptx::MatrixShape> shape = multiplies ? ptx::shape_of(s) : std::nullopt;
+  if (!shape) return 0;
+  return shape->m * shape->n * shape->k / (s.opcode == "wgmma" ? 4 : 1);
 }
 
 Effort::Role role_of(const ptx::Statement& s) {
@@ -103,7 +95,7 @@ Effort pipes_of(const ptx::Statement& s) {
   if (is_among(s.opcode, {"mov", "cvta"}) || has("param") || has("const"))
     return {0.25f, 0, 0, 0, 0, 0};
   if (role_of(s) != Effort::arithmetic || s.operands.size() < 2) return {};
-  if (is_among(s.opcode, {"mma", "wmma"})) return matrix_effort(s);
+  if (is_among(s.opcode, {"mma", "wmma"})) return {2, 0, 0, 0, 0, 4};
   if (s.opcode == "cvt") return conversion_effort(s);
   if (s.opcode == "selp") return integer_effort(s, has("f64"));
   if (has("f32") || has("f64") || has("f16") || has("f16x2")) return float_effort(s, has("f64"));
@@ -115,6 +107,8 @@ Effort effort_of(const ptx::Statement& statement) {
   Effort effort = pipes_of(statement);
   effort.role = is_exact_division(statement) ? Effort::tested : role_of(statement);
   effort.is_float = ptx::has_modifier(statement, "f32") || ptx::has_modifier(statement, "f64");
+  effort.products = products_of(statement);
+  effort.is_tf32 = ptx::has_modifier(statement, "tf32");
   effort.is_read_only = ptx::has_modifier(statement, "nc");
   if (statement.guard) effort.sources.push_back(statement.guard->index);
   for (std::size_t i = 0; i < statement.operands.size(); ++i) {

@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t most_resident_warps = 132 * 64;
 
 // A loop that waits on a barrier object may give up by itself, so it gets some thousand tries.
-constexpr int most_idle_rounds = 1024;
+constexpr int most_idle_rounds = 8192;
 
 class Block {
  public:

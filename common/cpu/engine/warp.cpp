@@ -6,7 +6,8 @@
 namespace cudacpu {
 namespace {
 
-// A polling loop gives way after 16 idle rounds, or after this many that changed memory.
+// A polling loop gives way after 16 idle rounds, or after this many that changed memory. One on
+// a barrier object does so at once, or its rounds would swell the kernel's counts.
 constexpr int full_patience = 1 << 16;
 constexpr int cost_of_an_idle_round = full_patience / 16;
 
@@ -183,7 +184,7 @@ bool Warp::should_yield(const Step& step) {
   if (!std::exchange(polled, false)) return false;
   if (changed_memory) block.idle_rounds = 0;
   patience_ -= std::exchange(changed_memory, false) ? 1 : cost_of_an_idle_round;
-  if (patience_ > 0) return false;
+  if (patience_ > 0 && !failed_wait) return false;
   patience_ = full_patience;
   return true;
 }

@@ -42,6 +42,12 @@ class Ladder {
       return *this;
     }
 
+    // The task and its row are skipped if this gives a reason.
+    Rung& skipped_if(std::string (*reason)()) {
+      reason_to_skip_ = reason;
+      return *this;
+    }
+
     // One more run. After a failure the task ends here, since the run may take very long.
     Rung& also_at(Shape shape) {
       steps_.push_back({shape, {}});
@@ -89,6 +95,7 @@ class Ladder {
     TaskSpec task_;
     Launch launch_;
     std::string label_, advice_on_race_;
+    std::string (*reason_to_skip_)() = [] { return std::string(); };
     Metric count_;
     std::size_t most_ = 0;
     std::vector<Step> steps_;
@@ -119,7 +126,7 @@ class Ladder {
       const std::size_t n = rung.most_ == 0 ? bench.size() : std::min(bench.size(), rung.most_);
       Row row = bench.row(variant.empty() ? id : text(id, "_", variant),
                           rung.label_ + (rung.most_ == 0 ? "" : ", on " + size_text(n)));
-      Job job(bench, row.needs(id).at_size(n), rung.count_);
+      Job job(bench, row.skip_if(rung.reason_to_skip_()).needs(id).at_size(n), rung.count_);
       job.variant = variant;
       job_(job, rung.launch_, shape_of(n));
       speeds[id] = job.speed();
@@ -134,6 +141,7 @@ class Ladder {
 
  private:
   void check(Task& task, const Rung& rung) const {
+    task.skip_if(rung.reason_to_skip_());
     task.advise_on_race(rung.advice_on_race_);
     Work latest;
     const auto run_at = [&](const Shape& shape) {

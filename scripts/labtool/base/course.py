@@ -45,6 +45,10 @@ class Lab(NamedTuple):
         return (self.folder / "optional.txt").exists()
 
     @property
+    def uses_sm_90a(self) -> bool:
+        return b"\n// USES SM_90A" in b"\n" + (self.folder / "main.cu").read_bytes()
+
+    @property
     def word(self) -> str:
         """What names it in a command: its number, unless the course has its own lab of that one."""
         return str(self.number) if find_lab(str(self.number)) == self else self.name

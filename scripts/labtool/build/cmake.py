@@ -222,6 +222,9 @@ class Build:
         guard = self.toolchain["guard"]
         return [[*guard, target]] if guard else []
 
+    def flags_for(self, lab: Lab) -> list[str]:
+        return self.toolchain["for_sm_90a"] if lab.uses_sm_90a else []
+
     def object_steps(self, source: str, target: str, flags: Sequence[str]) -> list[Command]:
         compiling = [*self.toolchain["compile"], *flags, "-o", target, "-c", source]
         return [compiling, *self.guard_steps(target)]
@@ -253,7 +256,7 @@ class Build:
         require_source_text(source)
         copy_for_compiler(source, copy, shown(source))
         folders = [f"-I{source.absolute().parent}", f"-I{lab.folder}"]
-        flags = [flag_for_preprocessor(folders, scratch / "flags"), *flags]
+        flags = [flag_for_preprocessor(folders, scratch / "flags"), *self.flags_for(lab), *flags]
         flags += ["--side-by-side"] if self.backend == "cpu" else []
         for step in self.steps(str(copy), lab, flags):
             run_step(step, shown(source), True, warn)

@@ -24,6 +24,7 @@ LIMITS = {
     "double precision": "Arithmetic on doubles is slower than on floats. A constant such as 0.5 "
     "is a double, and 0.5f is a float.",
     "special functions": "Divisions, roots and the like queue for an SM's few units for them.",
+    "tensor cores": "The tensor cores are busy, which is as good as a matrix product gets.",
     "shared memory and L1": "Every load and store passes through this part of the SM, so fewer "
     "requests, or fewer sectors and passes for each, would help.",
     "memory": "The card's memory sets this limit, and only moving fewer sectors would lower it.",

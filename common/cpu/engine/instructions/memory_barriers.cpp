@@ -63,6 +63,7 @@ void update_barrier(Emitter& e, AtomicUpdate update, GenericAddress address, Slo
   const bool waits = update == unchanged;
   instruction.polls = waits;
   instruction.memory.ordering = {Ordering::atomic, true, waits, !waits, false, waits};
+  instruction.memory.is_of_barrier = true;
   instruction.memory.overwrites = update == initialised;
 }
 
