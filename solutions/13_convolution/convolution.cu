@@ -105,6 +105,7 @@ void launch_convolve_tiled(Images p) {
 // 2's limit, and make at most 18 memory requests for 32 results.
 // BEGIN TASK 3
 constexpr int threads_across = 32, threads_down = 4, results_a_thread = 8;
+constexpr int threads_a_block = threads_across * threads_down;
 constexpr int rows_a_block = threads_down * results_a_thread;
 
 __global__ void convolve_coarsened(Images p) {
@@ -113,12 +114,9 @@ __global__ void convolve_coarsened(Images p) {
   const int x = threadIdx.x, y = threadIdx.y;
   const int first_row = blockIdx.y * rows_a_block, first_column = blockIdx.x * threads_across;
 
-  // Unrolled, so that a thread's loads are in flight together.
-#pragma unroll
-  for (int done = 0; done < tile_height * tile_width; done += threads_down * threads_across) {
-    const int k = done + y * threads_across + x, r = k / tile_width, c = k % tile_width;
-    if (r < tile_height)
-      tile[r][c] = pixel_or_zero(p, first_row + r - radius, first_column + c - radius);
+  for (int k = y * threads_across + x; k < tile_height * tile_width; k += threads_a_block) {
+    const int r = k / tile_width, c = k % tile_width;
+    tile[r][c] = pixel_or_zero(p, first_row + r - radius, first_column + c - radius);
   }
   __syncthreads();
 
