@@ -41,6 +41,9 @@ class Job : public Work {
   Job(const Bench& bench, const Row& row, Metric explanation = {})
       : seed_(bench.seed()), row_(row), explanation_(std::move(explanation)) {}
 
+  // For a job with one more result, such as a count. It is reset and compared along with the first.
+  const AnyOutput* second_output = nullptr;
+
   std::uint64_t seed() const { return seed_; }
   Figure speed() const { return speed_; }
 
@@ -52,8 +55,11 @@ class Job : public Work {
       bytes = (output.starts_as ? 2.0 : 1.0) * static_cast<double>(DeviceRegion(output).bytes);
       for (const DeviceRegion input : inputs) bytes += static_cast<double>(input.bytes);
     }
-    if (row_) return measure(row_->verify(output), launch);
+    if (row_) return measure(row_->verify(verifier_of(output)), launch);
+    if (second_output != nullptr) second_output->reset();
     task_->expect_right(output, inputs, launch);
+    if (second_output != nullptr) task_->expect_match("result", second_output->mismatch());
+    task_->stop_if_failed();
     for (const Operation& kernel : calls_of(task_->trace().value_or(Trace{}), Op::kernel))
       threads += static_cast<double>(kernel.blocks * kernel.threads);
   }
@@ -64,6 +70,18 @@ class Job : public Work {
   }
 
  private:
+  Verifier verifier_of(const AnyOutput& first) const {
+    if (second_output == nullptr) return first.verifier();
+    const auto reset = [&first, second = second_output] {
+      first.reset();
+      second->reset();
+    };
+    return {reset, [&first, second = second_output] {
+              const std::string mismatch = first.mismatch();
+              return mismatch.empty() ? second->mismatch() : mismatch;
+            }};
+  }
+
   void measure(Row& row, const std::function<void()>& launch) {
     if (explanation_) row.explained_by(explanation_(*this));
     speed_ = row.in_unit(flop != 0 ? "TFLOPS" : "GB/s")
