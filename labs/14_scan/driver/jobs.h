@@ -75,8 +75,8 @@ std::string advice_on_scan(const Scan& launch, size_t n, size_t piece) {
       : piece < n
           ? "each piece starts again from 0"
           : "a tile must add the totals of all earlier tiles, however many, and not its own";
-  return text("when every value is 1, the first wrong sum is element ", i, ", which counts ",
-              got[i], " values and not ", i % piece + 1, ": ", suspect);
+  return text("when every value is 1, the first wrong sum is element ", i, ", which is ", got[i],
+              " and not ", i % piece + 1, ": ", suspect);
 }
 
 void scan(Job& job, const Scan& launch, Shape shape, size_t piece) {
@@ -128,6 +128,9 @@ void compact(Job& job, decltype(&launch_keep_positive) launch, Shape shape) {
   };
   OutputArray<int> count(1, [&](size_t) { return positives; });
   count.name = text("*count for ", n, n == 1 ? " value" : " values");
+  count.diagnose = [] {
+    return "always store the last element of the marks' scan, even if it is 0";
+  };
   const Buffer<int> marks(Memory::device, n), places(Memory::device, n);
   const Buffer<int> scratch(Memory::device, scratch_size(n));
   const Workspace work{marks.data(), places.data(), scratch.data()};

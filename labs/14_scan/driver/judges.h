@@ -4,6 +4,7 @@
 #include "jobs.h"
 
 namespace {
+using namespace course;
 
 // Tiles before `running` have posted running totals, and the others only their own. Tile `late`
 // posts while the look-back is under way.
