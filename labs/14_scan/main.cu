@@ -87,7 +87,7 @@ auto of_whole_arrays() {
 
 auto of_compaction() {
   Ladder ways(compact, shapes_to_compact);
-  ways.rung("compact", "keep the positive values, in order", launch_keep_positive)
+  ways.rung("compact", "keep the positive values, in order", launch_compact)
       .shown_as("compaction", traffic, 1 << 26)
       .with(teamwork);
   return ways;

@@ -58,13 +58,13 @@ void launch_scan_shuffled(const int* values, size_t n, int* sums) { TODO(); }
 // Given: elements i to i + 3 in one wide access, where i is a multiple of 4. Those from n on are
 // loaded as 0, and are not stored.
 __device__ int4 load_four(const int* array, size_t i, size_t n) {
-  if (i + 4 <= n) return *reinterpret_cast<const int4*>(array + i);
+  if (i + 4 <= n) return reinterpret_cast<const int4*>(array)[i / 4];
   return {i < n ? array[i] : 0, i + 1 < n ? array[i + 1] : 0, i + 2 < n ? array[i + 2] : 0, 0};
 }
 
 __device__ void store_four(int* array, size_t i, size_t n, int4 four) {
   if (i + 4 <= n) {
-    __stwb(reinterpret_cast<int4*>(array + i), four);  // a plain store, which nvcc cannot split
+    reinterpret_cast<int4*>(array)[i / 4] = four;
   } else {
     if (i < n) array[i] = four.x;
     if (i + 1 < n) array[i + 1] = four.y;
@@ -88,7 +88,7 @@ struct Workspace {
 // Task 4: copy the values above 0 to `kept`, in their order and with no gaps, and store their
 // number in *count. Both are in device memory, and `kept` has room for only those values.
 // BEGIN TASK 4
-void launch_keep_positive(const int* values, size_t n, int* kept, int* count, Workspace work) { TODO(); }
+void launch_compact(const int* values, size_t n, int* kept, int* count, Workspace work) { TODO(); }
 // END TASK 4
 
 // Given: what a tile tells the later ones in task 5. Its `state` says what its `sum` is.

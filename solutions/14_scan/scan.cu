@@ -104,13 +104,13 @@ void launch_scan_shuffled(const int* values, size_t n, int* sums) {
 // Given: elements i to i + 3 in one wide access, where i is a multiple of 4. Those from n on are
 // loaded as 0, and are not stored.
 __device__ int4 load_four(const int* array, size_t i, size_t n) {
-  if (i + 4 <= n) return *reinterpret_cast<const int4*>(array + i);
+  if (i + 4 <= n) return reinterpret_cast<const int4*>(array)[i / 4];
   return {i < n ? array[i] : 0, i + 1 < n ? array[i + 1] : 0, i + 2 < n ? array[i + 2] : 0, 0};
 }
 
 __device__ void store_four(int* array, size_t i, size_t n, int4 four) {
   if (i + 4 <= n) {
-    __stwb(reinterpret_cast<int4*>(array + i), four);  // a plain store, which nvcc cannot split
+    reinterpret_cast<int4*>(array)[i / 4] = four;
   } else {
     if (i < n) array[i] = four.x;
     if (i + 1 < n) array[i + 1] = four.y;
@@ -190,7 +190,7 @@ __global__ void move_positive(const int* values, size_t n, const int* places, in
   if (i == n - 1) *count = place;
 }
 
-void launch_keep_positive(const int* values, size_t n, int* kept, int* count, Workspace work) {
+void launch_compact(const int* values, size_t n, int* kept, int* count, Workspace work) {
   mark_positive<<<blocks_for(n, 256), 256>>>(values, n, work.marks);
   launch_scan_in_passes(work.marks, n, work.places, work.scratch);
   move_positive<<<blocks_for(n, 256), 256>>>(values, n, work.places, kept, count);

@@ -25,7 +25,8 @@ VERSIONS = {
         (
             RIGHT,
             "if (warp == 0) of_warp[lane]…of_warp[warp - 1] + sum;",
-            "return sum + __shfl_sync(all_lanes, scan_of_warp(lane < warp ? of_warp[lane] : 0), 31);",
+            "const int earlier = scan_of_warp(lane < warp ? of_warp[lane] : 0);"
+            "return sum + __shfl_sync(all_lanes, earlier, 31);",
         ),
     ],
     3: [
@@ -66,3 +67,5 @@ VERSIONS = {
         ),
     ],
 }
+
+HARMLESS = {"either array may hold the values at first": ["1: unsigned from = 1;"]}

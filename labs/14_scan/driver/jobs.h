@@ -31,7 +31,7 @@ void launch_scan_with_race(const int* values, size_t n, int* sums);
 void launch_scan_shared(const int* values, size_t n, int* sums);
 void launch_scan_shuffled(const int* values, size_t n, int* sums);
 void launch_scan_in_passes(const int* values, size_t n, int* sums, int* scratch);
-void launch_keep_positive(const int* values, size_t n, int* kept, int* count, Workspace work);
+void launch_compact(const int* values, size_t n, int* kept, int* count, Workspace work);
 void launch_try_look_back(Slot* board, int tile, int late_tile, Status late, int* sums);
 void launch_scan_tuned(const int* values, size_t n, int* sums, int* scratch);
 // END PROTOTYPES
@@ -111,7 +111,7 @@ void scan_whole(Job& job, decltype(&launch_scan_in_passes) launch, Shape shape) 
   scan(job, with_scratch, shape, shape.n);
 }
 
-void compact(Job& job, decltype(&launch_keep_positive) launch, Shape shape) {
+void compact(Job& job, decltype(&launch_compact) launch, Shape shape) {
   const size_t n = shape.n;
   const Values values(job, shape);
   std::vector<int> in_period;
