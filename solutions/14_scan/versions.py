@@ -68,4 +68,14 @@ VERSIONS = {
     ],
 }
 
-HARMLESS = {"either array may hold the values at first": ["1: unsigned from = 1;"]}
+HARMLESS = {
+    "either array may hold the values at first": ["1: unsigned from = 1;"],
+    "no thread adds anything in the extra round": [
+        "1: for (unsigned distance = 1; distance <= piece_size; distance *= 2) {",
+        "2: for (unsigned distance = 1; distance <= 32; distance *= 2) {",
+    ],
+    "what lies past the last warp's total reaches no sum that is used": [
+        "2: if (warp == 0) of_warp[lane] = "
+        "scan_of_warp(lane < blockDim.x * 32 ? of_warp[lane] : 0);"
+    ],
+}
