@@ -12,6 +12,12 @@ if(labs_backend STREQUAL "gpu")
     target_compile_definitions(bench_kernels PRIVATE BENCH_HAS_CUBLAS)
     target_link_libraries(bench_kernels PUBLIC "${LABS_CUBLAS}")
   endif()
+
+  # torch_softmax.py loads this, so that the solution and PyTorch take turns in one process.
+  add_library(bench_softmax MODULE EXCLUDE_FROM_ALL)
+  labs_cuda_sources(bench_softmax torch_softmax.cu)
+  set_target_properties(bench_softmax PROPERTIES PREFIX "" SUFFIX ".so"
+                        LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 else()
   labs_cuda_sources(bench cpu_bench.cu)
   # The same loop without the checks, to show what they cost.

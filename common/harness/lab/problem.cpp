@@ -39,7 +39,8 @@ void AnyOutput::reset() const {
 
 // Written so that a NaN fails.
 bool AnyOutput::is_right(double got, double answer) const {
-  if (tolerance != 0) return std::fabs(got - answer) <= tolerance * std::fabs(answer);
+  if (tolerance != 0 || absolute_tolerance != 0)
+    return std::fabs(got - answer) <= tolerance * std::fabs(answer) + absolute_tolerance;
   alignas(double) unsigned char rounded_answer[sizeof(double)];
   type_.store(rounded_answer, answer);
   return got == type_.load(rounded_answer);

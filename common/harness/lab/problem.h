@@ -106,6 +106,7 @@ class AnyOutput {
   std::string name = "the result";  // for messages
   std::size_t columns = 0;          // if set, messages name a row and a column
   double tolerance = 0;             // relative; with 0, the answer as the type rounds it
+  double absolute_tolerance = 0;    // allowed on top of that, for answers that underflow
   NumberAt starts_as;               // for an output that is added to; otherwise it is poisoned
 
   // If set, it is asked for advice on a wrong result. It may run the student's code again.

@@ -7,6 +7,7 @@ import json
 import subprocess
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from ..base import machine
 from ..base.course import ROOT
@@ -16,6 +17,8 @@ from ..build import Build
 from ..formats.results import figure_text
 from . import tool_benchmarks
 from .engine_benchmark import against_peers
+
+NO_PYTORCH = "this Python has no PyTorch that reaches the GPU"
 
 
 def add_pytorch(scores: Json) -> None:
@@ -28,24 +31,46 @@ def add_pytorch(scores: Json) -> None:
         scores["figures"]["torch_add_gb_per_s"] = float(answer)
         scores["ratios"]["add_vs_torch"] = scores["figures"]["add_gb_per_s"] / float(answer)
     else:
-        scores["skipped"]["add_vs_torch"] = "this Python has no PyTorch that reaches the GPU"
+        scores["skipped"]["add_vs_torch"] = NO_PYTORCH
 
 
-def scores_of(build: Build, target: str) -> Json:
-    build.make([target])
-    done = subprocess.run([build.executable(target)], capture_output=True, text=True)
+def scores_printed_by(command: list[str | Path]) -> Json:
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         raise LabError(done.stderr.strip(), done.returncode)
     scores: Json = json.loads(done.stdout)
     return scores
 
 
+def scores_of(build: Build, target: str) -> Json:
+    build.make([target])
+    return scores_printed_by([build.executable(target)])
+
+
+def merged(scores: Json, more: Json) -> Json:
+    members = ("ratios", "figures", "skipped", "versions")
+    return scores | {member: scores.get(member, {}) | more.get(member, {}) for member in members}
+
+
+def softmax_scores(build: Build) -> Json:
+    """Only a missing PyTorch is a skip. A wrong result is an error."""
+    probe = "import torch; print(torch.cuda.is_available())"
+    if machine.output_of([sys.executable, "-c", probe]) != "True":
+        return {"skipped": {f"softmax{rows}_vs_torch": NO_PYTORCH for rows in ("", "_short", "_long")}}
+    build.make(["bench_softmax"])
+    script = ROOT / "bench" / "torch_softmax.py"
+    return scores_printed_by([sys.executable, script, build.executable("bench_softmax.so")])
+
+
+def library_scores(build: Build) -> Json:
+    """The optional labs against their libraries. The labs' tables show some of these figures."""
+    return merged(scores_of(build, "bench_kernels"), softmax_scores(build))
+
+
 def race(build: Build) -> Json:
     scores = scores_of(build, "bench")
     if build.backend == "gpu":
-        of_kernels = scores_of(build, "bench_kernels")
-        for member in ("ratios", "figures", "skipped"):
-            scores[member] |= of_kernels[member]
+        scores = merged(scores, library_scores(build))
         add_pytorch(scores)
     else:
         scores["skipped"]["add_vs_cub and the other GPU ratios"] = "they need a GPU"
@@ -65,7 +90,8 @@ def main(arguments: Namespace) -> int:
         return 0
     print(scores["device"])
     for name, value in scores["ratios"].items():
-        print(f"  {name:<42}{'unknown' if value is None else f'{value:.3f}':>10}")
+        ratio = "unknown" if value is None else f"{value:.3f}"
+        print(f"  {name:<42}{ratio:>10}  {scores.get('versions', {}).get(name, '')}".rstrip())
     print()
     for name, value in scores["figures"].items():
         print(f"  {name:<42}{figure_text(value):>10}")
