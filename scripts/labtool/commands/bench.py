@@ -56,7 +56,9 @@ def softmax_scores(build: Build) -> Json:
     """Only a missing PyTorch is a skip. A wrong result is an error."""
     probe = "import torch; print(torch.cuda.is_available())"
     if machine.output_of([sys.executable, "-c", probe]) != "True":
-        return {"skipped": {f"softmax{rows}_vs_torch": NO_PYTORCH for rows in ("", "_short", "_long")}}
+        return {
+            "skipped": {f"softmax{rows}_vs_torch": NO_PYTORCH for rows in ("", "_short", "_long")}
+        }
     build.make(["bench_softmax"])
     script = ROOT / "bench" / "torch_softmax.py"
     return scores_printed_by([sys.executable, script, build.executable("bench_softmax.so")])
