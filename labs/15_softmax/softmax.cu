@@ -1,5 +1,5 @@
-// Lab 15: turn each row of scores into probabilities. That takes two sums' worth of teamwork, and
-// the aim is to load each score only once.
+// Lab 15: turn each row of scores into probabilities. Every score is needed three times, and the
+// aim is to load it only once.
 //
 //   scripts/lab check 15      checks your tasks
 //   scripts/lab run 15        also measures, beside an H100

@@ -1,5 +1,5 @@
-// Lab 15: turn each row of scores into probabilities. That takes two sums' worth of teamwork, and
-// the aim is to load each score only once.
+// Lab 15: turn each row of scores into probabilities. Every score is needed three times, and the
+// aim is to load it only once.
 //
 //   scripts/lab check 15      checks your tasks
 //   scripts/lab run 15        also measures, beside an H100
@@ -171,22 +171,26 @@ __global__ void __launch_bounds__(1024) softmax_in_registers(Softmax s) {
     rest_maximum = raised;
   }
 
-  // The loops over `own` have a constant bound, so they unroll, and it stays in registers.
+  // `own` stays in registers only if all loops over it are unrolled.
   const float4 nothing{-INFINITY, -INFINITY, -INFINITY, -INFINITY};
   float4 own[held];
+#pragma unroll
   for (int k = 0; k < held; ++k) own[k] = k * team + t < fours ? in[k * team + t] : nothing;
 
   float maximum = rest_maximum;
-  for (const float4 scores : own) maximum = fmaxf(maximum, max_of(scores));
+#pragma unroll
+  for (int k = 0; k < held; ++k) maximum = fmaxf(maximum, max_of(own[k]));
   maximum = team == 32 ? max_of_warp(maximum) : max_of_block(maximum);
 
   float sum = rest_sum * expf(rest_maximum - maximum);
-  for (float4& four : own) {
-    four = terms_of(four, maximum);  // kept, so each needs only one expf
-    sum += sum_of(four);
+#pragma unroll
+  for (int k = 0; k < held; ++k) {
+    own[k] = terms_of(own[k], maximum);  // kept, so each needs only one expf
+    sum += sum_of(own[k]);
   }
   const float scale = 1 / (team == 32 ? sum_of_warp(sum) : sum_of_block(sum));
 
+#pragma unroll
   for (int k = 0; k < held; ++k) {
     if (k * team + t < fours) out[k * team + t] = times(own[k], scale);
   }
