@@ -30,3 +30,12 @@ VERSIONS = {
         (RIGHT, "launch_in_registers<1024, 8>(s)", "launch_softmax_online(s)"),
     ],
 }
+
+HARMLESS = {
+    "the extra batch holds only -INFINITY, which adds nothing": [
+        "3: for (int first = threadIdx.x; first <= s.columns; first += batch * blockDim.x) {"
+    ],
+    "the next kernel is right for that length too": [
+        "4: if (s.columns < 4096) return launch_in_registers<256, 4>(s);"
+    ],
+}
