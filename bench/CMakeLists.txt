@@ -7,10 +7,16 @@ if(labs_backend STREQUAL "gpu")
   add_executable(bench_kernels EXCLUDE_FROM_ALL)
   labs_cuda_sources(bench_kernels kernels_bench.cu)
   target_link_libraries(bench_kernels PUBLIC labs_harness)
+
+  add_executable(bench_cublas EXCLUDE_FROM_ALL)
+  labs_cuda_sources(bench_cublas cublas_bench.cu)
+  target_link_libraries(bench_cublas PUBLIC labs_harness)
+  target_include_directories(bench_cublas PRIVATE ../labs/16_tensor_cores)
+  target_compile_options(bench_cublas PRIVATE ${labs_for_sm_90a})
   find_library(LABS_CUBLAS cublas HINTS ${toolkit_roots} PATH_SUFFIXES ${toolkit_folders} NO_DEFAULT_PATH)
   if(LABS_CUBLAS)
-    target_compile_definitions(bench_kernels PRIVATE BENCH_HAS_CUBLAS)
-    target_link_libraries(bench_kernels PUBLIC "${LABS_CUBLAS}")
+    target_compile_definitions(bench_cublas PRIVATE BENCH_HAS_CUBLAS)
+    target_link_libraries(bench_cublas PUBLIC "${LABS_CUBLAS}")
   endif()
 
   # torch_softmax.py loads this, so that the solution and PyTorch take turns in one process.

@@ -1,78 +1,51 @@
-// The last rung of each lab on kernels, against NVIDIA's libraries, in one process. Prints JSON.
-#include <cuda_pipeline.h>
-
+// The last rung of labs 10, 11, 13 and 14, against CUB or a copy, in one process. Prints JSON.
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 
-#ifdef BENCH_HAS_CUBLAS
-#include <cublas_v2.h>
-#endif
-
-#include "driver.h"
-#include "race.h"
+#include "duel.h"
 
 // The solutions reuse names, so each gets a namespace. Their headers are included above.
 // NOLINTBEGIN(bugprone-suspicious-include)
-namespace lab9 {
-#include "../solutions/09_coalescing/coalescing.cu"
-}
 namespace lab10 {
 #include "../solutions/10_reduction/reduction.cu"
 }
 namespace lab11 {
 #include "../solutions/11_histogram/histogram.cu"
 }
-namespace lab12 {
-#include "../solutions/12_matmul/matmul.cu"
-#include "../solutions/12_matmul/plain_register_tile.h"
-}  // namespace lab12
+namespace lab13 {
+#include "../solutions/13_convolution/convolution.cu"
+}
+namespace lab14 {
+#include "../solutions/14_scan/scan.cu"
+}
 // NOLINTEND(bugprone-suspicious-include)
 
 namespace {
 using namespace course;
-using Work = std::function<void()>;
-
-struct Duel {
-  std::string name;     // of the figure; the library's has its name in front
-  std::string library;  // as in the figure's name
-  double units;         // of that figure in one run, such as GB
-  int rounds;
-};
-
-// Returns the solution's speed over the library's.
-double fight(Scores& scores, const Duel& duel, const AnyOutput& output, const Work& solution,
-             const Work& library) {
-  output.reset();
-  solution();
-  require_right("the solution for " + duel.name, output.mismatch());
-  output.reset();
-  library();
-  require_right(duel.library + " for " + duel.name, output.mismatch());
-  const auto ms =
-      race(duel.rounds, {[&] { return kernel_ms(solution); }, [&] { return kernel_ms(library); }});
-  scores.figures.set(duel.name, to_json(1e3 * duel.units / ms[0]));
-  scores.figures.set(duel.library + "_" + duel.name, to_json(1e3 * duel.units / ms[1]));
-  return ms[1] / ms[0];
+std::string cub_version() {
+  return text("CUB ", CUB_MAJOR_VERSION, ".", CUB_MINOR_VERSION, ".", CUB_SUBMINOR_VERSION);
 }
 
 // CUB's calls first say how much scratch memory they need. That is allocated outside the timer.
 template <class Call>
-double fight_cub(Scores& scores, const Duel& duel, const AnyOutput& output, const Work& solution,
-                 Call call) {
+double fight_cub(Scores& scores, const Duel& duel, const AnyOutput& output,
+                 const Launches& solution, Call call) {
   size_t bytes = 0;
   CUDA_CHECK(call(nullptr, bytes));
   const Buffer<char> scratch(Memory::device, bytes);
-  // The library sets its result, where the labs add to one. So clearing it is part of their time.
-  const DeviceRegion result = output;
-  const auto clear_and_solve = [&] {
+  return fight(scores, duel, output, solution, [&] { CUDA_CHECK(call(scratch.data(), bytes)); });
+}
+
+// The library sets its result, where these labs add to one. So clearing it is part of their time.
+Launches after_clearing(DeviceRegion result, const Launches& solution) {
+  return [=] {
     CUDA_CHECK(cudaMemsetAsync(const_cast<void*>(result.data), 0, result.bytes));
     solution();
   };
-  return fight(scores, duel, output, clear_and_solve,
-               [&] { CUDA_CHECK(call(scratch.data(), bytes)); });
 }
 
 void bench_reduction(Scores& scores) {
@@ -83,11 +56,11 @@ void bench_reduction(Scores& scores) {
   const OutputArray<float> total(1, [&](size_t) { return sum; });
   const double ratio = fight_cub(
       scores, {"sum_gb_per_s", "cub", 4e-9 * n, 101}, total,
-      [&] { lab10::launch_sum_tuned(values.data(), n, total.data()); },
+      after_clearing(total, [&] { lab10::launch_sum_tuned(values.data(), n, total.data()); }),
       [&](void* scratch, size_t& bytes) {
         return cub::DeviceReduce::Sum(scratch, bytes, values.data(), total.data(), n);
       });
-  scores.ratios.set("reduce_vs_cub", to_json(ratio));
+  scores.set_ratio("reduce_vs_cub", ratio, cub_version());
 }
 
 double race_histogram(Scores& scores, const std::string& kind,
@@ -99,7 +72,7 @@ double race_histogram(Scores& scores, const std::string& kind,
   const OutputArray<unsigned> bins(256, [&](size_t bin) { return counts[bin]; });
   return fight_cub(
       scores, {"histogram_" + kind + "_gb_per_s", "cub", 1e-9 * n, 51}, bins,
-      [&] { lab11::launch_count_tuned(data.data(), n, bins.data()); },
+      after_clearing(bins, [&] { lab11::launch_count_tuned(data.data(), n, bins.data()); }),
       [&](void* scratch, size_t& bytes) {
         return cub::DeviceHistogram::HistogramEven(scratch, bytes, data.data(), bins.data(), 257, 0,
                                                    256, n);
@@ -112,83 +85,67 @@ void bench_histogram(Scores& scores) {
   const double skewed = race_histogram(
       scores, "skewed", [&](size_t i) { return mix(2, i) % 8 == 0 ? any_byte(i) : 0; });
   const double equal = race_histogram(scores, "equal", [](size_t) { return 200; });
-  scores.ratios.set("histogram_vs_cub", to_json(random));
-  scores.ratios.set("histogram_worst_vs_cub", to_json(std::min({random, skewed, equal})));
+  scores.set_ratio("histogram_vs_cub", random, cub_version());
+  scores.set_ratio("histogram_worst_vs_cub", std::min({random, skewed, equal}), cub_version());
 }
 
-#ifdef BENCH_HAS_CUBLAS
-constexpr float one = 1, zero = 0;
-
-void require_cublas(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    throw Stop{exit_failed, text("cuBLAS failed: ", cublasGetStatusString(status))};
-}
-
-void bench_transpose(Scores& scores, cublasHandle_t cublas) {
-  constexpr int side = 8192;
-  const InputArray<float> in(size_t{side} * side, random_floats(1), 10 * awkward_size + 3);
-  const OutputArray<float> out(in.size(), [&](size_t i) { return in[i % side * side + i / side]; });
-  const double ratio = fight(
-      scores, {"transpose_gb_per_s", "cublas", 8e-9 * side * side, 101}, out,
-      [&] { lab9::launch_transpose_padded(in.data(), out.data(), side, side); },
-      [&] {
-        require_cublas(cublasSgeam(cublas, CUBLAS_OP_T, CUBLAS_OP_T, side, side, &one, in.data(),
-                                   side, &zero, in.data(), side, out.data(), side));
+void bench_scan(Scores& scores) {
+  constexpr int n = 1 << 28;
+  const InputArray<int> values(n, random_whole<int>(1, 0, 9), awkward_size);
+  std::vector<double> of_a_period(awkward_size);
+  for (size_t i = 0; i < awkward_size; ++i)
+    of_a_period[i] = values[i] + (i > 0 ? of_a_period[i - 1] : 0);
+  const OutputArray<int> sums(n, [&](size_t i) {
+    const size_t periods = i / awkward_size;
+    return static_cast<double>(periods) * of_a_period.back() + of_a_period[i % awkward_size];
+  });
+  const Buffer<int> scratch(Memory::device, n / 16 + 4096);
+  const double ratio = fight_cub(
+      scores, {"scan_gb_per_s", "cub", 8e-9 * n, 101}, sums,
+      [&] { lab14::launch_scan_tuned(values.data(), n, sums.data(), scratch.data()); },
+      [&](void* room, size_t& bytes) {
+        return cub::DeviceScan::InclusiveSum(room, bytes, values.data(), sums.data(), n);
       });
-  scores.ratios.set("transpose_vs_cublas", to_json(ratio));
+  scores.set_ratio("scan_vs_cub", ratio, cub_version());
 }
 
-// The rows of a repeat, so the host works out only so many rows of the answer.
-void bench_product(Scores& scores, cublasHandle_t cublas) {
-  constexpr size_t side = 4096, period = 43;
-  const InputArray<float> a(side * side, random_floats(1), period * side);
-  const InputArray<float> b(side * side, random_floats(2));
-  std::vector<double> answer(period * side), row_of_b(side);
-  for (size_t i = 0; i < side; ++i) {
-    for (size_t column = 0; column < side; ++column) row_of_b[column] = b[i * side + column];
-    for (size_t row = 0; row < period; ++row) {
-      const double factor = a[row * side + i];
-      for (size_t column = 0; column < side; ++column)
-        answer[row * side + column] += factor * row_of_b[column];
+// The peer only moves the bytes, which no convolution can do without.
+void bench_convolution(Scores& scores) {
+  constexpr int side = 8192, radius = lab13::radius, filter_side = lab13::filter_side;
+  const InputArray<float> in(size_t{side} * side, random_floats(1), awkward_size);
+  std::array<float, size_t{filter_side} * filter_side> weights{};
+  for (size_t i = 0; i < weights.size(); ++i) weights[i] = 0.5F + random_floats(2)(i);
+  lab13::set_constant_weights(weights.data());
+  const std::vector<float> pixels = in.download();
+  OutputArray<float> out(in.size(), [&](size_t i) {
+    double sum = 0;
+    for (int tap = 0; tap < filter_side * filter_side; ++tap) {
+      const size_t row = i / side + tap / filter_side - radius,
+                   column = i % side + tap % filter_side - radius;
+      if (row < side && column < side) sum += double{weights[tap]} * pixels[row * side + column];
     }
-  }
-  OutputArray<float> c(side * side, [&](size_t i) { return answer[i % answer.size()]; });
-  c.tolerance = std::ldexp(side + 1, -24);
-  // cuBLAS stores by columns, so it sees every matrix transposed, and b comes first.
-  const double ratio = fight(
-      scores, {"matmul_tflops", "cublas", 2e-12 * side * side * side, 31}, c,
-      [&] { lab12::launch_multiply_tuned({a.data(), b.data(), c.data(), side, side, side}); },
-      [&] {
-        require_cublas(cublasSgemm(cublas, CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &one,
-                                   b.data(), side, a.data(), side, &zero, c.data(), side));
-      });
-  scores.ratios.set("matmul_vs_cublas", to_json(ratio));
-
-  const auto plain = [&] {
-    lab12::launch_multiply_in_registers({a.data(), b.data(), c.data(), side, side, side});
+    return sum;
+  });
+  out.tolerance = std::ldexp(26, -24);
+  const OutputArray<float> copy(in.size(), [&](size_t i) { return pixels[i]; });
+  const Launches solution = [&] {
+    lab13::launch_convolve_tuned({in.data(), out.data(), side, side});
   };
-  c.reset();
-  plain();
-  require_right("the plain register tile", c.mismatch());
-  const double ms = race(31, {[&] { return kernel_ms(plain); }})[0];
-  scores.figures.set("plain_register_tile_tflops", to_json(2e-9 * side * side * side / ms));
+  const Launches peer = [&] {
+    CUDA_CHECK(cudaMemcpyAsync(copy.data(), in.data(), in.size() * sizeof(float),
+                               cudaMemcpyDeviceToDevice));
+  };
+  verify("the convolution", out, solution);
+  verify("the copy", copy, peer);
+  const auto ms = race(101, {[&] { return kernel_ms(solution); }, [&] { return kernel_ms(peer); }});
+  scores.figures.set("convolution_gb_per_s", to_json(8e-6 * side * side / ms[0]));
+  scores.figures.set("image_copy_gb_per_s", to_json(8e-6 * side * side / ms[1]));
+  scores.set_ratio("convolution_vs_copy", ms[1] / ms[0],
+                   text("CUDA ", CUDART_VERSION / 1000, ".", CUDART_VERSION / 10 % 100));
 }
-
-void bench_against_cublas(Scores& scores) {
-  cublasHandle_t cublas = nullptr;
-  require_cublas(cublasCreate(&cublas));
-  require_cublas(cublasSetMathMode(cublas, CUBLAS_DEFAULT_MATH));  // no TF32
-  bench_transpose(scores, cublas);
-  bench_product(scores, cublas);
-  require_cublas(cublasDestroy(cublas));
-}
-#else
-void bench_against_cublas(Scores& scores) {
-  for (const char* key : {"transpose_vs_cublas", "matmul_vs_cublas"})
-    scores.skipped.set(key, to_json(text("this toolkit has no cuBLAS")));
-}
-#endif
 
 }  // namespace
 
-int main() { return run_benchmarks({bench_reduction, bench_histogram, bench_against_cublas}); }
+int main() {
+  return run_benchmarks({bench_reduction, bench_histogram, bench_convolution, bench_scan});
+}

@@ -31,6 +31,12 @@ struct Scores {
   Json ratios{Json::Type::object};
   Json figures{Json::Type::object};
   Json skipped{Json::Type::object};
+  Json versions{Json::Type::object};  // of the peer in a ratio
+
+  void set_ratio(const std::string& key, double ratio, const std::string& peer) {
+    ratios.set(key, to_json(ratio));
+    versions.set(key, to_json(peer));
+  }
 
   void print(const std::string& device) const {
     Json all{Json::Type::object};
@@ -39,6 +45,7 @@ struct Scores {
     all.set("ratios", ratios);
     all.set("figures", figures);
     all.set("skipped", skipped);
+    all.set("versions", versions);
     std::puts(all.dump().c_str());
   }
 };

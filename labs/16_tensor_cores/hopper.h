@@ -1,5 +1,5 @@
-// Given: the H100's own instructions, for task 5. Each device function wraps a line of PTX,
-// NVIDIA's assembly language, and exists only inside `#if HAS_HOPPER`.
+// Given: the H100's own instructions, for task 5. Each device function wraps a line of PTX, which
+// is NVIDIA's assembly language.
 #pragma once
 
 #include <cuda.h>
@@ -9,11 +9,13 @@
 
 #include "lab.h"
 
-// nvcc compiles device code once for each kind of card. This is 1 when it does so for sm_90a.
+// nvcc compiles device code once for each kind of card, and only sm_90a has these instructions.
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 #define HAS_HOPPER 1
+#define ON_HOPPER(...) asm volatile(__VA_ARGS__)
 #else
 #define HAS_HOPPER 0
+#define ON_HOPPER(...) __trap()
 #endif
 
 // The host sees no HAS_HOPPER, so it reads the answer off a kernel that is never launched.
@@ -64,64 +66,58 @@ __device__ inline unsigned shared_address(const void* pointer) {
 // A barrier object in shared memory. It goes through phases 0, 1, 2 and so on. A phase ends when it
 // has had its arrivals, and the copies that report to it have brought all the expected bytes.
 struct Barrier {
-#if HAS_HOPPER
   // One thread calls this, and then the block waits at __syncthreads().
   __device__ void init(int arrivals) {
-    asm volatile("mbarrier.init.shared.b64 [%0], %1; fence.proxy.async.shared::cta;" ::"r"(
-                     shared_address(this)),
-                 "r"(arrivals)
-                 : "memory");
+    ON_HOPPER("mbarrier.init.shared.b64 [%0], %1; fence.proxy.async.shared::cta;" ::"r"(
+                  shared_address(this)),
+              "r"(arrivals) : "memory");
   }
 
   __device__ void arrive() {
-    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
+    ON_HOPPER("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
   }
 
   __device__ void arrive_and_expect(int bytes) {
-    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(this)),
-                 "r"(bytes)
-                 : "memory");
+    ON_HOPPER("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(this)),
+              "r"(bytes) : "memory");
   }
 
   // The hardware keeps only whether a phase is odd or even, so wait for none but the present one
   // or the one before. Phase -1 counts as over from the start.
   __device__ void wait_for_phase(int phase) {
-    asm volatile(
+    ON_HOPPER(
         "{ .reg .pred over; again: mbarrier.try_wait.parity.shared.b64 over, [%0], %1; @!over bra "
         "again; }" ::"r"(shared_address(this)),
-        "r"(phase & 1)
-        : "memory");
+        "r"(phase & 1) : "memory");
   }
-#endif
 
   std::uint64_t state;
 };
 
-#if HAS_HOPPER
 // One thread starts the copy of a box into a tile, which must start at a multiple of 1024 bytes.
 __device__ inline void load_box(void* tile, const CUtensorMap& map, int row, int column,
                                 Barrier& reports_to) {
-  asm volatile(
+  ON_HOPPER(
       "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, "
       "%3}], [%4];" ::"r"(shared_address(tile)),
-      "l"(&map), "r"(column), "r"(row), "r"(shared_address(&reports_to))
-      : "memory");
+      "l"(&map), "r"(column), "r"(row), "r"(shared_address(&reports_to)) : "memory");
 }
 
 // The 128 threads of a warpgroup make the next four calls together. This one opens a batch of
 // products.
-__device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+__device__ inline void begin_products() { ON_HOPPER("wgmma.fence.sync.aligned;" :: : "memory"); }
+
+// A tile as wgmma takes it: its address, the bytes from 8 rows to the next 8, and its swizzle.
+__device__ inline std::uint64_t describe(const half* first) {
+  return shared_address(first) / 16 | std::uint64_t{1024 / 16} << 32 | std::uint64_t{1} << 62;
+}
 
 // Starts adding 16 steps along k to 64 x 256 sums, of which each thread holds 128. `a` and `b`
 // point to the first of those 16 columns, in the first of 64 and of 256 rows of a tile.
 __device__ inline void start_product(float (&sums)[128], const half* a, const half* b) {
-  // The address, then 1024 bytes from 8 rows to the next 8, and then the swizzle.
-  const auto describe = [](const half* first) {
-    return shared_address(first) / 16 | std::uint64_t{1024 / 16} << 32 | std::uint64_t{1} << 62;
-  };
 #define FOUR(i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
 #define SIXTEEN(i) FOUR(i), FOUR((i) + 4), FOUR((i) + 8), FOUR((i) + 12)
-  asm volatile(
+  ON_HOPPER(
       "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {"
       "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "
       "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "
@@ -131,18 +127,16 @@ __device__ inline void start_product(float (&sums)[128], const half* a, const ha
       "%87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103,"
       " %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, "
       "%118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
-      "}, %128, %129, 1, 1, 1, 0, 0;"
-      : SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48), SIXTEEN(64), SIXTEEN(80), SIXTEEN(96),
-        SIXTEEN(112)
-      : "l"(describe(a)), "l"(describe(b))
-      : "memory");
+      "}, %128, %129, 1, 1, 1, 0, 0;" : SIXTEEN(0),
+      SIXTEEN(16), SIXTEEN(32), SIXTEEN(48), SIXTEEN(64), SIXTEEN(80), SIXTEEN(96),
+      SIXTEEN(112) : "l"(describe(a)), "l"(describe(b)) : "memory");
 #undef SIXTEEN
 #undef FOUR
 }
 
 // Waits until the batch has read its tiles, and has added to the sums.
 __device__ inline void finish_products(float (&sums)[128]) {
-  asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
+  ON_HOPPER("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" :: : "memory");
   // This keeps the compiler from using a sum any earlier.
 #pragma unroll
   for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
@@ -161,20 +155,18 @@ __device__ inline void store_sums(const float (&sums)[128], float* corner, int w
 // The rest lets the copy engine store results, which is faster, and which task 5 does not ask for.
 // It sees a thread's stores to shared memory only after this fence.
 __device__ inline void show_to_copy_engine() {
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  ON_HOPPER("fence.proxy.async.shared::cta;" :: : "memory");
 }
 
 __device__ inline void store_box(const CUtensorMap& map, int row, int column, const void* tile) {
-  asm volatile(
+  ON_HOPPER(
       "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];"
       "cp.async.bulk.commit_group;" ::"l"(&map),
-      "r"(column), "r"(row), "r"(shared_address(tile))
-      : "memory");
+      "r"(column), "r"(row), "r"(shared_address(tile)) : "memory");
 }
 
 // Until only this thread's latest `left` boxes may still be reading their tiles.
 template <int left>
 __device__ void await_stored_boxes() {
-  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(left) : "memory");
+  ON_HOPPER("cp.async.bulk.wait_group.read %0;" ::"n"(left) : "memory");
 }
-#endif

@@ -105,7 +105,7 @@ void on_tensor_cores(Ways::Rung& rung) {
 void from_shared_tiles(Ways::Rung& rung) {
   rung.at_least("intensity", 30, intensity,
                 "let a block compute at least 64 x 64 results, and load its tiles along their rows")
-      .expects(avoids_bank_conflicts());
+      .expects(avoids_bank_conflicts(1.5));
 }
 
 // With few SMs, a block that stays for several tiles has to.

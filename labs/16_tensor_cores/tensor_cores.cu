@@ -107,13 +107,11 @@ void launch_multiply_tiles(Product p) { TODO(); }
 void launch_multiply_in_stages(Product p) { TODO(); }
 // END TASK 4
 
-// Given: task 5 is skipped unless the card is an H100 or an H200, and this file is built for
-// sm_90a.
+// Given: task 5 runs only on an H100 or an H200, with this file built for sm_90a.
 bool can_run_wgmma() { return runs_hopper_code(); }
 
 // Task 5 (stretch): let the copy engine load the tiles, and multiply them with wgmma. At least half
-// of the products must run beside a copy. hopper.h has the calls: put your kernel's body between
-// `#if HAS_HOPPER` and `#endif`, so that this file still compiles for other cards.
+// of the products must run beside a copy. hopper.h has the calls.
 // BEGIN TASK 5
 void launch_multiply_by_warpgroups(Product p) { TODO(); }
 // END TASK 5

@@ -85,4 +85,4 @@ def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
         assert 0 < in_order <= 4 and screened < min(in_order, 2), kernel
     scattered = run(program, "racing", LABS_CPU_DEVICE="cores=0")
     assert 0 < float(scattered.stdout) <= 4
-    assert "reads b[8388605], which a thread of another block writes at" in scattered.stderr
+    assert "8388605 of b, which a thread of another block writes at" in scattered.stderr

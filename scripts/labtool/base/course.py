@@ -17,6 +17,19 @@ LITTER = re.compile(
 )
 
 
+# A course's own lab of the same number or name goes before one of these.
+ON_KERNELS = (
+    "09_coalescing",
+    "10_reduction",
+    "11_histogram",
+    "12_matmul",
+    "13_convolution",
+    "14_scan",
+    "15_softmax",
+    "16_tensor_cores",
+)
+
+
 class Lab(NamedTuple):
     name: str  # such as 06_stream_overlap
 
@@ -107,7 +120,7 @@ def required_labs() -> list[Lab]:
 def find_lab(word: str) -> Lab:
     name = re.sub(r"[-\s]", "_", Path(word).name.lower()).removesuffix(".cu")
     labs = all_labs()
-    for lab in sorted(labs, key=lambda lab: lab.is_optional):
+    for lab in sorted(labs, key=lambda lab: lab.name in ON_KERNELS):
         if name in (lab.name, lab.short_name) or (name.isdecimal() and int(name) == lab.number):
             return lab
     raise LabError(f"there is no lab '{word}'; choose from {', '.join(lab.name for lab in labs)}")

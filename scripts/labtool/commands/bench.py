@@ -66,7 +66,9 @@ def softmax_scores(build: Build) -> Json:
 
 def library_scores(build: Build) -> Json:
     """The optional labs against their libraries. The labs' tables show some of these figures."""
-    return merged(scores_of(build, "bench_kernels"), softmax_scores(build))
+    build.make(["bench_kernels", "bench_cublas"])
+    scores = merged(scores_of(build, "bench_kernels"), scores_of(build, "bench_cublas"))
+    return merged(scores, softmax_scores(build))
 
 
 def race(build: Build) -> Json:

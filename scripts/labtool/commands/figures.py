@@ -86,8 +86,10 @@ def bench_runs(card: str) -> list[Json]:
 
 def bench_table() -> str:
     runs = {card: bench_runs(card) for card in ("H100", "H200")}
-    lines = ["| Ratio | " + " | ".join(runs) + " |", "|---" * (len(runs) + 1) + "|"]
-    for key in runs["H100"][0]["ratios"]:
+    lines = ["| Ratio | " + " | ".join(runs) + " | Peer |", "|---" * (len(runs) + 2) + "|"]
+    every_run = [run for card_runs in runs.values() for run in card_runs]
+    peers = {key: peer for run in every_run for key, peer in run.get("versions", {}).items()}
+    for key in dict.fromkeys(key for run in every_run for key in run["ratios"]):
         cells = []
         for card_runs in runs.values():
             values = sorted(run["ratios"][key] for run in card_runs if key in run["ratios"])
@@ -99,7 +101,7 @@ def bench_table() -> str:
                 f"{statistics.median(values):.{digits}f} ({values[0]:.{digits}f} to "
                 f"{values[-1]:.{digits}f})"
             )
-        lines.append(f"| `{key}` | {' | '.join(cells)} |")
+        lines.append(f"| `{key}` | {' | '.join(cells)} | {peers.get(key, '')} |")
     return "\n".join(lines)
 
 

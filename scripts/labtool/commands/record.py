@@ -19,7 +19,7 @@ from ..base.files import Json, read_json_or_empty, scratch_folder, write_atomica
 from ..base.terminal import note
 from ..build import Build
 from ..build.running import flags_for_counts, own_flags, run_for_result
-from .bench import scores_of
+from .bench import library_scores
 
 REFERENCE_SCHEMA = 1
 COMPARISON_FIELDS = ("reference", "reference_text", "reference_size", "ratio")
@@ -184,9 +184,7 @@ def record_all(build: Build, labs: list[Lab], path: Path, arguments: Namespace) 
             keep(run_solution(build, lab, []), draft)
         if any(lab.is_optional for lab in labs):
             note("Recording the libraries")
-            add_library_figures(
-                list(results.values()), scores_of(build, "bench_kernels")["figures"]
-            )
+            add_library_figures(list(results.values()), library_scores(build)["figures"])
             save(draft, make_reference(list(results.values()), commit))
         for lab in filter(uses_managed_memory, labs):
             keep(run_solution(build, lab, []), draft)

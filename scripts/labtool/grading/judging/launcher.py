@@ -92,7 +92,9 @@ class Launcher:
         ]
 
     def _steps(self, lab: Lab, scratch: Path, flags: Sequence[str]) -> Iterator[list[str]]:
-        yield from self.build.object_steps(lab.file_name, OBJECT, ["-Xcompiler=@flags", *self.build.flags_for(lab), *flags])
+        yield from self.build.object_steps(
+            lab.file_name, OBJECT, ["-Xcompiler=@flags", *self.build.flags_for(lab), *flags]
+        )
         names = ""
         with suppress(*UNREADABLE):  # reaches() will say so
             own = ObjectFile((scratch / OBJECT).read_bytes())
