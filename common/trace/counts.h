@@ -77,8 +77,10 @@ struct LineCounts {
   }
 };
 
+using PlainCount = std::uint64_t LineCounts::*;
+
 // All that add up over lines and blocks, beside the four kinds of traffic.
-constexpr std::uint64_t LineCounts::* plain_counts[] = {
+constexpr PlainCount plain_counts[] = {
     &LineCounts::instructions,       &LineCounts::active_lanes,
     &LineCounts::lone_instructions,  &LineCounts::global_atomics,
     &LineCounts::atomic_turns,       &LineCounts::tensor_products,

@@ -68,17 +68,17 @@ __device__ inline unsigned shared_address(const void* pointer) {
 struct Barrier {
   // One thread calls this, and then the block waits at __syncthreads().
   __device__ void init(int arrivals) {
-    ON_HOPPER("mbarrier.init.shared.b64 [%0], %1; fence.proxy.async.shared::cta;" ::"r"(
+    ON_HOPPER("mbarrier.init.shared.b64 [%0], %1; fence.proxy.async.shared::cta;" : : "r"(
                   shared_address(this)),
               "r"(arrivals) : "memory");
   }
 
   __device__ void arrive() {
-    ON_HOPPER("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
+    ON_HOPPER("mbarrier.arrive.shared.b64 _, [%0];" : : "r"(shared_address(this)) : "memory");
   }
 
   __device__ void arrive_and_expect(int bytes) {
-    ON_HOPPER("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(this)),
+    ON_HOPPER("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" : : "r"(shared_address(this)),
               "r"(bytes) : "memory");
   }
 
@@ -86,8 +86,9 @@ struct Barrier {
   // or the one before. Phase -1 counts as over from the start.
   __device__ void wait_for_phase(int phase) {
     ON_HOPPER(
-        "{ .reg .pred over; again: mbarrier.try_wait.parity.shared.b64 over, [%0], %1; @!over bra "
-        "again; }" ::"r"(shared_address(this)),
+        "{ .reg .pred over;"
+        "again: mbarrier.try_wait.parity.shared.b64 over, [%0], %1;"
+        "@!over bra again; }" : : "r"(shared_address(this)),
         "r"(phase & 1) : "memory");
   }
 
@@ -98,14 +99,13 @@ struct Barrier {
 __device__ inline void load_box(void* tile, const CUtensorMap& map, int row, int column,
                                 Barrier& reports_to) {
   ON_HOPPER(
-      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, "
-      "%3}], [%4];" ::"r"(shared_address(tile)),
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes "
+      "[%0], [%1, {%2, %3}], [%4];" : : "r"(shared_address(tile)),
       "l"(&map), "r"(column), "r"(row), "r"(shared_address(&reports_to)) : "memory");
 }
 
-// The 128 threads of a warpgroup make the next four calls together. This one opens a batch of
-// products.
-__device__ inline void begin_products() { ON_HOPPER("wgmma.fence.sync.aligned;" :: : "memory"); }
+// Opens a batch. All 128 threads of a warpgroup call this, start_product and finish_products.
+__device__ inline void begin_products() { ON_HOPPER("wgmma.fence.sync.aligned;" : : : "memory"); }
 
 // A tile as wgmma takes it: its address, the bytes from 8 rows to the next 8, and its swizzle.
 __device__ inline std::uint64_t describe(const half* first) {
@@ -136,7 +136,7 @@ __device__ inline void start_product(float (&sums)[128], const half* a, const ha
 
 // Waits until the batch has read its tiles, and has added to the sums.
 __device__ inline void finish_products(float (&sums)[128]) {
-  ON_HOPPER("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" :: : "memory");
+  ON_HOPPER("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" : : : "memory");
   // This keeps the compiler from using a sum any earlier.
 #pragma unroll
   for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
@@ -155,18 +155,18 @@ __device__ inline void store_sums(const float (&sums)[128], float* corner, int w
 // The rest lets the copy engine store results, which is faster, and which task 5 does not ask for.
 // It sees a thread's stores to shared memory only after this fence.
 __device__ inline void show_to_copy_engine() {
-  ON_HOPPER("fence.proxy.async.shared::cta;" :: : "memory");
+  ON_HOPPER("fence.proxy.async.shared::cta;" : : : "memory");
 }
 
 __device__ inline void store_box(const CUtensorMap& map, int row, int column, const void* tile) {
   ON_HOPPER(
       "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "cp.async.bulk.commit_group;" : : "l"(&map),
       "r"(column), "r"(row), "r"(shared_address(tile)) : "memory");
 }
 
 // Until only this thread's latest `left` boxes may still be reading their tiles.
 template <int left>
 __device__ void await_stored_boxes() {
-  ON_HOPPER("cp.async.bulk.wait_group.read %0;" ::"n"(left) : "memory");
+  ON_HOPPER("cp.async.bulk.wait_group.read %0;" : : "n"(left) : "memory");
 }

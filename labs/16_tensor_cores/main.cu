@@ -75,7 +75,7 @@ CountMetric intensity(const Work& work) {
           }};
 }
 
-Metric share_of_products(const char* unit, std::uint64_t LineCounts::* count) {
+Metric share_of_products(const char* unit, PlainCount count) {
   return [=](const Work& work) -> CountMetric {
     return {unit, [count, flop = work.flop](const LineCounts& counts) {
               return 100 * static_cast<double>(counts.*count) / (flop / 2);
