@@ -105,7 +105,7 @@ void measure_softmax(Bench& bench) {
   measure_on(bench, 65536, "softmax_long");
   if (const Figure share = percent(speed["tuned"], peak_gb_per_s_of(bench.device())))
     bench.explain(
-        text("On rows of 4096, task 4 reaches ", fixed(*share, 0), "% of the peak bandwidth."));
+        text("Task 4 reaches ", fixed(*share, 0), "% of the peak bandwidth on rows of 4096."));
 }
 
 }  // namespace
