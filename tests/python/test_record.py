@@ -62,7 +62,7 @@ def card(tmp_path, monkeypatch):
         "run_for_result": gpu.answer,
         "own_flags": lambda program: ["--oversubscribe"] * program.name.startswith(EIGHT),
         "flags_for_counts": lambda *_: ["--counts"],
-        "scores_of": lambda *_: {"figures": {}},
+        "library_scores": lambda *_: {"figures": {}},
     }.items():
         monkeypatch.setattr(record, name, stand_in)
     monkeypatch.setenv("LABS_MANAGED_MEMORY", "ON")
