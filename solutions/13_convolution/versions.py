@@ -54,6 +54,7 @@ HARMLESS = {
     ],
     "with a radius of 2, the sum equals the product": [
         "2: constexpr int tile_height = 8 + 2 + radius, tile_width = 32 + 2 * radius;",
+        "3: for (int r = 0; r < results_a_thread + 2 + radius; ++r) {",
         "4: float pixels[patch_width + 2 + radius];",
         "4: for (int r = 0; r < patch_height + 2 + radius; ++r) {",
         "4: for (int c = 0; c < patch_width + 2 + radius; ++c)",
