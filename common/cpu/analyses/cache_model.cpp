@@ -74,9 +74,11 @@ unsigned CacheModel::misses_in_l1(Line& line, unsigned sectors, const Thread& wa
 }
 
 // The chance that L2 has dropped the line since this kernel last used it; 0 at its first use.
-double CacheModel::l2_miss_share(Line& line, model::UsedRange& touched) {
+// While a block comes back to a line of its own, all the blocks beside it fetch as much as it does.
+double CacheModel::l2_miss_share(Line& line, model::UsedRange& touched, bool is_own) {
   const bool is_new = line.l2_time == 0;
-  const double since = static_cast<double>(l2_clock_ - line.l2_time) * bytes_a_line;
+  const double since =
+      static_cast<double>(l2_clock_ - line.l2_time) * bytes_a_line * (is_own ? blocks_at_once_ : 1);
   const double share =
       is_new || since < card_.chip.l2_misses.bytes[0] ? 0 : 1 - card_.l2_hit_share(since);
   touched.bytes += is_new ? bytes_a_line : 0;
@@ -119,8 +121,8 @@ double CacheModel::use_lone_line(const Page& page, Line& line, std::uint32_t wor
 
 // Returns the chance of a miss.
 double CacheModel::read_from_l2(const Page& page, Line& line, unsigned sectors,
-                                model::UsedRange& touched) {
-  const double dropped = l2_miss_share(line, touched), cold = 1 - page.hit_share;
+                                model::UsedRange& touched, bool is_own) {
+  const double dropped = l2_miss_share(line, touched, is_own), cold = 1 - page.hit_share;
   const unsigned first = with_partners(sectors & ~line.l2_sectors) & ~line.l2_sectors;
   const unsigned again = with_partners(sectors) & ~first;
   const bool was_empty = line.l2_sectors == 0;
@@ -209,6 +211,8 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
 
     unsigned sectors = sectors_of(wish->words);
     double wait_ns = 0;
+    const bool is_own = line.visitors == 1 && line.l1_block == access.first_of_warp.block + 1 &&
+                        (sectors & ~line.l2_sectors) == 0;
     if (access.kind == reading && access.operation->ordering.strength == Ordering::plain) {
       const bool is_small =
           static_cast<double>(touched.end - touched.begin) < card_.chip.l1_bytes / 2;
@@ -235,7 +239,7 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
       } else {
         if (access.kind != writing) {
           if (line.l2_sectors == 0) read_buffers_.insert(wish->buffer);
-          miss = read_from_l2(page, line, sectors, touched);
+          miss = read_from_l2(page, line, sectors, touched, is_own);
         }
         if (access.kind != reading) write_to_l2(page, line, wish->words, touched);
       }

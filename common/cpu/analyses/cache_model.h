@@ -15,8 +15,12 @@ namespace cudacpu {
 class CacheModel {
  public:
   CacheModel(const course::model::Card& card, const course::model::RecentUse& earlier_work,
-             double resident_warps, course::model::KernelLoad& load)
-      : card_(card), earlier_work_(earlier_work), resident_warps_(resident_warps), load_(load) {}
+             double resident_warps, double blocks_at_once, course::model::KernelLoad& load)
+      : card_(card),
+        earlier_work_(earlier_work),
+        resident_warps_(resident_warps),
+        blocks_at_once_(blocks_at_once),
+        load_(load) {}
 
   struct Outcome {
     int lines = 0;
@@ -69,19 +73,20 @@ class CacheModel {
   Page& page_for(Address line);
   unsigned misses_in_l1(Line& line, unsigned sectors, const Thread& warp, bool in_small_table,
                         double& wait_ns);
-  double l2_miss_share(Line& line, course::model::UsedRange& touched);
+  double l2_miss_share(Line& line, course::model::UsedRange& touched, bool is_own = false);
   bool is_lone(const Page& page, const Line& line, unsigned sectors) const;
   double use_lone_line(const Page& page, Line& line, std::uint32_t words, Access kind,
                        course::model::UsedRange& touched);
   double read_from_l2(const Page& page, Line& line, unsigned sectors,
-                      course::model::UsedRange& touched);
+                      course::model::UsedRange& touched, bool is_own);
   void write_to_l2(const Page& page, Line& line, std::uint32_t words,
                    course::model::UsedRange& touched);
   void queue_atomics(const WarpAccess& access, const Wish& wish, bool is_float);
 
   const course::model::Card& card_;
   const course::model::RecentUse& earlier_work_;
-  double resident_warps_;
+  double resident_warps_;  // on one SM
+  double blocks_at_once_;  // on the whole card
   course::model::KernelLoad& load_;
   std::unordered_map<Address, std::unique_ptr<Page>> pages_;
   std::array<std::pair<Address, Page*>, 64> recent_pages_ = {};

@@ -38,7 +38,8 @@ LoadMeter::LoadMeter(const model::Card& card, const model::RecentUse& earlier_wo
                      const Launch& launch, int resident_blocks)
     : card_(card),
       warps_a_block_(static_cast<std::size_t>(std::ceil(launch.block.volume() / warp_size))),
-      caches_(card, earlier_work, resident_warps(card, launch, resident_blocks), load_) {
+      caches_(card, earlier_work, resident_warps(card, launch, resident_blocks),
+              std::min(launch.grid.volume(), 1.0 * card.properties.sms * resident_blocks), load_) {
   load_.blocks = launch.grid.volume();
   load_.resident_blocks = std::max(resident_blocks, 1);
 }
