@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <algorithm>
+
 #include "cpu/core/byte_set.h"
 
 namespace cudacpu {
@@ -45,12 +47,18 @@ Footprint GlobalHistory::take_footprint() {
   for (const auto& [begin, buffer] : buffers_) {
     for (std::size_t page = 0; page < buffer.pages_.size(); ++page) {
       if (buffer.pages_[page] == nullptr) continue;
+      const Page& granules = *buffer.pages_[page];
+      const auto is_touched = [](const Granule& granule) {
+        return (granule.touched[reading] | granule.touched[writing] |
+                granule.touched[atomic_update]) != 0;
+      };
+      const std::size_t used =
+          granules.rend() - std::find_if(granules.rbegin(), granules.rend(), is_touched);
       for (const Access kind : {reading, writing, atomic_update}) {
         std::array<std::uint64_t, granules_a_page> words;
-        for (std::size_t i = 0; i < words.size(); ++i)
-          words[i] = (*buffer.pages_[page])[i].touched[kind];
+        for (std::size_t i = 0; i < used; ++i) words[i] = granules[i].touched[kind];
         footprint.ranges[kind].append((begin / 64 + page * granules_a_page) * 64, words.data(),
-                                      words.size());
+                                      used);
       }
     }
   }

@@ -85,8 +85,11 @@ CheckedRun run_checked(const GridRequest& request, const std::vector<Observer*>&
     if (!run) r.doubted_kernels.insert(request.kernel);
   }
   if (!run) run = run_in_order(request, watchers);
-  r.brief_kernels.erase(request.kernel);
-  if (run->outcome.was_brief) r.brief_kernels.insert(request.kernel);
+  if (run->outcome.was_brief) {
+    r.brief_kernels.insert(request.kernel);
+  } else {
+    r.brief_kernels.erase(request.kernel);
+  }
   return std::move(*run);
 }
 

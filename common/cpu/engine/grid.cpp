@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
+#include <list>
 
 #include "base/text.h"
 #include "cpu/engine/addresses.h"
@@ -84,11 +84,19 @@ class Block {
 int number_threads(GridState& grid) {
   const Extent block = grid.request.launch.block;
   const int warps = (static_cast<int>(block.volume()) + warp_size - 1) / warp_size;
-  for (int thread = 0; thread < warps * warp_size; ++thread) {
-    const Extent position = block.position_of(thread);
-    grid.thread_index[0].push_back(position.x);
-    grid.thread_index[1].push_back(position.y);
-    grid.thread_index[2].push_back(position.z);
+  const auto threads = static_cast<std::size_t>(warps) * warp_size;
+  for (std::vector<u32>& along : grid.thread_index) along.resize(threads);
+  Extent position{0, 0, 0};
+  for (std::size_t thread = 0; thread < threads; ++thread) {
+    grid.thread_index[0][thread] = position.x;
+    grid.thread_index[1][thread] = position.y;
+    grid.thread_index[2][thread] = position.z;
+    // Counting on, since divisions would be a twentieth of a tiny launch.
+    if (++position.x < block.x) continue;
+    position.x = 0;
+    if (++position.y < block.y) continue;
+    position.y = 0;
+    ++position.z;
   }
   return warps;
 }
@@ -126,7 +134,7 @@ void run_blocks(GridState& grid, u64 first, u64 blocks) {
   grid.unfinished_blocks = blocks;
   unsigned seats = 0;
   std::vector<std::unique_ptr<Block>> spare;
-  std::deque<std::unique_ptr<Block>> waiting;
+  std::list<std::unique_ptr<Block>> waiting;
   for (u64 started = 0; started < blocks || !waiting.empty();) {
     const bool has_room =
         grid.request.grid_barrier != 0 || (waiting.size() + 1) * warps <= most_resident_warps;
@@ -162,6 +170,7 @@ GridOutcome run_grid(Chip& chip, const GridRequest& request,
   const u64 blocks = end - first;
   GridOutcome outcome;
   GridState grid{chip, request, observers, {chip.patience, blocks}, outcome};
+  grid.access_observers.reserve(observers.size());
   for (Observer* observer : observers) {
     if (observer->watches_accesses()) grid.access_observers.push_back(observer);
     if (observer->watches_instructions()) grid.instruction_observers.push_back(observer);
