@@ -77,10 +77,14 @@ auto of_whole_arrays() {
   ways.rung("tuned", "scan in one pass, by looking back", launch_scan_tuned)
       .as_stretch()
       .shown_as("one pass", traffic)
+      .advises_on_race(
+          "touch the board only with post and peek, and put __syncthreads() between a store to "
+          "shared memory and another thread's load")
       .expects(reads_in_one_pass(counted_size))
       .require(uses_own_kernels())
       .require(uses_several_blocks())
       .at_most("coalesced", 48, stored, side_by_side)
+      .then(posts_twice_with_a_ticket)
       .then(looks_back);
   return ways;
 }

@@ -33,6 +33,7 @@ void softmax(Job& job, Launch launch, Shape shape) {
   };
   // The table has ordinary scores, of which no term underflows.
   Problem problem(seed, shape.rows, shape.columns, job.variant.empty() ? nullptr : &kinds[0]);
+  problem.out.may_overflow = true;
   problem.out.diagnose = [&] { return advice_on_softmax(seed, shape.rows, shape.columns, solve); };
   job.run(problem.out, {problem.in}, [&] { solve(problem); });
 }

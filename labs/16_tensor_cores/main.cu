@@ -137,6 +137,10 @@ Ways ladder() {
       .with(from_shared_tiles);
   ways.rung("stages", "fill the next tiles meanwhile", launch_multiply_in_stages)
       .shown_as("asynchronous stages", overlapped)
+      .advises_on_race(
+          "begin each round with __pipeline_wait_prior(stages - 2) and then __syncthreads(), "
+          "commit in "
+          "every round, and refill only the stage of the round before")
       .with(on_tensor_cores)
       .with(from_shared_tiles)
       .at_least(

@@ -55,6 +55,7 @@ VERSIONS = {
         ),
     ],
     5: [
+        ("decoupled", "if (lane == 31) post(board[tile], own_total, sum);", ""),
         ("one_pass", "scan_tuned<<<…;", "launch_scan_in_passes(values, n, sums, scratch);"),
         ("look_back", "other -= 32", "other -= 31"),
         ("look_back", "do status = peek…not_yet);", "status = peek(board[other]);"),

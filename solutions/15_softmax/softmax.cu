@@ -143,7 +143,7 @@ void launch_softmax_online(Softmax s) {
 }
 
 // Task 4 (stretch): keep the row in registers, so that each score of a row of 4096 is loaded only
-// once. Rows of any length must still be right, with at most two loads a score. Then make it as
+// once. Rows of any length must still be right, within task 3's limit. Then make it as
 // fast as you can, for short and long rows too.
 // BEGIN TASK 4
 __device__ float max_of(float4 v) { return fmaxf(fmaxf(v.x, v.y), fmaxf(v.z, v.w)); }

@@ -32,14 +32,22 @@ CUtensorMap map_of(int* ones, cuuint64_t row_bytes = 64) {
   return map;
 }
 
-enum Slip { none, early_return, same_parity, too_many_bytes, too_few_bytes, two_arrivals };
+enum Slip {
+  none,
+  early_return,
+  same_parity,
+  too_many_bytes,
+  too_few_bytes,
+  two_arrivals,
+  no_barrier
+};
 
 // Thread 128 feeds a warpgroup, of which one thread gives the tile back.
 __global__ void pipeline(const __grid_constant__ CUtensorMap map, Slip slip, int* out) {
   __shared__ Stage stage;
   if (T == 0)
     init_barrier(&stage.full, 1), init_barrier(&stage.empty, slip == two_arrivals ? 2 : 1);
-  __syncthreads();
+  if (slip != no_barrier) __syncthreads();
   float sums[4] = {};
   for (int round = 0; round < 3 && T == 128; ++round) {
     while (!is_open(&stage.empty, (round + 1) % 2)) {
@@ -84,7 +92,19 @@ __global__ void store_twice(const __grid_constant__ CUtensorMap map, bool waits,
   fill(stage.tile);
 }
 
+__global__ void load_by_a_copied_map(CUtensorMap map) {
+  __shared__ Stage stage;
+  init_barrier(&stage.full, 1);
+  load_box(stage.tile, map, 0, 0, &stage.full);
+}
+
 }  // namespace
+
+// wrong-argument: __grid_constant__
+ON_HOST(map_is_no_grid_constant) { load_by_a_copied_map<<<1, 1>>>(map_of(ones)); }
+
+// race: __syncthreads()
+ON_HOST(no_barrier_after_init) { pipeline<<<1, 160>>>(map_of(ones), no_barrier, zeros); }
 
 ON_HOST(right_pipeline) { pipeline<<<1, 160>>>(map_of(ones), none, zeros); }
 

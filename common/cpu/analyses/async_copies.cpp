@@ -111,7 +111,8 @@ void AsyncCopyCheck::report(const Thread& thread, Access kind, const Copy& copy,
                  "check the phase's parity, and that it expects the bytes of all its copies"
                : "after the copies call __pipeline_commit(), then "
                  "__pipeline_wait_prior(N), which leaves the "
-                 "last N batches running, and only then __syncthreads()"});
+                 "last N batches running, and only then __syncthreads(). If you do, N is too "
+                 "large, or a round made no commit"});
 }
 
 }  // namespace cudacpu

@@ -141,11 +141,11 @@ void BackgroundReadCheck::on_opening(unsigned seat, unsigned /*barrier*/, std::u
   blocks_[seat].last_barrier = ++events_;
 }
 
-// The lowest bit of a barrier object is its phase. Its first value may be anything.
+// The lowest bit of a barrier object is its phase.
 void BackgroundReadCheck::on_signal(const Signal& signal) {
-  if (signal.space != Space::shared || !signal.ordering.releases) return;
-  const auto [barrier, is_new] = blocks_[signal.thread.seat].barriers.try_emplace(signal.address);
-  if (!is_new) barrier->second.phases += (signal.before ^ signal.after) & 1;
+  if (signal.space == Space::shared && signal.ordering.releases)
+    blocks_[signal.thread.seat].barriers[signal.address].phases +=
+        (signal.before ^ signal.after) & 1;
 }
 
 void BackgroundReadCheck::on_phase_seen(const Thread& thread, Address address) {

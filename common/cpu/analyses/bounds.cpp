@@ -155,7 +155,8 @@ UnplacedFinding explain_misaligned(const Thread& thread, Address address, std::s
   return {Kind::misaligned,
           thread.description() + " uses a type that must be aligned to " + bytes_text(alignment) +
               " at an address that is " + bytes_text(address % alignment) + " off",
-          "cast only aligned pointers to a wider type, and do the first few elements one by one"};
+          "cast only aligned pointers to a wider type: start each row, and each part of a buffer, "
+          "at such an address, or else do the first few elements one by one"};
 }
 
 }  // namespace cudacpu

@@ -261,10 +261,10 @@ void CacheModel::share_first_reads(model::Tallies& scaled, double waves) const {
   scaled[model::read_lines] *= share_left;
 }
 
-std::vector<model::UsedRange> CacheModel::footprint(double scale, bool first_ran_alone) const {
+std::vector<model::UsedRange> CacheModel::footprint(double scale, bool did_only_the_start) const {
   std::vector<model::UsedRange> ranges;
   for (auto [buffer, range] : touched_) {
-    if (first_ran_alone) {
+    if (did_only_the_start) {
       const double reach = static_cast<double>(range.end - range.begin) * scale;
       const auto room = static_cast<double>(buffer->bytes.end - range.begin);
       range.end = std::max(range.end, range.begin + static_cast<Address>(std::min(reach, room)));

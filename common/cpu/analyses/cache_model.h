@@ -37,9 +37,9 @@ class CacheModel {
   // together fetch each sector of a buffer for the first time only once.
   void share_first_reads(course::model::Tallies& scaled, double waves) const;
 
-  // Each block that ran stood for `scale` blocks. If the first ran alone, the others are taken to
-  // go on where it stopped.
-  std::vector<course::model::UsedRange> footprint(double scale, bool first_ran_alone) const;
+  // Each block that ran stood for `scale` blocks. If they did only the start of the work, the
+  // others are taken to go on from there.
+  std::vector<course::model::UsedRange> footprint(double scale, bool did_only_the_start) const;
 
  private:
   static constexpr std::size_t lines_a_page = page_bytes / 128;

@@ -50,8 +50,11 @@ UnplacedFinding IncidentReporter::explain(const Incident& incident) const {
     case Incident::phase_never_ends:
       return {Kind::deadlock,
               who + " waits on a barrier object that never opens: " + incident.detail,
-              "a phase ends when it has all the arrivals of its init and exactly the bytes of its "
-              "expect_tx. The wait for its n-th phase, from 0, names the parity n % 2"};
+              "a phase ends with the arrivals of its init and exactly the expected bytes, so check "
+              "both counts on "
+              "every barrier object: with too many arrivals, a phase passes unseen. Then check the "
+              "phase of each wait, "
+              "of which the hardware takes the parity, n % 2"};
     case Incident::part_of_a_warpgroup:
       return {
           Kind::deadlock, who + " waits for a wgmma that only a part of its warpgroup makes",
@@ -59,15 +62,21 @@ UnplacedFinding IncidentReporter::explain(const Incident& incident) const {
     case Incident::no_tensor_map:
       return {Kind::wrong_argument,
               who + " starts a copy with a tensor map that was never filled in",
-              "check the result of cuTensorMapEncodeTiled, and pass the map as a const "
-              "__grid_constant__ parameter"};
+              "check the result of cuTensorMapEncodeTiled"};
+    case Incident::copied_tensor_map:
+      return {
+          Kind::wrong_argument,
+          who + " uses a copy of a tensor map, in memory that the copy engine cannot read it from",
+          "declare the kernel's parameter as const __grid_constant__ CUtensorMap, and pass it on "
+          "by reference"};
     case Incident::other_rank_of_map:
       return {Kind::wrong_argument, who + " gives " + incident.detail,
               "give one coordinate for each dimension, the contiguous one first"};
     case Incident::misaligned_box:
       return {Kind::misaligned, who + " copies a box " + incident.detail,
               "a box starts at a multiple of 16 bytes in its row, and at one of 128 in shared "
-              "memory: declare the tile with __align__(128), or 1024 if it is swizzled"};
+              "memory: declare "
+              "the tile, or the dynamic array, with __align__(128), or 1024 if it is swizzled"};
     case Incident::matrix_in_part_of_a_warp:
       return {
           Kind::wrong_mask,

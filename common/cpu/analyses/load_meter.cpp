@@ -163,6 +163,7 @@ void LoadMeter::on_access(const WarpAccess& access) {
   if (access.operation->reader != Reader::thread) return use_in_background(access);
   double wait = card_.latency.shared;
   if (!is_shared) {
+    takes_tickets_ |= access.operation->ordering.listens;
     const CacheModel::Outcome outcome = caches_.on_access(access, effort_->is_float);
     // L1 has the banks of shared memory, and takes a second pass for more lines than one.
     double busy = std::max(std::min(outcome.lines, 2) * card_.sm.l1_request,
@@ -237,7 +238,7 @@ model::KernelLoad LoadMeter::load() const {
     caches_.share_first_reads(
         load.tallies, std::ceil(load.blocks / (card_.properties.sms * load.resident_blocks)));
   load.atomic_queue_ns = caches_.atomic_queue_ns() * load.blocks / std::max(blocks_run_, 1.0);
-  load.footprint = caches_.footprint(scale, blocks_run_ == 1);
+  load.footprint = caches_.footprint(scale, blocks_run_ == 1 || takes_tickets_);
   return load;
 }
 

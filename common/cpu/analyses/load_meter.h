@@ -69,6 +69,7 @@ class LoadMeter : public Observer {
   const Effort* effort_ = nullptr;
   double start_ = 0;
 
+  bool takes_tickets_ = false;  // so even the last block of a sample works near the start
   double blocks_run_ = 0, blocks_before_sample_ = 0;
   course::model::Tallies before_sample_ = {};
 };

@@ -52,7 +52,7 @@ struct MemoryOperation {
   bool is_read_only = false;         // a load through the cache that no store updates
   bool skips_cache = false;
   bool is_of_matrix = false;   // one tile of it, for the tensor cores
-  bool is_of_barrier = false;  // an atomic on a barrier object, for which no lanes take turns
+  bool is_of_barrier = false;  // to a barrier object, for which no lanes take turns
   bool is_async = false;       // either half of a copy that the thread has to wait for
   Reader reader = Reader::thread;
   bool combines_lanes = false;   // an atomic that serves all lanes with one address at once
@@ -168,6 +168,7 @@ struct Incident {
     phase_never_ends,  // `detail` says what the barrier object lacks
     part_of_a_warpgroup,
     no_tensor_map,
+    copied_tensor_map,
     other_rank_of_map,          // `detail` gives both ranks
     misaligned_box,             // `detail` says what is not aligned
     matrix_in_part_of_a_warp,   // `detail` is how many lanes there are

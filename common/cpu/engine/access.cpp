@@ -35,9 +35,16 @@ namespace {
 }
 
 // Such a buffer is never remembered as recent, so no other access has to ask about it.
-[[gnu::cold]] Range locate_in_hollow(const Buffer& buffer, GridState& grid, Run& run) {
+[[gnu::cold]] Range locate_in_hollow(const Buffer& buffer, const Step& step, Run& run) {
+  Chip& chip = step.warp.grid.chip;
+  const Address start = run.begin / 256 * 256;
+  const Ordering ordering = step.instruction.memory.ordering;
+  const bool is_flag = ordering.listens || ordering.swaps || ordering.acquires ||
+                       ordering.releases ||
+                       (ordering.strength != Ordering::plain && step.instruction.update == nullptr);
   run.buffer = &buffer;
-  run.to_host = address_of(grid.chip.behind_hollow_buffers.data()) - run.begin / 256 * 256;
+  run.to_host =
+      address_of(is_flag ? &chip.hollow_flags[start] : &chip.behind_hollow_buffers) - start;
   return buffer.freed ? Range{} : buffer.bytes;
 }
 
@@ -53,7 +60,7 @@ namespace {
     const Buffer*& recent = grid.recent_buffers[step.recent_place()];
     if (recent == nullptr || !recent->reserved.holds(address)) {
       const Buffer* found = grid.chip.buffers.at(address);
-      if (found != nullptr && found->is_hollow) return locate_in_hollow(*found, grid, run);
+      if (found != nullptr && found->is_hollow) return locate_in_hollow(*found, step, run);
       recent = found;
     }
     run.buffer = recent;

@@ -168,6 +168,7 @@ GridOutcome run_grid(Chip& chip, const GridRequest& request,
   const auto [first, end] =
       request.only_blocks.value_or(std::pair<u64, u64>(0, request.launch.grid.volume()));
   const u64 blocks = end - first;
+  if (first == 0 && !chip.hollow_flags.empty()) chip.hollow_flags.clear();
   GridOutcome outcome;
   GridState grid{chip, request, observers, {chip.patience, blocks}, outcome};
   grid.access_observers.reserve(observers.size());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "cpu/core/observer.h"
@@ -18,7 +19,14 @@ struct Chip {
   Patience patience;
   DeviceHeap heap = {};
   u64 clock = 0;
-  alignas(256) std::array<std::byte, 1024> behind_hollow_buffers = {};  // room for a warp's access
+
+  struct alignas(256) Room {
+    std::array<std::byte, 1024> bytes = {};  // enough for a warp's access
+  };
+  Room behind_hollow_buffers = {};
+  // Tickets and flags steer a kernel, so those in a hollow buffer keep their values during a
+  // launch.
+  std::unordered_map<Address, Room> hollow_flags = {};
 };
 
 constexpr std::size_t usual_printed_bytes = 8 << 20;  // a GPU's printf buffer is finite too

@@ -35,7 +35,8 @@ Incident endless_wait_among(const std::vector<FailedWait>& waits) {
     return wait.thread.line != nullptr && wait.thread.line != blamed.thread.line;
   });
   if (other != waits.end())
-    detail += "; " + other->thread.in_grid() + " waits too, at " + relative(*other->thread.line);
+    detail += "; " + other->thread.in_grid() + " waits too, at " + relative(*other->thread.line) +
+              ", and " + what_it_lacks(other->barrier);
   return {blamed.thread, Incident::phase_never_ends, detail};
 }
 

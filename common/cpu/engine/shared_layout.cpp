@@ -27,6 +27,26 @@ std::set<std::size_t> arrays_beside_wgmma(const ptx::Module& module,
   return arrays;
 }
 
+// How far past a multiple of 1024 the dynamic array starts on a card, behind the static ones. All
+// kernels share its address here, so this is 0 unless they agree.
+Address skew_of_dynamic_array(const ptx::Module& module,
+                              const std::vector<std::set<std::size_t>>& by_function) {
+  std::size_t alignment = 16;
+  for (const ptx::Variable& variable : module.variables) {
+    if (variable.shared && variable.bytes == 0) alignment = std::max(alignment, variable.alignment);
+  }
+  std::set<Address> skews;
+  for (const std::set<std::size_t>& arrays : by_function) {
+    std::size_t bytes = 0;
+    for (const std::size_t array : arrays) {
+      const ptx::Variable& variable = module.variables[array];
+      bytes = course::round_up(bytes, variable.alignment) + variable.bytes;
+    }
+    if (!arrays.empty()) skews.insert(course::round_up(bytes, alignment) % 1024);
+  }
+  return skews.size() == 1 ? *skews.begin() : 0;
+}
+
 }  // namespace
 
 // The dynamic array starts at the bottom, and the others are stacked from the top down.
@@ -41,6 +61,7 @@ void move_to_true_addresses(const ptx::Module& module, std::vector<Address>& add
   if (users.empty()) return;
   const auto place_below = [&](Address& top, std::size_t array) {
     const ptx::Variable& variable = module.variables[array];
+    if (variable.bytes == 0) return;
     const Address alignment =
         std::max<Address>(variable.alignment, variable.bytes > gap ? 1024 : gap);
     addresses[array] = top = (top - gap - variable.bytes) / alignment * alignment;
@@ -55,9 +76,10 @@ void move_to_true_addresses(const ptx::Module& module, std::vector<Address>& add
       if (users[array] == 1) place_below(top, array);
     }
   }
+  const Address skew = skew_of_dynamic_array(module, by_function);
   for (std::size_t array = 0; array < addresses.size(); ++array) {
     if (module.variables[array].shared && module.variables[array].bytes == 0)
-      addresses[array] = window_of(Space::shared) + 1024;
+      addresses[array] = window_of(Space::shared) + 1024 + skew;
   }
 }
 

@@ -111,6 +111,7 @@ class AnyOutput {
 
   // If set, it is asked for advice on a wrong result. It may run the student's code again.
   std::function<std::string()> diagnose;
+  bool may_overflow = false;  // so that a NaN gets that advice too, and is not taken for poison
 
   std::size_t size() const { return n_; }
   operator DeviceRegion() const { return {buffer_.data(), n_ * type_.bytes}; }

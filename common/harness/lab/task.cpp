@@ -187,13 +187,14 @@ bool Task::expect_match(const std::string& id, const std::string& mismatch,
     check.message +=
         text("; ", author->description, author->is_atomic ? " was the last to update" : " stored",
              " the first, at ", file_name(author->line));
-    const std::string first_step = is_nan && (author->adds || author->is_atomic)
-                                       ? "a += is not enough, since the output starts as NaN: add "
-                                         "up in a variable that starts at 0. Or "
-                                   : is_nan ? "it worked with a NaN, which here marks an element "
-                                              "that nothing has filled. To find which, "
-                                   : next_step.empty() ? ""
-                                                       : next_step + ". Then ";
+    std::string first_step = next_step.empty() ? "" : next_step + ". Then ";
+    if (is_nan && !explains_nan_) {
+      first_step = author->adds || author->is_atomic
+                       ? "a += is not enough, since the output starts as NaN: add up in a variable "
+                         "that starts at 0. Or "
+                       : "it worked with a NaN, which here marks an element that nothing has "
+                         "filled. To find which, ";
+    }
     check.next_step = text(first_step, "see how that thread got its value: scripts/lab debug ",
                            worker_.result.lab, " ", outcome_.number, " ", author->flags);
   }
@@ -216,6 +217,7 @@ void Task::expect_right(const AnyOutput& output, const std::vector<DeviceRegion>
   std::string advice = !mismatch.empty() && output.diagnose ? output.diagnose() : "";
   if (advice.empty() && output.starts_as)
     advice = "look for values that are left out, added twice, overwritten or cut short on the way";
+  explains_nan_ = output.may_overflow;
   if (expect_match("result", mismatch, advice))
     require_technique({kernels_produce(output, static_cast<bool>(output.starts_as), inputs)});
   stop_if_failed();

@@ -79,6 +79,7 @@ class Task {
   void count(const std::function<void()>& work) { counts_ = platform::counted(work); }
   void expect_accesses(std::initializer_list<AccessTechnique> techniques);
   const std::optional<Counts>& counts() const { return counts_; }
+  bool explains_nan_ = false;  // the latest output's own advice does
 
   // For a stretch task whose speed the model cannot see: whether its technique earns the credit.
   void judge_gain(bool has_gain, const std::string& reason);

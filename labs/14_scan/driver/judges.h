@@ -56,6 +56,26 @@ void looks_back(Task& task, const Work& /*work*/) {
     try_board(task, board);
 }
 
+double blocks_of_scan(Task& task, size_t n) {
+  Job job(task);
+  scan_whole(job, launch_scan_tuned, {n});
+  const Trace launches = calls_of(task.trace().value_or(Trace{}), Op::kernel);
+  return launches.empty() ? 0 : static_cast<double>(launches.back().blocks);
+}
+
+// A ticket and two posts are three atomics, of which the first and the last tile may save one. Only
+// a grid that grows with the array tells how many tiles there are.
+void posts_twice_with_a_ticket(Task& task, const Work& /*work*/) {
+  const double for_more = blocks_of_scan(task, 180000), blocks = blocks_of_scan(task, 130000);
+  const double tiles = for_more > blocks ? blocks : 1;
+  const CountMetric atomics{"tickets and posts a tile", [=](const LineCounts& counts) {
+                              return static_cast<double>(counts.global_atomics) / tiles;
+                            }};
+  task.expect_accesses({count_at_least("decoupled", 2.5, atomics,
+                                       "take the tile from a ticket, post its own total before you "
+                                       "call look_back, and its running total after")});
+}
+
 // Bytes, and not sectors, since a tile that waits loads the same status many times.
 Technique reads_in_one_pass(size_t n) {
   return {"one_pass", [=](const Trace& trace) -> Verdict {

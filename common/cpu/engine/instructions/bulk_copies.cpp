@@ -1,6 +1,7 @@
 // The copy engine: one thread moves a run of bytes, or a box that a tensor map describes.
 #include "cpu/core/tensor_map.h"
 #include "cpu/engine/access.h"
+#include "cpu/engine/addresses.h"
 #include "cpu/engine/instructions/copies.h"
 #include "cpu/engine/instructions/elements.h"
 
@@ -16,6 +17,9 @@ class BoxCopy {
  public:
   // in[1] is the map's address, and `immediate` numbers the list of the coordinates.
   BoxCopy(const Step& step, int lane) : step_(step), lane_(lane) {
+    const Space space = space_of(step.in<u64>(1)[lane]);
+    if (space == Space::local || space == Space::shared)
+      step.fail(lane, Incident::copied_tensor_map);
     std::memcpy(&map_,
                 reach_one(step, lane, reading, step.in<u64>(1)[lane], map_bytes, map_alignment),
                 sizeof map_);

@@ -4,7 +4,7 @@
 #include "cpu/engine/instructions/elements.h"
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/operations.h"
-#include "cpu/engine/warp.h"
+#include "cpu/engine/instructions/vector_access.h"
 
 namespace cudacpu {
 namespace {
@@ -17,7 +17,7 @@ u64 settled(MemoryBarrier barrier) {
   return same_bits<u64>(barrier);
 }
 
-u64 initialised(u64 /*old*/, u64 count, u64 /*unused*/) {
+u64 initialised(u64 count) {
   MemoryBarrier barrier{};
   barrier.expected = barrier.pending = static_cast<s64>(count);
   return same_bits<u64>(barrier);
@@ -64,7 +64,6 @@ void update_barrier(Emitter& e, AtomicUpdate update, GenericAddress address, Slo
   instruction.polls = waits;
   instruction.memory.ordering = {Ordering::atomic, true, waits, !waits, false, waits};
   instruction.memory.is_of_barrier = true;
-  instruction.memory.overwrites = update == initialised;
 }
 
 }  // namespace
@@ -104,8 +103,12 @@ bool decode_memory_barrier(Emitter& e) {
     e.act(note_wait).in = {now, phase, barrier};
     e.write(pred, e.apply(lanewise<phase_is_over>, now, phase));
   } else if (e.take("init")) {
-    update_barrier(e, initialised, read_address(e, 0, space), read_count(e, 1), zero,
-                   e.temporary());
+    // A plain store, so other threads may use the object only after a barrier.
+    const Slot state = e.apply(lanewise<initialised>, read_count(e, 1));
+    Instruction& store = act_at(e, store_vector<u64>, read_address(e, 0, space));
+    store.in[1] = state;
+    store.memory = {{}, sizeof(u64)};
+    store.memory.is_of_barrier = true;
   } else if (e.take("expect_tx")) {
     change_barrier(e, read_address(e, 0, space), zero, read_count(e, 1));
   } else if (e.take("complete_tx")) {
