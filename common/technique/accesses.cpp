@@ -51,6 +51,7 @@ AccessTechnique bounded(const std::string& id, double sign, double bound, const 
                 place = text("; the worst line is ", file_name(line.file), ":", line.line);
               }
             }
+            if (sign < 0 && worst == 0) place.clear();  // most lines have none of what is lacking
             return Flaw{text(sign > 0 ? "at most " : "at least ", bound, " ", metric.unit),
                         text("there are ", rounded(figure), place), next_step};
           }};
