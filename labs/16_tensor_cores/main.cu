@@ -112,7 +112,7 @@ void from_shared_tiles(Ways::Rung& rung) {
 void right_on_three_sms(Task& task, const Work& /*work*/) {
   task.on_other_device("a GPU with 3 SMs", "sms=3", [&] {
     Job job(task);
-    multiply(job, launch_multiply_by_warpgroups, {512, 512, 192});
+    multiply(job, launch_multiply_by_warpgroups, {2304, 512, 64});
   });
 }
 
