@@ -42,3 +42,13 @@ VERSIONS = {
         ),
     ],
 }
+
+HARMLESS = {
+    "the guard sends the extra blocks home": [
+        "1: const dim3 grid(blocks_for(p.n, block.x), blocks_for(p.m, block.x));"
+    ],
+    "the smaller stages are right on any card": [
+        "4: ; /* CUDA_CHECK(cudaDeviceGetAttribute("
+        "&most_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device)); */"
+    ],
+}

@@ -92,6 +92,12 @@ __global__ void store_twice(const __grid_constant__ CUtensorMap map, bool waits,
   fill(stage.tile);
 }
 
+__global__ void store_and_leave(const __grid_constant__ CUtensorMap map) {
+  __shared__ Stage stage;
+  fill_for_all(stage.tile);
+  if (T == 0) store_box(map, 0, 0, stage.tile);
+}
+
 __global__ void load_by_a_copied_map(CUtensorMap map) {
   __shared__ Stage stage;
   init_barrier(&stage.full, 1);
@@ -99,6 +105,9 @@ __global__ void load_by_a_copied_map(CUtensorMap map) {
 }
 
 }  // namespace
+
+// race: its block ends with no wait
+ON_HOST(store_outlives_its_block) { store_and_leave<<<1, 128>>>(map_of(zeros)); }
 
 // wrong-argument: __grid_constant__
 ON_HOST(map_is_no_grid_constant) { load_by_a_copied_map<<<1, 1>>>(map_of(ones)); }

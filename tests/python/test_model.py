@@ -35,6 +35,7 @@ int main() {
 """
 
 RECORDING = json.loads((ROOT / "solutions/reference/h100.json").read_text())
+NOT_MODELLED = ("staged", "compact", "cub", "torch", "image_copy", "plain_register_tile")
 RECORDED_LABS = [find_lab(recorded["lab"]) for recorded in RECORDING["labs"]]
 
 
@@ -132,7 +133,7 @@ def test_every_recorded_time_has_the_published_modelled_figure(cpu, course_lab):
         assert [row["reference"], row["modelled"] or 0] == pytest.approx(
             [figure or 0 for figure in published[f"{course_lab.number}/{row['id']}"]], rel=0.03
         )
-        assert row["modelled"] or row["id"].startswith(("staged", "cub", "plain_register_tile"))
+        assert row["modelled"] or row["id"].startswith(NOT_MODELLED)
     assert all(row["modelled"] is None for row in outcome["measurements"] if row not in rows)
 
 

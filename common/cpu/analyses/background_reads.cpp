@@ -20,6 +20,8 @@ std::string name_of(Reader reader) {
 void BackgroundReadCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
   if (first.seat >= blocks_.size()) blocks_.resize(first.seat + 1);
   Block& block = blocks_[first.seat];
+  require_stores_awaited(block);
+  block.first = first;
   block.pieces.resize(shared_bytes / piece_bytes + 1);
   for (Piece& piece : block.pieces) {
     piece.reads.clear();
@@ -31,6 +33,31 @@ void BackgroundReadCheck::on_block_start(const Thread& first, std::size_t shared
   const auto threads = static_cast<std::size_t>(first.launch->block.volume());
   block.batches.assign(threads, {});
   block.fenced_at.resize(threads);
+}
+
+void BackgroundReadCheck::on_kernel_end() {
+  for (Block& block : blocks_) require_stores_awaited(block);
+}
+
+void BackgroundReadCheck::require_stores_awaited(Block& block) {
+  for (const Piece& piece : block.pieces) {
+    for (const Read& read : piece.reads) {
+      if (read.reader != Reader::copy_engine ||
+          read.batch < block.batches_of(read.thread, read.reader).awaited_at.size() ||
+          std::exchange(is_reported_, true))
+        continue;
+      Thread starter = block.first;
+      starter.number = read.thread;
+      starter.line = read.line;
+      log_.report(
+          starter.place(),
+          {Kind::race,
+           starter.description() +
+               " starts a bulk copy out of shared memory, and its block ends with no wait for it",
+           "the next block may get that memory, so commit the copy and wait for its group before "
+           "the end"});
+    }
+  }
 }
 
 void BackgroundReadCheck::on_access(const WarpAccess& access) {

@@ -24,6 +24,9 @@ class BackgroundReadCheck : public Observer {
   void on_reads_committed(const Thread& first_of_warp, Lanes lanes, Reader reader) override;
   void on_reads_awaited(const Thread& first_of_warp, Lanes lanes, Reader reader,
                         unsigned batches_left) override;
+  void on_stray_access(const StrayAccess& /*access*/) override { is_reported_ = true; }
+  void on_incident(const Incident& /*incident*/) override { is_reported_ = true; }
+  void on_kernel_end() override;
 
  private:
   struct Batches {
@@ -62,6 +65,7 @@ class BackgroundReadCheck : public Observer {
       return batches[thread][reader == Reader::tensor_cores ? 0 : 1];
     }
 
+    Thread first{};
     std::vector<Piece> pieces;
     std::vector<std::array<Batches, 2>> batches;  // by thread
     std::vector<std::uint64_t> fenced_at;         // by thread
@@ -74,6 +78,7 @@ class BackgroundReadCheck : public Observer {
 
   void read(const Thread& thread, Reader reader, Piece& piece, Address address);
   void overwrite(const Thread& thread, Piece& piece, Address address);
+  void require_stores_awaited(Block& block);
   bool is_over(const Read& read, const Thread& writer);
 
   FindingLog& log_;

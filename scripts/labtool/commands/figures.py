@@ -124,7 +124,8 @@ def headline() -> str:
         return figure_text(next(row["value"] for row in labs[lab] if row["id"] == name))
 
     def ratio(key: str, digits: int = 2) -> str:
-        return f"{statistics.median(run['ratios'][key] for run in bench_runs('H100')):.{digits}f}x"
+        values = [run["ratios"][key] for run in bench_runs("H100") if key in run["ratios"]]
+        return f"{statistics.median(values):.{digits}f}x"
 
     return (
         f"On the H100 the tuned solutions reach {figure('07', 'tuned')} GB/s in the vector add "
@@ -135,7 +136,11 @@ def headline() -> str:
         f"bytes and {ratio('histogram_worst_vs_cub')} at worst, and the sum at "
         f"{ratio('reduce_vs_cub')}.\n"
         f"The transpose runs at {ratio('transpose_vs_cublas')} the speed of cuBLAS, and the FP32 "
-        f"product at {ratio('matmul_vs_cublas')}."
+        f"product at {ratio('matmul_vs_cublas')}. On tensor cores the product runs at "
+        f"{ratio('tensor_vs_cublas')}.\n"
+        f"The scan runs at {ratio('scan_vs_cub')} the speed of CUB, the softmax at "
+        f"{ratio('softmax_vs_torch')} that of PyTorch, and the convolution at "
+        f"{ratio('convolution_vs_copy')} that of a copy."
     )
 
 
