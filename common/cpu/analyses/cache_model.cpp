@@ -74,11 +74,12 @@ unsigned CacheModel::misses_in_l1(Line& line, unsigned sectors, const Thread& wa
 }
 
 // The chance that L2 has dropped the line since this kernel last used it; 0 at its first use.
-// While a block comes back to a line of its own, all the blocks beside it fetch as much as it does.
 double CacheModel::l2_miss_share(Line& line, model::UsedRange& touched, bool is_own) {
   const bool is_new = line.l2_time == 0;
-  const double since =
-      static_cast<double>(l2_clock_ - line.l2_time) * bytes_a_line * (is_own ? blocks_at_once_ : 1);
+  double since = static_cast<double>(l2_clock_ - line.l2_time) * bytes_a_line;
+  // Until a block comes back to a line of its own, each block beside it fetches as much. If that
+  // were more than the buffers hold, the blocks would be sharing their lines after all.
+  if (is_own && since * blocks_at_once_ <= bytes_of_buffers_) since *= blocks_at_once_;
   const double share =
       is_new || since < card_.chip.l2_misses.bytes[0] ? 0 : 1 - card_.l2_hit_share(since);
   touched.bytes += is_new ? bytes_a_line : 0;
@@ -203,8 +204,9 @@ CacheModel::Outcome CacheModel::on_access(const WarpAccess& access, bool is_floa
     Page& page = page_for(wish->line);
     Line& line = page.lines[wish->line % lines_a_page];
     const Address first = wish->line * bytes_a_line;
-    model::UsedRange& touched =
-        touched_.try_emplace(wish->buffer, model::UsedRange{first}).first->second;
+    const auto [entry, is_new] = touched_.try_emplace(wish->buffer, model::UsedRange{first});
+    if (is_new) bytes_of_buffers_ += static_cast<double>(wish->buffer->bytes.size());
+    model::UsedRange& touched = entry->second;
     touched.begin = std::min(touched.begin, first);
     touched.end = std::max(touched.end, first + bytes_a_line);
     load_.uses_managed_memory |= wish->buffer->memory == Memory::managed;

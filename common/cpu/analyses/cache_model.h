@@ -91,6 +91,7 @@ class CacheModel {
   std::unordered_map<Address, std::unique_ptr<Page>> pages_;
   std::array<std::pair<Address, Page*>, 64> recent_pages_ = {};
   std::map<const Buffer*, course::model::UsedRange> touched_;
+  double bytes_of_buffers_ = 0;  // that it has touched
   std::set<const Buffer*> read_buffers_;
   std::uint32_t l2_clock_ = 0, l1_clock_ = 0;  // the lines that each has taken in
   std::uint32_t lone_uses_ = 0;
