@@ -109,6 +109,16 @@ __global__ void load_by_a_copied_map(CUtensorMap map) {
 // race: its block ends with no wait
 ON_HOST(store_outlives_its_block) { store_and_leave<<<1, 128>>>(map_of(zeros)); }
 
+ON_HOST(refused_map_is_looked_at) {
+  CUtensorMap map;
+  const CUresult refusal =
+      cuTensorMapEncodeTiled(&map, {}, 0, ones, {}, {}, {}, {}, {}, {}, {}, {});
+  const char *name = nullptr, *text = nullptr;
+  cuGetErrorName(refusal, &name);
+  cuGetErrorString(cuInit(0), &text);
+  if (std::string(name) + text != "CUDA_ERROR_INVALID_VALUEno error") std::abort();
+}
+
 // wrong-argument: __grid_constant__
 ON_HOST(map_is_no_grid_constant) { load_by_a_copied_map<<<1, 1>>>(map_of(ones)); }
 

@@ -126,7 +126,7 @@ def test_allow_lets_only_that_kind_pass(cpu, tmp_path):
             "tensor cores",
         ),
         ('__global__ void k(float* v) { asm("mov.b32 %0, %%pm3;" : "=f"(*v)); }', "%pm3"),
-        ("int main() { return cuInit(0); }", "the driver API (cuInit)"),
+        ("int main() { return cuCtxSynchronize(); }", "the driver API (cuCtxSynchronize)"),
         ("int main() { return cuMemFree(0); }", "the driver API (cuMemFree_v2)"),
         ("#include <nvjpeg2k.h>", "nvJPEG"),
     ],

@@ -38,6 +38,11 @@ const Library* library_of(std::string_view header) {
   return nullptr;
 }
 
+bool goes_with_tensor_maps(std::string_view call) {
+  return call == "cuTensorMapEncodeTiled" || call == "cuInit" || call == "cuGetErrorName" ||
+         call == "cuGetErrorString";
+}
+
 std::string refusal(std::string_view file, int line, const Library& library,
                     std::string_view part) {
   return std::string(file) + ":" + std::to_string(line) +
@@ -59,7 +64,7 @@ std::string first_library_call(const std::vector<Token>& tokens, bool has_cublas
       const bool is_its_own =
           !library->functions.empty() && name.text.rfind(library->functions, 0) == 0;
       const bool runs_here =
-          (has_cublas && library->header == "cublas") || name.text == "cuTensorMapEncodeTiled";
+          (has_cublas && library->header == "cublas") || goes_with_tensor_maps(name.text);
       if (is_its_own && !runs_here) functions[name.text] = library;
     }
   }

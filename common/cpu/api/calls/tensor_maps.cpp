@@ -1,4 +1,5 @@
-// cuTensorMapEncodeTiled, the one call of the driver API that runs here, and the ways to reach it.
+// cuTensorMapEncodeTiled, the ways to reach it, and the few calls of the driver API that go with
+// it.
 #include <cuda.h>
 
 #include "base/text.h"
@@ -89,6 +90,19 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
     }
   });
   return status;
+}
+
+CUresult cuInit(unsigned flags) { return flags == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
+
+// The driver's calls have only these two results here.
+CUresult cuGetErrorName(CUresult result, const char** name) {
+  *name = result == CUDA_SUCCESS ? "CUDA_SUCCESS" : "CUDA_ERROR_INVALID_VALUE";
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult result, const char** text) {
+  *text = result == CUDA_SUCCESS ? "no error" : "invalid argument";
+  return CUDA_SUCCESS;
 }
 
 // Each toolkit declares one of these two, or both.
