@@ -29,7 +29,8 @@ Verdict judge_traffic(const Counts& counts, std::initializer_list<Traffic LineCo
   const std::string expected =
       text("at most ", rounded(most_ratio), " times the ideal number of ", unit);
   if (ideal == 0)
-    return Flaw{expected, "no kernel uses that memory", "do the work in a kernel that does"};
+    return Flaw{expected, text("there are no ", unit, " at all"),
+                "do the work in a kernel that uses that memory"};
   if (static_cast<double>(used) <= most_ratio * static_cast<double>(ideal)) return std::nullopt;
   return Flaw{expected,
               text(used, " ", unit, " where ", ideal, " would do, most of them at ", worst),

@@ -61,6 +61,11 @@ void convolve(Job& job, decltype(&launch_convolve_plain) launch, Shape shape) {
   out.name = text("the result for a height of ", height, " and a width of ", width);
   out.columns = width;
   out.tolerance = std::ldexp(26, -24);  // in any order, a term is rounded at most 25 times
+  out.diagnose = [] {
+    return "if only results near an edge are wrong, test both the row and the column of each "
+           "pixel, and use 0 for "
+           "one outside. If a tile's border shows, check its halo";
+  };
   job.run(out, {in}, [&] { launch({in.data(), out.data(), height, width}, weights.data()); });
 }
 

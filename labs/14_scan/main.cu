@@ -73,7 +73,8 @@ auto of_whole_arrays() {
       .shown_as("three passes", traffic)
       .with(teamwork)
       .at_most("coalesced", 80, loaded, side_by_side)
-      .also_at({many_tiles});
+      .also_at({many_tiles})
+      .require(has_no_lone_thread());
   ways.rung("tuned", "scan in one pass, by looking back", launch_scan_tuned)
       .as_stretch()
       .shown_as("one pass", traffic)

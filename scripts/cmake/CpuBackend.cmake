@@ -150,6 +150,7 @@ set(labs_cuda_flags ${labs_warnings} -Wno-error=deprecated-declarations ${labs_i
 set(labs_platform_sources common/harness/platform/cpu.cpp)
 set(labs_runtime_archive "$<TARGET_FILE:labs_runtime>")
 set(labs_object_guard "")
+set(labs_for_sm_90a --sm-90a)
 set(cudacpu_launcher "${cudacpu_compile}" "${CMAKE_CUDA_COMPILER}")
 set(labs_headers "${cpu_folder}/include")
 set(header_flags -isystem "${cpu_folder}/include")
@@ -170,7 +171,7 @@ if(NOT EXISTS "${toolkit_headers}/cublas_v2.h")
 endif()
 set(labs_compile_own ${cudacpu_launcher} "${CMAKE_CXX_COMPILER}" --own-program ${labs_instrumentation}
     -include cudacpu/prelude.h ${header_flags})
-set(labs_device_link "${CMAKE_CUDA_COMPILER}" -ccbin "${CMAKE_CXX_COMPILER}" -allow-unsupported-compiler -gencode=arch=compute_90a,code=sm_90a -dlink)
+set(labs_device_link "${CMAKE_CUDA_COMPILER}" -ccbin "${CMAKE_CXX_COMPILER}" -allow-unsupported-compiler -arch=sm_90 -dlink)
 set(labs_own_libraries -Wl,--undefined=cublasCreate_v2 "$<TARGET_FILE:cudacpu_cublas>")
 
 # The launcher and the flags apply to the whole target, so give it .cu files only.

@@ -21,7 +21,7 @@ def test_the_toolkits_own_code_runs_clean(build, name):
 
 def test_wgmma_tensor_maps_and_fragments_give_a_cards_answers(cpu):
     folder = ROOT / "tests" / "programs"
-    done = lab("exec", folder / "hopper.cu", "--backend=cpu", "-lcuda")
+    done = lab("exec", folder / "hopper.cu", "--backend=cpu", "-lcuda", "-arch=sm_90a")
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines() == (folder / "hopper_answers.txt").read_text().splitlines()
 

@@ -74,7 +74,8 @@ def test_labs_include_only_the_headers_at_the_top():
         name
         for path in sources
         for name in re.findall(r'#include "(.+)"', path.read_text())
-        if not (path.parent / name).exists()
+        if not (ROOT / "labs" / path.parent.name / name).exists()
+        and not (path.parent / name).exists()
     }
     assert {"lab.h", "driver.h"} <= names <= {path.name for path in ROOT.glob("common/*.h")}
 

@@ -6,6 +6,7 @@ import shutil
 import zipfile
 
 import pytest
+from labtool.base import course
 from labtool.base.course import ROOT, Lab, find_lab
 from labtool.commands.record import add_library_figures
 from labtool.grading.gradebook.roster import lab_numbers_in
@@ -58,7 +59,7 @@ def test_a_table_from_a_gpu_takes_its_counts_and_its_library_from_elsewhere(cpu,
     places = [(line.index(n), -y) for n in "1234" for y, line in enumerate(plot) if n in line]
     assert len(places) == 4 and places == sorted(places) and places[0][1] < places[3][1]
 
-    benchmark = (ROOT / "bench/kernels_bench.cu").read_text()
+    benchmark = (ROOT / "bench/cublas_bench.cu").read_text()
     assert f'"{library["id"].removeprefix("cublas_")}"' in benchmark
 
 
@@ -112,3 +113,11 @@ def test_gradescope_and_gradebooks_leave_optional_labs_out_by_themselves(tmp_pat
     assert find_lab("8") in labs and not any(each.is_optional for each in labs)
     assert lab_numbers_in("Lab 6 (no late reduction)") == {6}
     assert lab_numbers_in("Reduction") == {10}
+
+
+def test_a_courses_own_lab_keeps_its_number_and_its_name(monkeypatch):
+    own = [course.Lab("13_stencil"), course.Lab("20_scan")]
+    labs = sorted([*course.all_labs(), *own])
+    monkeypatch.setattr(course, "all_labs", lambda: labs)
+    assert [course.find_lab("13"), course.find_lab("scan")] == own
+    assert course.find_lab("convolution").word == "13_convolution"

@@ -5,8 +5,8 @@
 // cannot run on this backend.
 //
 // Beside a compiler's flags it takes --first=FLAG, which is for the first of those two steps alone,
-// --own-program, which allows cuBLAS, --host-code, for a file that only needs preprocessing, and
-// --side-by-side, which is quicker on two cores.
+// --own-program, which allows cuBLAS, --host-code, for a file that only needs preprocessing,
+// --side-by-side, which is quicker on two cores, and --sm-90a, for the H100's own instructions.
 //
 // nvcc runs this program too, as its host compiler. That is the one chance to mark device code.
 #include <cuda_runtime_api.h>
@@ -100,6 +100,8 @@ struct Job {
       is_own_program = true;
     } else if (flag == "--host-code") {
       is_host_code = true;
+    } else if (flag == "--sm-90a") {
+      is_for_sm_90a = true;
     } else if (flag == "--side-by-side") {
       is_side_by_side = true;
     } else if (!value.empty()) {
@@ -123,6 +125,7 @@ struct Job {
   bool is_own_program = false;
   bool is_host_code = false;
   bool is_side_by_side = false;
+  bool is_for_sm_90a = false;
 };
 
 int refuse(const std::string& error) {
@@ -164,7 +167,7 @@ Command translation_of(const Job& job, const std::string& translated) {
   }
   // The machine code never runs. Making it has ptxas refuse what a GPU would, and count registers.
   // CUDA 12.0's ptxas crashes at random for this card, so that toolkit goes without.
-  const std::string card = std::to_string(CUDACPU_ARCHITECTURE) + "a";  // with its own instructions
+  const std::string card = std::to_string(CUDACPU_ARCHITECTURE) + (job.is_for_sm_90a ? "a" : "");
   const std::string machine_code = CUDART_VERSION < 12010 ? "" : ",sm_" + card;
   command.insert(command.end(),
                  {"-std=c++" + job.standard,
@@ -174,21 +177,39 @@ Command translation_of(const Job& job, const std::string& translated) {
   return command;
 }
 
+std::string all_of(FILE* messages) {
+  std::string text;
+  for (int c = std::getc(messages); c != EOF; c = std::getc(messages)) text += static_cast<char>(c);
+  return text;
+}
+
 // Says nothing of a failure, which is for nvcc itself to explain.
 bool run_side_by_side(Command nvcc, const std::string& folder) {
   nvcc.insert(nvcc.end(), {"--dryrun", "--keep", "--keep-dir", folder});
   std::string plan;
-  const auto read_plan = [&](FILE* messages) {
-    for (int c = std::getc(messages); c != EOF; c = std::getc(messages))
-      plan += static_cast<char>(c);
-  };
-  return run(nvcc, read_plan) && run(cudacpu::side_by_side(plan, folder));
+  return run(nvcc, [&](FILE* messages) { plan = all_of(messages); }) &&
+         run(cudacpu::side_by_side(plan, folder));
+}
+
+// sm_90a is only for a file that needs it, since it also lifts the limit on static shared memory.
+bool translate(Job& job, const std::string& translated) {
+  const Command translation = translation_of(job, translated);
+  if (job.is_side_by_side && run_side_by_side(translation, job.object + ".steps")) return true;
+  std::string said;
+  const bool is_done = run(translation, [&](FILE* messages) { said = all_of(messages); });
+  const bool needs_sm_90a =
+      said.find("'wgmma.") != std::string::npos || said.find("'setmaxnreg.") != std::string::npos;
+  if (!is_done && needs_sm_90a && !std::exchange(job.is_for_sm_90a, true))
+    return translate(job, translated);
+  if (FILE* messages = said.empty() ? nullptr : fmemopen(said.data(), said.size(), "r")) {
+    pass_on_messages(messages);
+    std::fclose(messages);
+  }
+  return is_done;
 }
 
 int build(Job job, const std::string& translated) {
-  const Command translation = translation_of(job, translated);
-  if (!(job.is_side_by_side && run_side_by_side(translation, job.object + ".steps")) &&
-      !run(translation)) {
+  if (!translate(job, translated)) {
     const std::string missing =
         cudacpu::first_missing_library(job.source, CUDACPU_TOOLKIT_HEADERS, job.is_own_program);
     return missing.empty() ? course::exit_failed : refuse(missing);

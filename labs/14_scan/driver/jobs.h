@@ -69,8 +69,11 @@ std::string advice_on_scan(const Scan& launch, size_t n, size_t piece) {
            "where, and that every sum stays a whole int, sign and all";
   if (got[i] == -1) return "";
   const char* suspect =
-      i == 0          ? "a sum includes its own value once, and nothing comes before the first"
-      : i % 32 != 0   ? "look at the rounds, and at which lanes add in each"
+      i == 0        ? "a sum includes its own value once, and nothing comes before the first"
+      : i % 32 != 0 ? "look at the rounds, and at which lanes add in each"
+      : piece >= n && i % 128 == 0 && i % 1024 != 0
+          ? "if a tile starts here, it must add the totals of all earlier tiles, and not its own. "
+            "The same goes for a warp within its tile"
       : i % 1024 != 0 ? "a warp must add the totals of all earlier warps, and not its own"
       : piece < n
           ? "each piece starts again from 0"

@@ -1,4 +1,4 @@
-// The checks that only task 5 needs.
+// The checks that only tasks 3 and 5 need.
 #pragma once
 
 #include "jobs.h"
@@ -74,6 +74,19 @@ void posts_twice_with_a_ticket(Task& task, const Work& /*work*/) {
   task.expect_accesses({count_at_least("decoupled", 2.5, atomics,
                                        "take the tile from a ticket, post its own total before you "
                                        "call look_back, and its running total after")});
+}
+
+// Its loop over the totals would hardly show in the counts, and yet take most of the time.
+Technique has_no_lone_thread() {
+  return {"teams", [](const Trace& trace) -> Verdict {
+            for (const Operation& launch : calls_of(trace, Op::kernel)) {
+              if (launch.blocks * launch.threads > 1) continue;
+              return Flaw{"threads that share each pass", "this launch has one thread",
+                          "scan the totals with a whole block, or by the same three passes",
+                          launch.site};
+            }
+            return {};
+          }};
 }
 
 // Bytes, and not sectors, since a tile that waits loads the same status many times.

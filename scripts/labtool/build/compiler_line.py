@@ -34,6 +34,7 @@ class CompilerLine:
     host: list[str] = field(default_factory=list)
     architectures: list[str] = field(default_factory=list)
     portable_words: list[str] = field(default_factory=list, compare=False)  # for the real nvcc
+    names_sm_90a: bool = False
     is_relocatable: bool = False
     is_shared: bool = False
     is_verbose: bool = False
@@ -249,6 +250,7 @@ class NvccReader:
             self.read(words_of(read_text(Path(value))))
         elif name in ("arch", "gencode"):
             line.architectures += re.findall(r"(?:compute|sm)_(\d+)", value)[:1]
+            line.names_sm_90a |= "_90a" in value
         elif name == "std":
             if not re.fullmatch(r"c\+\+(03|11|14|17|20|23)", value):
                 raise LabError(f"-std={value} is no standard that nvcc knows, such as c++17")

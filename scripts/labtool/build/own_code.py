@@ -59,6 +59,7 @@ class OwnCode:
         first += [flag_for_preprocessor([*line.preprocessor, *line.host], self._scratch / "flags")]
         if self._is_for_cpu:
             flags = [f"-std=gnu++{standard_of(line)}", *line.host, *(f"--first={f}" for f in first)]
+            flags += self._tools["for_sm_90a"] if line.names_sm_90a else []
         else:
             flags = [f"-std=c++{standard_of(line)}", *first]
         return [*self._tools["compile_own"], *flags, "-o", target, "-c", source]
