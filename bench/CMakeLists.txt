@@ -21,7 +21,7 @@ if(labs_backend STREQUAL "gpu")
 
   # torch_softmax.py loads this, so that the solution and PyTorch take turns in one process.
   add_library(bench_softmax MODULE EXCLUDE_FROM_ALL)
-  labs_cuda_sources(bench_softmax torch_softmax.cu)
+  labs_cuda_sources(bench_softmax for_pytorch.cu)
   set_target_properties(bench_softmax PROPERTIES PREFIX "" SUFFIX ".so"
                         LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 else()

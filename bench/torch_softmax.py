@@ -1,6 +1,6 @@
 """Races lab 15's last rung against PyTorch's softmax, as race.h would, and prints the scores.
 
-Its argument is the library that is built from torch_softmax.cu.
+Its argument is the library that is built from for_pytorch.cu.
 """
 
 import ctypes

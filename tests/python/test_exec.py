@@ -13,7 +13,7 @@ def execute(folder, text, *arguments, **environment):
     return lab("exec", "a.cu", "--backend=cpu", *arguments, cwd=folder, **environment)
 
 
-@pytest.mark.parametrize("name", ["headers", "libraries", "tensor_cores"])
+@pytest.mark.parametrize("name", ["headers", "libraries", "wmma"])
 def test_the_toolkits_own_code_runs_clean(build, name):
     done = lab("exec", ROOT / "tests" / "programs" / f"{name}.cu", f"--backend={build.backend}")
     assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr
