@@ -6,9 +6,9 @@ import posixpath
 import re
 from functools import cache
 
-from ...base.course import ROOT
+from ...base.course import ROOT, all_labs
 from ...base.errors import LabError
-from ...base.files import MIB
+from ...base.files import MIB, read_text
 from ...formats.source_text import COMMENT, LITERAL
 from .uploads import Sources, Upload
 from .versions import COPY, PUT_ASIDE, inner_path, recency
@@ -35,6 +35,12 @@ def course_headers() -> set[str]:
 
 def line_directive(line: int, name: str) -> str:
     return f'#line {line} "{re.sub(r"[^A-Za-z0-9._-]", "_", name)}"\n'
+
+
+@cache
+def given_headers() -> set[tuple[str, str]]:
+    """The name and the text of each header that comes beside a lab's starter."""
+    return {(path.name, read_text(path)) for lab in all_labs() for path in lab.folder.glob("*.h")}
 
 
 class Assembly:
@@ -71,6 +77,9 @@ class Assembly:
         if name.startswith("/"):
             return found[0]
         helper = self._find(name, stack[-1], found["bracket"] == '"')
+        # The grader has it too, and pasting it would make an untouched starter look like work.
+        if helper and (name, self._sources.text(helper.digest)) in given_headers():
+            return found[0]
         return found[0] if helper is None else "" if helper in stack else helper
 
     def _expanded(self, stack: tuple[Upload, ...], name: str) -> str:
