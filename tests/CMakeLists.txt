@@ -3,9 +3,7 @@ include(GoogleTest)
 
 # One source, built for whichever backend this is. Each case runs in a process of its own.
 add_executable(conformance)
-labs_cuda_sources(conformance conformance/errors.cu conformance/ordering.cu conformance/results.cu
-                  conformance/waiting.cu conformance/language.cu conformance/graphs_and_rows.cu
-                  conformance/graph_nodes.cu conformance/managed.cu conformance/main.cu)
+labs_cuda_sources(conformance conformance/main.cu)
 target_link_libraries(conformance PUBLIC GTest::gtest labs_harness)
 gtest_discover_tests(conformance TEST_PREFIX "${labs_backend}." DISCOVERY_MODE PRE_TEST)
 
@@ -14,6 +12,7 @@ if(labs_backend STREQUAL "cpu")
   add_executable(unit_tests ${unit_sources})
   target_link_libraries(unit_tests PRIVATE GTest::gtest_main labs_harness cudacpu_source_tools)
   target_compile_options(unit_tests PRIVATE ${labs_warnings})
+  set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON)
   gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
   add_executable(ordering_property)

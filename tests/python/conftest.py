@@ -1,5 +1,5 @@
 import pytest
-from labtool.base.course import all_labs
+from labtool.base.course import ROOT, all_labs
 from labtool.build import Build
 from support import lab
 
@@ -33,6 +33,12 @@ def handout(tmp_path_factory):
     folder = tmp_path_factory.mktemp("copy") / "cuda labs"
     assert lab("handout", folder, "--labs", "6").returncode == 0
     return folder
+
+
+@pytest.fixture
+def borrowed_engine(cpu, monkeypatch):
+    """The build of a copy of the course takes its engine and its harness from the main one."""
+    monkeypatch.setenv("CMAKE_CXX_COMPILER_LAUNCHER", f"{ROOT}/tests/borrow-object;{cpu.folder}")
 
 
 @pytest.fixture(autouse=True)

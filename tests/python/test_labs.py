@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-from labtool.base.course import ROOT, find_lab
+from labtool.base.course import ROOT, all_labs, find_lab
 from labtool.commands.hint import hints_for
 from labtool.formats.results import comparison
 from labtool.formats.saved_output import read_table
@@ -246,24 +246,30 @@ def test_a_machine_that_cannot_run_exits_77(cpu, device, said):
     assert re.fullmatch(rf".*{said}.*\n  Fix: .*\n", done.stderr)
 
 
-@each_lab
+SMALL_MACHINES = ["memory_mib=4096", "memory_mib=8"]
+ODD_MACHINES = [
+    "concurrent_managed=0",
+    "managed=0",
+    "pin_limit_mib=3",
+    "copy_engines=1",
+    "devices=2",
+    "major=13,minor=7",
+    "integrated=1",
+]
+
+
+def machines_for(course_lab):
+    """A lab on kernels takes no other path on an odd machine, so one with all oddities will do."""
+    odd = [",".join(ODD_MACHINES)] if course_lab.is_optional else ODD_MACHINES
+    return [*SMALL_MACHINES, *odd]
+
+
 @pytest.mark.parametrize(
-    "device",
-    [
-        "memory_mib=4096",
-        "memory_mib=8",
-        "concurrent_managed=0",
-        "managed=0",
-        "pin_limit_mib=3",
-        "copy_engines=1",
-        "devices=2",
-        "major=13,minor=7",
-        "integrated=1",
-    ],
+    ("name", "device"), [(lab.name, device) for lab in all_labs() for device in machines_for(lab)]
 )
-def test_other_machines_give_right_results_or_an_explained_skip(cpu, course_lab, device):
-    flags = ["--device=1"] if device == "devices=2" else []
-    outcome = result(cpu, f"{course_lab.name}_solution", *flags, LABS_CPU_DEVICE=device)
+def test_other_machines_give_right_results_or_an_explained_skip(cpu, name, device):
+    flags = ["--device=1"] if "devices=2" in device else []
+    outcome = result(cpu, f"{name}_solution", *flags, LABS_CPU_DEVICE=device)
     assert all(
         c["status"] == "pass" or (c["status"] == "skip" and c["message"]) for c in outcome["checks"]
     )

@@ -68,7 +68,7 @@ def test_the_race_is_named_in_its_scene(cpu):
     assert "[race]" in done.stderr and "*total += values[i]" in done.stderr
 
 
-def test_an_optional_lab_counts_once_it_is_touched_or_named(tmp_path):
+def test_an_optional_lab_counts_once_it_is_touched_or_named(borrowed_engine, tmp_path):
     copy = tmp_path / "copy"
     assert lab("handout", copy, "--labs", "1", "7", "9").returncode == 0
     for number in ("1", "7"):

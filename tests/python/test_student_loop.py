@@ -30,7 +30,7 @@ def test_the_handout_holds_no_answers(tmp_path):
     assert refused.returncode == 2 and "not empty" in refused.stderr
 
 
-def test_a_student_works_through_a_lab(handout, tmp_path):
+def test_a_student_works_through_a_lab(borrowed_engine, handout, tmp_path):
     def student(*arguments):
         return lab(*arguments, "--backend=cpu", root=handout, cwd=tmp_path)
 

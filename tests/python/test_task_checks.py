@@ -2,6 +2,7 @@
 
 import json
 import runpy
+from itertools import zip_longest
 
 import pytest
 from labtool.base.course import all_labs, find_lab
@@ -14,13 +15,26 @@ def versions_of(course_lab):
     return runpy.run_path(str(path))["VERSIONS"] if path.exists() else {}
 
 
-CASES = [
-    pytest.param(
-        each.name, task, failing, edits, id=f"{each.name}-task{task}-{failing or 'right'}-{index}"
-    )
+def right_files_of(course_lab):
+    """Each takes a right version of every task that has one left, which saves compiling."""
+    by_task = [
+        [(task, edits) for failing, *edits in versions if failing is RIGHT]
+        for task, versions in versions_of(course_lab).items()
+    ]
+    return [dict(filter(None, file)) for file in zip_longest(*by_task)]
+
+
+RIGHT_FILES = [
+    pytest.param(each, edits_by_task, id=f"{each.name}-{index}")
+    for each in all_labs()
+    for index, edits_by_task in enumerate(right_files_of(each))
+]
+WRONG_VERSIONS = [
+    pytest.param(each.name, task, failing, edits, id=f"{each.name}-task{task}-{failing}-{index}")
     for each in all_labs()
     for task, versions in versions_of(each).items()
     for index, (failing, *edits) in enumerate(versions)
+    if failing is not RIGHT
 ]
 
 
@@ -41,20 +55,36 @@ def test_every_task_has_wrong_versions_and_a_right_one(course_lab):
         assert 1 <= sum(version[0] is RIGHT for version in versions) <= len(versions) - 2
 
 
-@pytest.mark.parametrize(("number", "task", "failing", "edits"), CASES)
-def test_version(build, number, task, failing, edits, tmp_path):
-    is_managed = number == "05_managed_prefetch" or (number, task) == ("08_oversubscription", 3)
-    needs_counts = failing is not RIGHT and find_lab(number).number > 8
+def is_managed(name, task):
+    return name == "05_managed_prefetch" or (name, task) == ("08_oversubscription", 3)
+
+
+@pytest.mark.parametrize(("course_lab", "edits_by_task"), RIGHT_FILES)
+def test_right_versions(build, course_lab, edits_by_task, tmp_path):
+    name = course_lab.name
+    tasks = [task for task in edits_by_task if build.backend == "cpu" or not is_managed(name, task)]
+    if not tasks:
+        pytest.skip("managed memory is tried on the CPU backend only")
+    text = solution(name)
+    for task in tasks:
+        text = edited(text, task, *edits_by_task[task])
+    if build.backend == "cpu":
+        done = checked(build, name, text, tmp_path, "--stable")
+        assert done.stdout == (course_lab.solution_folder / "expected.txt").read_text()
+        assert done.returncode == 0
+    else:
+        result = json.loads(checked(build, name, text, tmp_path, "--json", "--checks-only").stdout)
+        assert all(result["tasks"][task - 1]["works"] for task in tasks), result["checks"]
+
+
+@pytest.mark.parametrize(("number", "task", "failing", "edits"), WRONG_VERSIONS)
+def test_wrong_version(build, number, task, failing, edits, tmp_path):
+    needs_counts = find_lab(number).number > 8
     if build.backend == "gpu" and (
-        failing in ("runs", "64_bit_index") or is_managed or needs_counts
+        failing in ("runs", "64_bit_index") or is_managed(number, task) or needs_counts
     ):
         pytest.skip("faults, counts and managed memory are tried on the CPU backend only")
     text = edited(solution(number), task, *edits)
-    if failing is RIGHT and build.backend == "cpu":
-        done = checked(build, number, text, tmp_path, "--stable")
-        assert done.stdout == (find_lab(str(number)).solution_folder / "expected.txt").read_text()
-        assert done.returncode == 0
-        return
     done = checked(build, number, text, tmp_path, "--json", "--checks-only")
     result = json.loads(done.stdout)
     failures = {
@@ -62,9 +92,6 @@ def test_version(build, number, task, failing, edits, tmp_path):
         for c in result["checks"]
         if c["task"] == task and c["status"] == "fail"
     }
-    if failing is RIGHT:
-        assert result["tasks"][task - 1]["works"], failures
-        return
     assert done.returncode == 1 and failing in failures, failures
     assert all(failures[failing][field] for field in ("expected", "message", "next_step"))
 

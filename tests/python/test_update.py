@@ -48,7 +48,7 @@ def test_handout_refreshes_its_copy_with_fresh_expected_text(has_manifest, copie
     assert len(list(new.glob("labs/*/main.cu"))) == 2
 
 
-def test_expected_text_comes_from_a_run_and_not_from_the_file(cpu, tmp_path):
+def test_expected_text_comes_from_a_run_and_not_from_the_file(borrowed_engine, tmp_path):
     course = tmp_path / "course"
     for name in (
         "scripts",

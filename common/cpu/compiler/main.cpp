@@ -17,7 +17,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <fstream>
-#include <functional>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -25,6 +24,7 @@
 
 #include "base/call_site.h"
 #include "base/stop.h"
+#include "base/text.h"
 #include "cpu/compiler/arguments.h"
 #include "cpu/compiler/declarations.h"
 #include "cpu/compiler/libraries.h"
@@ -37,12 +37,10 @@ using Command = std::vector<std::string>;
 
 // nvcc writes FILE(12): where every other message of ours has FILE:12:. And g++ gives the warning
 // for a deprecated member three times.
-void pass_on_messages(FILE* messages) {
+void pass_on(const std::string& messages) {
   std::string last_heading;
   bool repeats = false;
-  char* text = nullptr;
-  for (std::size_t room = 0; getline(&text, &room, messages) > 0;) {
-    std::string line = text;
+  for (std::string line : course::lines_of(messages)) {
     const std::size_t close = line.find("): ");
     const std::size_t open = line.find_last_not_of("0123456789", close - 1);
     if (line[0] != ' ' && close != std::string::npos && open < close - 1 && line[open] == '(') {
@@ -51,12 +49,12 @@ void pass_on_messages(FILE* messages) {
     if (line[0] != ' ' && line.find(": note: ") == std::string::npos) {
       repeats = std::exchange(last_heading, line) == line;
     }
-    if (!repeats) std::fputs(line.c_str(), stderr);
+    if (!repeats) std::fprintf(stderr, "%s\n", line.c_str());
   }
-  std::free(text);
 }
 
-bool run(Command command, const std::function<void(FILE*)>& read_messages = pass_on_messages) {
+// Adds what the command writes to standard error to `messages`.
+bool run(Command command, std::string& messages) {
   std::vector<char*> arguments;
   for (std::string& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -66,13 +64,14 @@ bool run(Command command, const std::function<void(FILE*)>& read_messages = pass
   pid_t child = 0;
   if (pipe(ends) != 0 || posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO) != 0 ||
       posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ) != 0) {
-    std::fprintf(stderr, "cudacpu_compile: cannot start %s\n", arguments[0]);
+    messages += "cudacpu_compile: cannot start " + command[0] + "\n";
     return false;
   }
   close(ends[1]);
-  FILE* messages = fdopen(ends[0], "r");
-  read_messages(messages);
-  std::fclose(messages);
+  char piece[4096];
+  for (ssize_t size = 0; (size = read(ends[0], piece, sizeof piece)) > 0;)
+    messages.append(piece, size);
+  close(ends[0]);
   int status = 0;
   return waitpid(child, &status, 0) == child && status == 0;
 }
@@ -128,11 +127,6 @@ struct Job {
   bool is_for_sm_90a = false;
 };
 
-int refuse(const std::string& error) {
-  std::fprintf(stderr, "%s\n", error.c_str());
-  return course::exit_unsupported;
-}
-
 std::string content_of(const std::string& path) {
   return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
 }
@@ -146,7 +140,10 @@ bool replace_content(const std::string& path, const std::string& content) {
 int stand_in_for(const char* compiler, int argc, char** argv) {
   Command command(argv, argv + argc);
   command[0] = compiler;
-  if (!run(command)) return course::exit_failed;
+  std::string messages;
+  const bool is_done = run(command, messages);
+  pass_on(messages);
+  if (!is_done) return course::exit_failed;
   const auto output = std::find(command.begin(), command.end() - 1, "-o") + 1;
   const bool is_for_device = std::any_of(command.begin(), command.end(), [](const auto& word) {
     return starts_with(word, "-D__CUDA_ARCH__=");
@@ -177,54 +174,65 @@ Command translation_of(const Job& job, const std::string& translated) {
   return command;
 }
 
-std::string all_of(FILE* messages) {
-  std::string text;
-  for (int c = std::getc(messages); c != EOF; c = std::getc(messages)) text += static_cast<char>(c);
-  return text;
-}
-
-// Says nothing of a failure, which is for nvcc itself to explain.
-bool run_side_by_side(Command nvcc, const std::string& folder) {
+bool translate(const Job& job, const std::string& translated, std::string& messages) {
+  Command nvcc = translation_of(job, translated);
+  if (!job.is_side_by_side) return run(nvcc, messages);
+  const std::string folder = job.object + ".steps";
   nvcc.insert(nvcc.end(), {"--dryrun", "--keep", "--keep-dir", folder});
   std::string plan;
-  return run(nvcc, [&](FILE* messages) { plan = all_of(messages); }) &&
-         run(cudacpu::side_by_side(plan, folder));
+  return run(nvcc, plan) && run(cudacpu::side_by_side(plan, folder), messages);
 }
 
-// sm_90a is only for a file that needs it, since it also lifts the limit on static shared memory.
-bool translate(Job& job, const std::string& translated) {
-  const Command translation = translation_of(job, translated);
-  if (job.is_side_by_side && run_side_by_side(translation, job.object + ".steps")) return true;
-  std::string said;
-  const bool is_done = run(translation, [&](FILE* messages) { said = all_of(messages); });
-  const bool needs_sm_90a =
-      said.find("'wgmma.") != std::string::npos || said.find("'setmaxnreg.") != std::string::npos;
-  if (!is_done && needs_sm_90a && !std::exchange(job.is_for_sm_90a, true))
-    return translate(job, translated);
-  if (FILE* messages = said.empty() ? nullptr : fmemopen(said.data(), said.size(), "r")) {
-    pass_on_messages(messages);
-    std::fclose(messages);
-  }
-  return is_done;
-}
+struct Attempt {
+  int exit_code;
+  std::string messages;
+};
 
-int build(Job job, const std::string& translated) {
-  if (!translate(job, translated)) {
+Attempt attempt(Job job, const std::string& translated) {
+  std::string messages;
+  const auto refusal = [&](const std::string& error) {
+    return Attempt{course::exit_unsupported, messages + error + "\n"};
+  };
+  if (!translate(job, translated, messages)) {
     const std::string missing =
         cudacpu::first_missing_library(job.source, CUDACPU_TOOLKIT_HEADERS, job.is_own_program);
-    return missing.empty() ? course::exit_failed : refuse(missing);
+    return missing.empty() ? Attempt{course::exit_failed, messages} : refusal(missing);
   }
   const std::string text = content_of(translated);
   std::vector<cudacpu::Token> tokens = cudacpu::tokenize(text);
   if (const std::string call = cudacpu::first_library_call(tokens, job.is_own_program);
       !call.empty())
-    return refuse(call);
+    return refusal(call);
   const std::string marked = cudacpu::mark_doubtful_arguments(text, tokens);
   if (marked.size() != text.size()) tokens = cudacpu::tokenize(marked);
-  if (!replace_content(translated, cudacpu::mark_unread_results(marked, tokens)))
-    return course::exit_failed;
   job.compile.insert(job.compile.end(), {"-o", job.object, "-c", translated});
-  return run(job.compile) ? 0 : course::exit_failed;
+  const bool is_done = replace_content(translated, cudacpu::mark_unread_results(marked, tokens)) &&
+                       run(job.compile, messages);
+  return {is_done ? 0 : course::exit_failed, messages};
+}
+
+// nvcc reads <cmath> for every file, and a quarter of its time goes into the special functions
+// there and the headers that they include. Code that misses one of those fails to compile, unless
+// it has opened namespace std: then a call may find another overload.
+bool may_skip_special_functions(const Job& job) {
+  return !job.is_own_program && !course::contains(content_of(job.source), "namespace std");
+}
+
+// The first attempt takes shortcuts. A failure is for plain nvcc to explain.
+Attempt build(Job job, const std::string& translated) {
+  Job quick = job;
+  if (may_skip_special_functions(job)) quick.translate.emplace_back("-D_GLIBCXX_BITS_SPECFUN_H");
+  Attempt last = attempt(quick, translated);
+  const bool was_side_by_side = std::exchange(job.is_side_by_side, false);
+  if (last.exit_code == course::exit_failed &&
+      (was_side_by_side || quick.translate != job.translate))
+    last = attempt(job, translated);
+  // sm_90a is only for a file that needs it, since it also lifts the limit on static shared memory.
+  const bool needs_sm_90a =
+      course::contains(last.messages, "'wgmma.") || course::contains(last.messages, "'setmaxnreg.");
+  if (last.exit_code != 0 && needs_sm_90a && !std::exchange(job.is_for_sm_90a, true))
+    last = attempt(job, translated);
+  return last;
 }
 
 }  // namespace
@@ -240,7 +248,8 @@ int main(int argc, char** argv) {
   setenv(real_compiler, argv[2], 1);
   const Job job(argc, argv);
   const std::string translated = job.object + ".ii";
-  const int exit_code = build(job, translated);
+  const Attempt built = build(job, translated);
   std::remove(translated.c_str());
-  return exit_code;
+  pass_on(built.messages);
+  return built.exit_code;
 }

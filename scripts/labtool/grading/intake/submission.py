@@ -11,7 +11,7 @@ from ...base.course import Lab
 from ...base.errors import LabError
 from ...base.files import read_text
 from ...formats.source_text import defined_functions, fingerprint, same_tasks, tokens
-from .includes import Assembly
+from .includes import Assembly, given_headers
 from .names import ARCHIVE, Owner, lab_in_name
 from .repository import Repositories
 from .uploads import CODE, CUDA, Sources, Upload
@@ -161,8 +161,16 @@ class Sorter:
         self._reasons[upload] = reason
         self._doubtful += [upload] if doubtful else []
 
+    def _lab_named_by(self, upload: Upload) -> Lab | None:
+        """The course's own tests and benchmarks may be named after a lab too."""
+        is_a_tool = self._repositories.is_the_courses(upload.inner) and (
+            COURSE_FOLDERS & set(upload.inner[:-1])
+        )
+        is_named = upload.ends_in(CUDA) and not is_a_tool
+        return lab_in_name(upload.inner[-1], self._labs) if is_named else None
+
     def _look_at(self, upload: Upload) -> None:
-        named = lab_in_name(upload.inner[-1], self._labs) if upload.ends_in(CUDA) else None
+        named = self._lab_named_by(upload)
         try:
             if upload.refusal:
                 raise LabError(upload.refusal)
@@ -178,6 +186,8 @@ class Sorter:
             lab = named
         if upload.digest and not defined and self._is_of_a_driver(upload, functions):
             self._set_aside(upload, "it is a lab's driver, and the course's own is used")
+        elif upload.digest and self._is_a_given_header(upload):
+            self._set_aside(upload, "it comes with a lab and is unchanged, so the course's is used")
         elif lab:
             self._add_version(lab, upload, bool(defined))
         elif defined:
@@ -192,6 +202,9 @@ class Sorter:
     def _is_of_a_driver(self, upload: Upload, functions: set[str]) -> bool:
         text = self._sources.text(upload.digest)
         return "LabSpec" in text if "main" in functions else bool(PART_OF_A_DRIVER.search(text))
+
+    def _is_a_given_header(self, upload: Upload) -> bool:
+        return self._sources.text(upload.digest) in {text for _, text in given_headers()}
 
     def _add_version(self, lab: Lab, upload: Upload, has_the_functions: bool) -> None:
         try:
