@@ -53,8 +53,11 @@ AccessTechnique bounded(const std::string& id, double sign, double bound, const 
               }
             }
             if (sign < 0 && worst == 0) place.clear();  // most lines have none of what is lacking
+            const bool is_a_share = metric.unit[0] == '%';
             return Flaw{text(sign > 0 ? "at most " : "at least ", bound, " ", metric.unit),
-                        text("there are ", rounded(figure), place), next_step};
+                        text(is_a_share ? "it is " : "there are ", rounded(figure),
+                             is_a_share ? "%" : "", place),
+                        next_step};
           }};
 }
 

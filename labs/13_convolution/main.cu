@@ -2,6 +2,7 @@
 // HOST CODE ONLY: the CPU backend builds this without nvcc. Delete this line to add a kernel.
 #include <cmath>
 
+#include "driver/advice.h"
 #include "ladder.h"
 
 // BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
@@ -39,33 +40,19 @@ void convolve(Job& job, decltype(&launch_convolve_plain) launch, Shape shape) {
   const InputArray<float> weights(on_host.size(), [&](size_t i) { return on_host[i]; });
   set_constant_weights(on_host.data());
 
-  const auto sum_around = [&](int row, int column) {
-    double sum = 0;
-    for (int r = std::max(row - radius, 0); r <= std::min(row + radius, height - 1); ++r) {
-      for (int c = std::max(column - radius, 0); c <= std::min(column + radius, width - 1); ++c) {
-        const double weight = on_host[(r - row + radius) * filter_side + (c - column + radius)];
-        sum += weight * in[r * width + c];
-      }
-    }
-    return sum;
-  };
+  const Convolution right{in, on_host, radius, height, width};
   // The pixels repeat, and so do the answers away from the edges. That makes a large check quick.
   std::vector<double> known(std::min(in.size(), awkward_size));
   OutputArray<float> out(in.size(), [&](size_t i) {
     const int row = static_cast<int>(i) / width, column = static_cast<int>(i) % width;
-    if (std::min({row, column, height - 1 - row, width - 1 - column}) < radius)
-      return sum_around(row, column);
+    if (right.is_near_an_edge(row, column)) return right.at(row, column);
     double& answer = known[i % awkward_size];
-    return answer != 0 ? answer : answer = sum_around(row, column);
+    return answer != 0 ? answer : answer = right.at(row, column);
   });
   out.name = text("the result for a height of ", height, " and a width of ", width);
   out.columns = width;
   out.tolerance = std::ldexp(26, -24);  // in any order, a term is rounded at most 25 times
-  out.diagnose = [] {
-    return "if only results near an edge are wrong, test both the row and the column of each "
-           "pixel, and use 0 for "
-           "one outside. If a tile's border shows, check its halo";
-  };
+  out.diagnose = [&] { return advice_on_convolution(right, out); };
   job.run(out, {in}, [&] { launch({in.data(), out.data(), height, width}, weights.data()); });
 }
 

@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "driver/advice.h"
 #include "ladder.h"
 
 // BEGIN PROTOTYPES: scripts/lab derive copies them from the solution.
@@ -41,24 +42,17 @@ void multiply(Job& job, void (*launch)(Product), Shape shape) {
     return [of = random_floats(job.seed() + k + seed)](size_t i) { return __float2half(of(i)); };
   };
   const InputArray<half> a(m * k, halves(0), period * k), b(n * k, halves(1), period * k);
+  const Factors factors{a, b, m, n, k};
   std::vector<double> known(period * period);
   OutputArray<float> c(m * n, [&](size_t at) {
     const size_t row = at / n % period, column = at % n % period;
     double& sum = known[row * period + column];
-    if (sum != 0) return sum;
-    for (size_t i = 0; i < k; ++i)
-      sum += double{__half2float(a[row * k + i])} * __half2float(b[column * k + i]);
-    return sum;
+    return sum != 0 ? sum : sum = factors.sum(row, column, 0, k);
   });
   c.name = text("the product for m = ", m, ", n = ", n, ", k = ", k);
   c.columns = n;
   c.tolerance = std::ldexp(k + 1, -22);  // tensor cores cut bits off, where an FMA rounds
-  c.diagnose = [&]() -> std::string {
-    c.tolerance = 0.02;
-    return c.mismatch().empty()
-               ? "it is close, so it was rounded to a half on the way: multiply and add as floats"
-               : "";
-  };
+  c.diagnose = [&] { return advice_on_product(factors, c); };
   job.flop = 2.0 * shape.m * shape.n * shape.k;
   job.run(c, {a, b}, [&] { launch({a.data(), b.data(), c.data(), shape.m, shape.n, shape.k}); });
 }
@@ -139,8 +133,7 @@ Ways ladder() {
       .shown_as("asynchronous stages", overlapped)
       .advises_on_race(
           "begin each round with __pipeline_wait_prior(stages - 2) and then __syncthreads(), "
-          "commit in "
-          "every round, and refill only the stage of the round before")
+          "commit in every round, and refill only the stage of the round before")
       .with(on_tensor_cores)
       .with(from_shared_tiles)
       .at_least(

@@ -40,3 +40,35 @@ ON_HOST(pitch_for_elements) {
 KERNEL(wild_index, 1, 1) {
   zeros[100000000 * ones[0]] = 1;  // !
 }
+
+// out-of-bounds: index 4 in a local array of 4
+KERNEL(past_an_array_in_registers, 1, 32) {
+  int held[4];
+  for (int k = 0; k <= 4; ++k) held[k] = ones[T + k];  // !
+  zeros[T] = held[0] + held[3];
+}
+
+// out-of-bounds: thread 3; index -1 in a local array of 3
+KERNEL(before_a_local_row, 1, 32) {
+  int rows[2][3] = {};
+  rows[ones[T]][2 * ones[T] - T % 4] = 1;  // !
+  zeros[T] = rows[1][ones[T]];
+}
+
+KERNEL(local_arrays_used_rightly, 1, 32) {
+  int held[4] = {0, 1, 2, 3}, next[4] = {1, 2, 3, 0};
+  for (int k = 0; k <= 4; ++k) {
+    if (k < 4) zeros[T] += held[next[k]];
+  }
+  const int length = 3 + ones[T];
+  for (const int* one = held; one != &held[length]; ++one) zeros[T] += *one;
+  {
+    const int* held = ones;
+    zeros[T] += held[length];
+  }
+  const int lengths[n] = {};
+  {
+    int held[n] = {}, next[n] = {};
+    zeros[T] += held[length] + next[length] + lengths[length];
+  }
+}

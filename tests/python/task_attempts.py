@@ -321,6 +321,13 @@ ADVICE_THAT_FITS = [
     (1, 2, "still 0", "Attribute(sm_khz,", "Attribute(sm_khz = new int,"),
     (3, 5, "the one with the bug", "number<<<", "number_with_bug<<<"),
     (7, 1, "not the start event", "Record(stop, stream)", "Record(stop)"),
+    (13, 1, "are swapped", "weights[i * filter_side + j]", "weights[j * filter_side + i]"),
+    (13, 1, "column by itself", "c >= 0 && c < p.width", "r * p.width + c >= 0 && c < p.width"),
+    (13, 2, "exactly once", "first_row + r - radius", "first_row + r"),
+    (14, 5, "nothing has written", "tiles * sizeof(Slot) + sizeof(int)", "tiles * sizeof(Slot)"),
+    (16, 1, "wrong way round", "p.b[column * p.k + i]", "p.b[i * p.n + column]"),
+    (16, 2, "first 48 of its 64", "i < p.k;", "i < p.k - 16;"),
+    (16, 2, "mem_row_major", "wmma::mem_row_major", "wmma::mem_col_major"),
     (7, 2, "there are 5", "launch(v, n, stream);", "repeats = 5;"),
 ]
 

@@ -19,6 +19,8 @@ UnplacedFinding IncidentReporter::explain(const Incident& incident) const {
   const std::string who = incident.thread.description();
   const std::string limit =
       std::to_string(kernel_seconds_) + " s, the CPU backend's limit for a kernel";
+  const std::string waits_forever =
+      who + " waits on a barrier object that never opens: " + incident.detail;
   switch (incident.type) {
     case Incident::failed_assert:
       return {Kind::failed_assert, who + " fails assert(" + incident.detail + ")",
@@ -33,6 +35,10 @@ UnplacedFinding IncidentReporter::explain(const Incident& incident) const {
       return {Kind::crash, who + " divides an integer by zero", "check the divisor"};
     case Incident::stack_overflow:
       return {Kind::crash, who + " has used up its stack", "look for recursion that never ends"};
+    case Incident::outside_local_array:
+      return {Kind::out_of_bounds, who + " uses " + incident.detail,
+              "an array of n has the indices 0 to n - 1: look for <= in a loop, or make the array "
+              "longer"};
     case Incident::call_to_nowhere:
       return {
           Kind::crash, who + " calls a pointer that holds no device function",
@@ -47,14 +53,21 @@ UnplacedFinding IncidentReporter::explain(const Incident& incident) const {
     case Incident::barrier_never_opens:
       return {Kind::deadlock, who + " waits at a barrier that too few threads ever reach",
               "have every thread that the barrier counts reach it"};
-    case Incident::phase_never_ends:
-      return {Kind::deadlock,
-              who + " waits on a barrier object that never opens: " + incident.detail,
-              "a phase ends with the arrivals of its init and exactly the expected bytes, so check "
-              "both counts on "
-              "every barrier object: with too many arrivals, a phase passes unseen. Then check the "
-              "phase of each wait, "
-              "of which the hardware takes the parity, n % 2"};
+    case Incident::phase_lacks_bytes:
+      return {Kind::deadlock, waits_forever,
+              "announce exactly the bytes that this phase's copies bring: for each box, its width "
+              "times its height times the size of an element. Start all those copies, and have "
+              "them report to this barrier object"};
+    case Incident::phase_lacks_arrivals:
+      return {Kind::deadlock, waits_forever,
+              "give its init the number of arrivals in one phase: count each thread that arrives, "
+              "and one for a thread that announces bytes"};
+    case Incident::phase_never_begins:
+      return {
+          Kind::deadlock, waits_forever,
+          "nobody has arrived in this phase, so the wait may be for the wrong one: round r over "
+          "s stages is phase r / s of its stage, and a refill waits for the phase before. Or "
+          "more threads arrive than the init counts, so that a phase passes unseen"};
     case Incident::part_of_a_warpgroup:
       return {
           Kind::deadlock, who + " waits for a wgmma that only a part of its warpgroup makes",

@@ -150,13 +150,12 @@ UnplacedFinding UnwrittenCheck::explain_read(const GarbageSource& source,
     bool is_fragment = false;
     for (const std::string& each : names_at(*source.line)) {
       if (hash_of_name(each.c_str()) == source.address) name = each;
-      is_fragment |= each == "fragment";
+      is_fragment |= each == "fragment" || each.rfind("Fragment", 0) == 0;
     }
     return {Kind::unwritten, reader + " uses " + name + ", which is declared here with no value",
             is_fragment ? "a fragment starts as garbage, so call fill_fragment on it with 0 first"
                         : "a variable starts as garbage, so give it a first value where you "
-                          "declare it: = 0 for "
-                          "a sum, and = {} for an array of sums"};
+                          "declare it: = 0 for a sum, and = {} for an array of sums"};
   }
   if (source.kind == GarbageSource::absent_lane) {
     const auto threads = static_cast<std::size_t>(launch_.block.volume());
@@ -189,6 +188,8 @@ void UnwrittenCheck::on_garbage_use(const GarbageUse& use) {
                         : source.kind == GarbageSource::shared
                             ? shared_array_of(launch_, source.address)
                             : 0;
+  if (use.type == GarbageUse::address && source.kind != GarbageSource::variable)
+    in_address_ = array;
   if (findings_.count(array) != 0) return;
   if (source.kind == GarbageSource::variable && std::exchange(has_named_a_variable_, true)) return;
   UnplacedFinding explanation = explain_read(source, buffer);
@@ -203,7 +204,6 @@ void UnwrittenCheck::on_garbage_use(const GarbageUse& use) {
   // No other mistake can be its cause.
   if (source.kind == GarbageSource::variable)
     return log_.report({launch_.site, source.line}, explanation);
-  if (use.type == GarbageUse::address) in_address_ = array;
   findings_.emplace(array, std::pair(Place(launch_.site, source.line), explanation));
 }
 

@@ -65,6 +65,7 @@ class DeclarationMarker : Editor {
   }
 
   void mark_body(int open) {
+    arrays_.clear();
     for (int i = open + 1, close = partner(open); i < close; ++i) {
       if (is(i, {"struct", "class", "union", "enum"})) {  // its members are no variables
         while (i < close && !is(i, {"{", ";", ")", ">"})) ++i;
@@ -74,6 +75,7 @@ class DeclarationMarker : Editor {
       } else if (is(i - 1, {";", "{", "}"}) && is_word(i)) {
         mark_declaration(i);
       }
+      if (is(i + 1, {"["})) mark_indices(i);
     }
   }
 
@@ -102,6 +104,7 @@ class DeclarationMarker : Editor {
     std::string calls;
     for (bool is_sure = true; i < size(); ++i) {
       const int name = i++;
+      if (is_sure && is_word(name) && is(i, {"["})) arrays_.push_back({name, end_of_block(first)});
       while (is(i, {"["})) i = partner(i) + 1;
       if (is_sure && is_word(name) && is(i, {",", ";"})) calls += call_for(tokens_[name].text);
       // A comma after an angle may part template arguments.
@@ -112,6 +115,34 @@ class DeclarationMarker : Editor {
       if (is(i, {";"})) break;
     }
     if (!calls.empty() && i < size()) insertions_.emplace(i, calls);
+  }
+
+  int end_of_block(int i) const {
+    while (i < size() && !is(i, {"}"})) i = partner(i) + 1;
+    return i;
+  }
+
+  bool is_use_of_array(int i) const {
+    const bool follows_a_type = is_word(i - 1) && !is(i - 1, {"return", "else", "do"});
+    // &a[n] may point just past the end.
+    if (follows_a_type || is(i - 1, {".", "->", "::", "&"})) return false;
+    const auto latest = std::find_if(arrays_.rbegin(), arrays_.rend(), [&](const LocalArray& a) {
+      return a.name <= i && i < a.end && tokens_[a.name].text == tokens_[i].text;
+    });
+    return latest != arrays_.rend() && latest->name != i;
+  }
+
+  // nvcc warns of a number that is too large by itself. After one, as in a[0][k], a program may
+  // mean to walk through all rows.
+  void mark_indices(int name) {
+    if (!is_use_of_array(name)) return;
+    std::string row(tokens_[name].text);
+    for (int open = name + 1; is(open, {"["}); open = partner(open) + 1, row += "[0]") {
+      const int close = partner(open);
+      if (close <= open + 2 && !is_word(open + 1)) return;
+      insertions_[open] += "::cudacpu::within<decltype(" + row + ")>((";
+      insertions_[close - 1] += "))";
+    }
   }
 
   // Such as: float a[4][8], b[2][4][8]; The PTX then holds a variable with each one's strides.
@@ -134,6 +165,11 @@ class DeclarationMarker : Editor {
     return course::text(" ::cudacpu::leave_unset<", hash_of_name(name.c_str()), ">(", name, ");");
   }
 
+  struct LocalArray {
+    int name, end;  // of its block
+  };
+
+  std::vector<LocalArray> arrays_;           // of the function so far
   std::map<std::string_view, int> structs_;  // where each one's body opens
   std::map<int, std::string> insertions_;  // after a token; a lambda's may come before its owner's
 };

@@ -35,11 +35,20 @@ namespace {
 
 using Command = std::vector<std::string>;
 
+bool has_a_mark(const std::string& line) {
+  return course::contains(line, "::cudacpu::") || course::contains(line, "_cudacpu_");
+}
+
+// These speak of lines of PTX, and of code that never runs here.
+bool is_a_note_on_wgmma(const std::string& line) {
+  return line.rfind("ptxas info", 0) == 0 && course::contains(line, "(C75");
+}
+
 // nvcc writes FILE(12): where every other message of ours has FILE:12:. And g++ gives the warning
 // for a deprecated member three times.
 void pass_on(const std::string& messages) {
   std::string last_heading;
-  bool repeats = false;
+  bool repeats = false, is_marked = false;
   for (std::string line : course::lines_of(messages)) {
     const std::size_t close = line.find("): ");
     const std::size_t open = line.find_last_not_of("0123456789", close - 1);
@@ -49,7 +58,10 @@ void pass_on(const std::string& messages) {
     if (line[0] != ' ' && line.find(": note: ") == std::string::npos) {
       repeats = std::exchange(last_heading, line) == line;
     }
-    if (!repeats) std::fprintf(stderr, "%s\n", line.c_str());
+    // A quoted line that has our marks in it would mislead, and so would the ^ below it.
+    const bool was_marked = std::exchange(is_marked, line[0] == ' ' && has_a_mark(line));
+    if (is_marked || (was_marked && line.find_first_not_of(" ^") == std::string::npos)) continue;
+    if (!repeats && !is_a_note_on_wgmma(line)) std::fprintf(stderr, "%s\n", line.c_str());
   }
 }
 

@@ -161,11 +161,14 @@ struct Incident {
     grid_sync_without_cooperative_launch,
     division_by_zero,
     stack_overflow,
+    outside_local_array,  // `detail` gives the index and the length
     call_to_nowhere,
     free_of_unknown_pointer,
     lanes_never_arrive,
     barrier_never_opens,
-    phase_never_ends,  // `detail` says what the barrier object lacks
+    phase_lacks_bytes,  // for these three, `detail` gives the barrier object's state
+    phase_lacks_arrivals,
+    phase_never_begins,
     part_of_a_warpgroup,
     no_tensor_map,
     copied_tensor_map,

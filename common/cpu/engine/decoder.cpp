@@ -1,5 +1,6 @@
 #include "cpu/engine/decoder.h"
 
+#include "base/text.h"
 #include "cpu/engine/efforts.h"
 #include "cpu/engine/instructions/families.h"
 #include "cpu/engine/instructions/operations.h"
@@ -54,6 +55,23 @@ bool decode_unset_value(Emitter& e) {
   return true;
 }
 
+void fail_at_overrun(const Step& step) {
+  const int lane = first_of(step.lanes);
+  step.fail(lane, Incident::outside_local_array,
+            course::text("index ", step.in<s32>(0)[lane], " in a local array of ",
+                         step.instruction.immediate));
+}
+
+bool decode_overrun(Emitter& e) {
+  if (e.opcode() != "lop3" || e.term(2).kind != Term::integer || e.term(2).value != overrun_mark)
+    return false;
+  const Slot index = e.read(1, e.take_type());
+  Instruction& instruction = e.act(fail_at_overrun);
+  instruction.in[0] = index;
+  instruction.immediate = e.term(3).value;
+  return true;
+}
+
 void announce_detour(const Step& step) {
   const void* barrier = &step.frame.routine->code[step.instruction.immediate];
   step.warp.grid.tell(&Observer::on_detour, step.thread(first_of(step.lanes)), barrier);
@@ -68,10 +86,11 @@ void add_detour(Emitter& e, const ptx::Statement& branch, const ptx::Detour& det
 }
 
 bool decode_in_its_family(Emitter& e) {
-  for (const auto family : {decode_unset_value, decode_move, decode_memory, decode_control,
-                            decode_logic, decode_comparison, decode_conversion, decode_collective,
-                            decode_atomic, decode_async_copy, decode_memory_barrier,
-                            decode_matrix_move, decode_matrix_product, decode_warpgroup_product}) {
+  for (const auto family :
+       {decode_unset_value, decode_overrun, decode_move, decode_memory, decode_control,
+        decode_logic, decode_comparison, decode_conversion, decode_collective, decode_atomic,
+        decode_async_copy, decode_memory_barrier, decode_matrix_move, decode_matrix_product,
+        decode_warpgroup_product}) {
     if (family(e)) return true;
   }
   return e.last_type().is_float() ? decode_floating(e) : decode_integer(e);

@@ -123,6 +123,8 @@ void GarbageTracker::prepare(const Step& unguarded) {
   if (const int bytes = instruction.memory.element_bytes) {
     use_register(step, instruction.in[0], step.lanes, GarbageUse::address);
     load_cargo(step, cargo, 1, instruction.memory.count, bytes);
+  } else if (instruction.update != nullptr) {
+    use_register(step, instruction.in[0], step.lanes, GarbageUse::address);
   } else if (instruction.kind == Instruction::collective) {
     offered_.lanes &= ~step.lanes;
     load_cargo(step, offered_, 1, 1, sizeof(u32));

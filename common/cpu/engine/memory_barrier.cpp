@@ -37,7 +37,11 @@ Incident endless_wait_among(const std::vector<FailedWait>& waits) {
   if (other != waits.end())
     detail += "; " + other->thread.in_grid() + " waits too, at " + relative(*other->thread.line) +
               ", and " + what_it_lacks(other->barrier);
-  return {blamed.thread, Incident::phase_never_ends, detail};
+  const MemoryBarrier barrier = blamed.barrier;
+  const Incident::Type type = barrier.bytes_to_come != 0            ? Incident::phase_lacks_bytes
+                              : barrier.pending != barrier.expected ? Incident::phase_lacks_arrivals
+                                                                    : Incident::phase_never_begins;
+  return {blamed.thread, type, detail};
 }
 
 }  // namespace cudacpu

@@ -58,7 +58,8 @@ class Job : public Work {
     if (row_) return measure(row_->verify(verifier_of(output)), launch);
     if (second_output != nullptr) second_output->reset();
     task_->expect_right(output, inputs, launch);
-    if (second_output != nullptr) expect_right_too(*second_output);
+    if (second_output != nullptr) task_->expect_elements(*second_output);
+    task_->stop_if_failed();
     for (const Operation& kernel : calls_of(task_->trace().value_or(Trace{}), Op::kernel))
       threads += static_cast<double>(kernel.blocks * kernel.threads);
   }
@@ -69,13 +70,6 @@ class Job : public Work {
   }
 
  private:
-  void expect_right_too(const AnyOutput& output) const {
-    const std::string mismatch = output.mismatch();
-    const bool has_advice = !mismatch.empty() && output.diagnose;
-    task_->expect_match("result", mismatch, has_advice ? output.diagnose() : "");
-    task_->stop_if_failed();
-  }
-
   Verifier verifier_of(const AnyOutput& first) const {
     if (second_output == nullptr) return first.verifier();
     const auto reset = [&first, second = second_output] {

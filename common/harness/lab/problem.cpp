@@ -71,7 +71,7 @@ std::string AnyOutput::mismatch() const {
       misses.add(first + i, got, answer, is_unwritten);
       if (!words.empty()) continue;
       note_wrong_value(buffer_.data() + (first + i) * type_.bytes, got, is_unwritten);
-      const int digits = text(got) == text(answer) || got > 1e5 ? 10 : 6;
+      const int digits = text(got) == text(answer) || std::fabs(got) > 1e5 ? 10 : 6;
       words =
           text(place_of(first + i), " is ", is_unwritten ? "unwritten" : significant(got, digits),
                ", not ", significant(answer, digits));

@@ -154,6 +154,12 @@ class OutputArray : public AnyOutput {
 
   T* data() const { return static_cast<T*>(address()); }
 
+  std::vector<T> download() const {
+    std::vector<T> copy(size());
+    CUDA_CHECK(cudaMemcpy(copy.data(), data(), size() * sizeof(T), cudaMemcpyDeviceToHost));
+    return copy;
+  }
+
  private:
   static_assert(sizeof(T) <= sizeof(double));
   static double load(const void* element) {

@@ -177,6 +177,11 @@ bool Task::expect_match(const std::string& id, const std::string& mismatch) {
 
 bool Task::expect_match(const std::string& id, const std::string& mismatch,
                         const std::string& next_step) {
+  return file_mismatch(id, mismatch, next_step, false);
+}
+
+bool Task::file_mismatch(const std::string& id, const std::string& mismatch,
+                         const std::string& next_step, bool advice_explains_nan) {
   const auto [is_unwritten, is_nan, author] = take_wrong_value();
   if (mismatch.empty()) return expect(id, true, {});
   platform::blame_garbage();
@@ -188,7 +193,7 @@ bool Task::expect_match(const std::string& id, const std::string& mismatch,
         text("; ", author->description, author->is_atomic ? " was the last to update" : " stored",
              " the first, at ", file_name(author->line));
     std::string first_step = next_step.empty() ? "" : next_step + ". Then ";
-    if (is_nan && !explains_nan_) {
+    if (is_nan && !advice_explains_nan) {
       first_step = author->adds || author->is_atomic
                        ? "a += is not enough, since the output starts as NaN: add up in a variable "
                          "that starts at 0. Or "
@@ -213,14 +218,17 @@ void Task::expect_right(const AnyOutput& output, const std::vector<DeviceRegion>
                         const std::function<void()>& work) {
   output.reset();
   watch([&] { count(work); });
+  if (expect_elements(output))
+    require_technique({kernels_produce(output, static_cast<bool>(output.starts_as), inputs)});
+  stop_if_failed();
+}
+
+bool Task::expect_elements(const AnyOutput& output) {
   const std::string mismatch = output.mismatch();
   std::string advice = !mismatch.empty() && output.diagnose ? output.diagnose() : "";
   if (advice.empty() && output.starts_as)
     advice = "look for values that are left out, added twice, overwritten or cut short on the way";
-  explains_nan_ = output.may_overflow;
-  if (expect_match("result", mismatch, advice))
-    require_technique({kernels_produce(output, static_cast<bool>(output.starts_as), inputs)});
-  stop_if_failed();
+  return file_mismatch("result", mismatch, advice, output.may_overflow);
 }
 
 bool Task::expect_solved(const AddProblem& problem) {

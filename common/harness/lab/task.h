@@ -46,6 +46,9 @@ class Task {
   void expect_right(const AnyOutput& output, const std::vector<DeviceRegion>& inputs,
                     const std::function<void()>& work);
 
+  // The comparison alone, with the output's own advice.
+  bool expect_elements(const AnyOutput& output);
+
   // Compares every element, and notes the checksum as a fact.
   bool expect_solved(const AddProblem& problem);
 
@@ -79,7 +82,6 @@ class Task {
   void count(const std::function<void()>& work) { counts_ = platform::counted(work); }
   void expect_accesses(std::initializer_list<AccessTechnique> techniques);
   const std::optional<Counts>& counts() const { return counts_; }
-  bool explains_nan_ = false;  // the latest output's own advice does
 
   // For a stretch task whose speed the model cannot see: whether its technique earns the credit.
   void judge_gain(bool has_gain, const std::string& reason);
@@ -110,6 +112,8 @@ class Task {
   void expect_each(Techniques techniques, const Evidence& evidence, const std::string& why_missing);
   Task(Worker& worker, TaskResult& outcome) : worker_(worker), outcome_(outcome) {}
 
+  bool file_mismatch(const std::string& id, const std::string& mismatch,
+                     const std::string& next_step, bool advice_explains_nan);
   void trace_of(const std::function<void()>& work, bool close);
   void file(Check check);
   void check_clean_finish();

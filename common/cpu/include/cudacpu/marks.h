@@ -3,6 +3,9 @@
 // It calls leave_unset for each variable of device code that is declared with no value.
 // nvcc would fold such a value away. This one it must keep for as long as anything may read it, and
 // the engine knows the instruction by its last operands.
+//
+// It also passes each index into a local array through `within`. nvcc keeps such an array in
+// registers, and would drop an access past its end. The test is folded away where it cannot fail.
 #pragma once
 
 #include <type_traits>
@@ -10,6 +13,7 @@
 namespace cudacpu {
 
 constexpr unsigned unset_mark = 0x756e7365;
+constexpr unsigned overrun_mark = 0x6f766572;
 
 // The ends of the names of variables that hold a shared array's strides, and a struct's pointers.
 constexpr const char* strides_suffix = "_cudacpu_strides";
@@ -61,6 +65,22 @@ __device__ __forceinline__ void leave_unset(T& variable) {
     if constexpr (sizeof variable > 2 * sizeof variable.x) leave_unset<name>(variable.z);
     if constexpr (sizeof variable > 3 * sizeof variable.x) leave_unset<name>(variable.w);
   }
+}
+
+template <unsigned length>
+__device__ __forceinline__ void overrun(int index) {
+  asm volatile("{ .reg .b32 t; lop3.b32 t, %0, %1, %2, 0xfe; }" ::"r"(index), "n"(overrun_mark),
+               "n"(length));
+}
+
+template <class Array, class Index>
+__device__ __forceinline__ constexpr Index within(Index index) {
+  constexpr auto length = std::extent_v<std::remove_reference_t<Array>>;
+  if constexpr (std::is_integral_v<Index> && length != 0) {
+    if (static_cast<std::make_unsigned_t<decltype(+index)>>(index) >= length)
+      overrun<length>(index);
+  }
+  return index;
 }
 
 #endif
