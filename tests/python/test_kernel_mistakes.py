@@ -56,6 +56,13 @@ __global__ void by_columns_and_then_racing(float* b, int rows, int columns) {
   if (i < n) b[i % rows * columns + i / rows] = 1;
   if (i == n) b[n] = b[n - 3];
 }
+__device__ unsigned tickets;
+__global__ void with_tickets(float* b, int rows, int columns) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  b[i % rows * columns + i / rows] = 1;
+  __threadfence(); __syncthreads();
+  if (threadIdx.x == 0 && atomicAdd(&tickets, 1) == gridDim.x - 1) b[0] = b[rows * columns - 999];
+}
 long peak() { rusage usage; getrusage(RUSAGE_SELF, &usage); return usage.ru_maxrss * 1024; }
 int main(int, char** arguments) {
   const int bytes = 16 << 20;
@@ -69,6 +76,7 @@ int main(int, char** arguments) {
   if (arguments[1][0] == 'f') add<<<bytes / 1024, 256>>>((float*)a, (float*)b);
   if (arguments[1][0] == 's') blur<<<bytes / 1024, 256>>>((float*)a, (float*)b);
   if (arguments[1][0] == 'r') by_columns_and_then_racing<<<32769, 256>>>((float*)b, 4096, 2048);
+  if (arguments[1][0] == 't') with_tickets<<<32768, 256>>>((float*)b, 4096, 2048);
   printf("%f", (peak() - before) / (2.0 * bytes));
   cudaFree(a); cudaFree(b);
 }
@@ -83,6 +91,8 @@ def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
             float(run(program, kernel, LABS_CPU_DEVICE=f"cores={cores}").stdout) for cores in (0, 2)
         )
         assert 0 < in_order <= 4 and screened < min(in_order, 2), kernel
+    released = run(program, "tickets")
+    assert 0 < float(released.stdout) <= 5 and released.stderr == ""
     scattered = run(program, "racing", LABS_CPU_DEVICE="cores=0")
     assert 0 < float(scattered.stdout) <= 4
     assert "8388605 of b, which a thread of another block writes at" in scattered.stderr

@@ -10,6 +10,9 @@
 
 namespace cudacpu {
 
+// Whether a block has ended, and if so, whether it set a flag after a fence.
+enum class Ending { not_yet, silent, releasing };
+
 // Part of one warp's access, within 64 aligned bytes.
 struct Visit {
   Lanes lanes_at(int byte) const {
@@ -26,9 +29,10 @@ struct Visit {
            listens == other.listens;
   }
 
-  void absorb(const Visit& other) {
+  void absorb(const Visit& other, Ending ending) {
     bytes |= other.bytes;
     is_summary = 1;
+    was_released = ending == Ending::releasing ? 1 : 0;
     origin = 0;
     sharers = 1;
   }
@@ -39,8 +43,9 @@ struct Visit {
   Time time;
   std::uint32_t next;  // an older visit, or 0
   std::uint8_t warp : 5;
-  std::uint8_t is_summary : 1;  // of threads that have ended, and are no longer told apart
-  std::int8_t origin;           // the lane that has, or would have, the first byte
+  std::uint8_t is_summary : 1;    // of threads that have ended, and are no longer told apart
+  std::uint8_t was_released : 1;  // such a summary counts as known to whoever has read a flag
+  std::int8_t origin;             // the lane that has, or would have, the first byte
   std::uint16_t sharers : 6;  // lanes that all touch the same bytes; 0 if each has the next element
   std::uint16_t log_bytes : 3;
   std::uint16_t kind : 2;
@@ -82,6 +87,25 @@ class VisitPool {
     const std::uint32_t number = link;
     link = std::exchange((*this)[number].next, unused_);
     unused_ = number;
+  }
+
+  // Joins the visits that have one line and role, and whose blocks have ended alike.
+  template <class EndingOf>
+  void summarise(Granule& granule, EndingOf ending_of) {
+    for (std::uint32_t number = granule.newest; number != 0; number = (*this)[number].next) {
+      Visit& kept = (*this)[number];
+      const Ending ending = ending_of(kept.block);
+      for (std::uint32_t* link = &kept.next; *link != 0 && ending != Ending::not_yet;) {
+        Visit& older = (*this)[*link];
+        if (older.line == kept.line && older.has_same_role(kept) &&
+            (older.block == kept.block || ending_of(older.block) == ending)) {
+          kept.absorb(older, ending);
+          remove(*link);
+        } else {
+          link = &older.next;
+        }
+      }
+    }
   }
 
   std::size_t size() const { return count_; }

@@ -75,9 +75,10 @@ void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
   if (first.seat == blocks_.size()) blocks_.push_back(std::make_unique<BlockHistory>(grid_flags_));
   BlockHistory& block = *blocks_[first.seat];
   block.number = static_cast<std::uint32_t>(first.block);
-  block.has_fenced = false;
+  block.has_fenced = block.has_read_a_flag = false;
   if (global_.visits.size() > exact_visits) {  // else the history was emptied since
-    for (Granule* granule : block.crowded) summarise(*granule);
+    for (Granule* granule : block.crowded)
+      global_.visits.summarise(*granule, [&](std::uint32_t number) { return ending_of(number); });
   }
   block.crowded.clear();
   block.order.start(first.block);
@@ -88,31 +89,11 @@ void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
   block.unless_fenced.clear();
 }
 
-// Whether it has ended without passing on a fence, so that nothing can be ordered after it.
-bool RaceCheck::has_ended_silently(std::uint32_t block) const {
-  return releasing_blocks_.count(block) == 0 &&
-         std::none_of(blocks_.begin(), blocks_.end(),
-                      [&](const auto& seated) { return seated->number == block; });
-}
-
-// Joins such blocks' visits that have one line and role. Every race with them is still found, but
-// no longer the thread.
-void RaceCheck::summarise(Granule& granule) {
-  VisitPool& visits = global_.visits;
-  for (std::uint32_t number = granule.newest; number != 0; number = visits[number].next) {
-    Visit& kept = visits[number];
-    if (!has_ended_silently(kept.block)) continue;
-    for (std::uint32_t* link = &kept.next; *link != 0;) {
-      Visit& older = visits[*link];
-      if (older.line == kept.line && older.has_same_role(kept) &&
-          (older.block == kept.block || has_ended_silently(older.block))) {
-        kept.absorb(older);
-        visits.remove(*link);
-      } else {
-        link = &older.next;
-      }
-    }
-  }
+// Nothing can be ordered after a block that has ended without passing on a fence.
+Ending RaceCheck::ending_of(std::uint32_t block) const {
+  const auto is_it = [&](const auto& seated) { return seated->number == block; };
+  if (std::any_of(blocks_.begin(), blocks_.end(), is_it)) return Ending::not_yet;
+  return block < has_released_.size() && has_released_[block] ? Ending::releasing : Ending::silent;
 }
 
 void RaceCheck::on_arrival(const Arrival& arrival) {
@@ -135,8 +116,12 @@ void RaceCheck::on_meeting(const Meeting& meeting) {
 
 void RaceCheck::on_signal(const Signal& signal) {
   BlockHistory& block = *blocks_[signal.thread.seat];
-  if (signal.kind != reading && (block.has_fenced || signal.ordering.releases))
-    releasing_blocks_.insert(block.number);
+  if (signal.kind != reading && (block.has_fenced || signal.ordering.releases)) {
+    if (block.number >= has_released_.size())
+      has_released_.resize(2 * std::size_t{block.number} + 1);
+    has_released_[block.number] = true;
+  }
+  block.has_read_a_flag |= signal.kind == reading || signal.ordering.listens;
   if (!block.order.signal(signal)) return;
   const auto unfenced = block.unless_fenced.extract(signal.thread.number);
   if (unfenced && !signal.ordering.releases) note(unfenced.mapped());
@@ -224,7 +209,7 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
                 is_kept,
                 0,
                 {0, first.line, static_cast<std::uint32_t>(first.block), block.order.now(), 0,
-                 static_cast<std::uint8_t>(first.warp()), 0, 0, 0,
+                 static_cast<std::uint8_t>(first.warp()), 0, 0, 0, 0,
                  static_cast<std::uint16_t>(log_bytes), static_cast<std::uint16_t>(access.kind),
                  ordering.strength, ordering.within_block, ordering.listens, 0}};
   for (int lane = run.first_lane, end = 0; lane < run.end_lane; lane = end) {
@@ -285,6 +270,7 @@ void RaceCheck::compare(const Newcomer& mine, Granule& granule, VisitPool& visit
       const bool same_warp = theirs.warp == visit.warp && theirs.block == visit.block;
       const bool same_threads = same_warp && theirs.has_same_lanes(visit);
       const bool is_before = (same_threads && visit.sharers <= 1) ||
+                             (theirs.was_released != 0 && mine.block.has_read_a_flag) ||
                              order.all_know(visit.warp, theirs.block, theirs.warp, theirs.time);
       if (theirs.listens != 0 && (is_before || same_warp)) heard |= overlap;
       if (!is_before && can_race(theirs, visit)) {

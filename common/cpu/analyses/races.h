@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <unordered_set>
 
 #include "cpu/analyses/access_history.h"
 #include "cpu/analyses/race_advice.h"
@@ -38,6 +37,7 @@ class RaceCheck : public Observer {
     BlockOrder order;
     std::uint32_t number = 0;
     bool has_fenced = false;
+    bool has_read_a_flag = false;
     std::vector<Granule> granules;
     std::vector<Granule*> used;
     VisitPool visits;
@@ -65,8 +65,7 @@ class RaceCheck : public Observer {
   template <class Granulees>
   [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Granulees& granules,
                                 Address shift);
-  bool has_ended_silently(std::uint32_t block) const;
-  void summarise(Granule& granule);
+  Ending ending_of(std::uint32_t block) const;
   bool has_its_last_word(const Buffer& buffer) const;
   void check_sharers(const Newcomer& mine);
   void compare(const Newcomer& mine, Granule& granule, VisitPool& visits);
@@ -80,7 +79,7 @@ class RaceCheck : public Observer {
   const bool signals_;
   GlobalHistory& global_;
   Flags grid_flags_;
-  std::unordered_set<std::uint32_t> releasing_blocks_;
+  std::vector<bool> has_released_;                     // by block
   std::array<Lanes, 32> ever_fenced_ = {};             // by warp, in any block
   std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
   // One for each array. They wait for the kernel's end, since later accesses decide the advice.

@@ -8,6 +8,10 @@ namespace {
 // A thread that swaps many words and restores none is filling a table, and holds no lock.
 constexpr std::size_t most_locks_held = 8;
 
+// A flag's clock grows by each thread or warp that fences. In later blocks, the fences before a
+// barrier count as one at the barrier.
+constexpr std::uint64_t exact_blocks = 1 << 14;
+
 }  // namespace
 
 void Knowledge::join(const Knowledge& other) {
@@ -106,10 +110,14 @@ void BlockOrder::arrive(unsigned warp, unsigned barrier) {
 void BlockOrder::open(unsigned barrier, std::uint32_t waiting_warps, bool whole_block) {
   if (whole_block) {
     barrier_time_ = ++now_;
+    bool fences_as_one = false;
     for (ThreadState& state : threads_) {
+      if (block_ >= exact_blocks)
+        fences_as_one |= !std::exchange(state.knowledge.fenced_for_grid, {}).empty();
       common_.join(std::exchange(state.knowledge, {}));
       common_.known.join(state.from_lock);
     }
+    if (fences_as_one) common_.fenced_for_grid.join(past_of(0, {}));
   } else {
     for_each_lane(waiting_warps, [&](int warp) {
       for (int lane = 0; lane < warp_size; ++lane)

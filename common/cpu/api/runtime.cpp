@@ -10,14 +10,15 @@ Body unless_broken(const Body& body) {
   };
 }
 
-cudaError_t run_call(const char* name, const Op* op, const Body& body) {
+cudaError_t run_call(const char* name, const Op* op, const Body& body,
+                     const std::optional<CallSite>& site = {}) {
   Runtime& r = runtime();
   std::unique_lock<std::mutex> turn(r.one_call_at_a_time, std::defer_lock);
   if (mode == Mode::host) turn.lock();
   const RuntimeLock lock;
   Operation operation;
   operation.call = name;
-  operation.site = CallSite::here();
+  operation.site = site ? *site : CallSite::here();
   if (lock.outer() != Mode::host) {
     r.findings.report_and_exit(operation.site,
                                {Kind::cuda_error, operation.call + " inside a stream callback",
@@ -90,8 +91,8 @@ RuntimeLock::~RuntimeLock() {
   if (outer() != Mode::runtime) runtime().lock.unlock();
 }
 
-cudaError_t call(const char* name, Op op, const Body& body) {
-  return run_call(name, &op, unless_broken(body));
+cudaError_t call(const char* name, Op op, const Body& body, const std::optional<CallSite>& site) {
+  return run_call(name, &op, unless_broken(body), site);
 }
 
 cudaError_t call(const char* name, const Body& body) {

@@ -88,7 +88,8 @@ class RuntimeLock : public ModeScope {
 };
 
 // Runs one call. `body` fills in the operation, which is traced when `op` is given.
-cudaError_t call(const char* name, Op op, const Body& body);
+cudaError_t call(const char* name, Op op, const Body& body,
+                 const std::optional<CallSite>& site = {});
 cudaError_t call(const char* name, const Body& body);
 
 // For the few calls that a GPU still answers after a kernel's fault.

@@ -133,11 +133,11 @@ PrepareWork kernel_node(const cudaKernelNodeParams* given) {
 cudaError_t launch(const void* function, const Configuration& given, void** arguments) {
   const std::optional<CallSite> chevrons =
       (ModeScope(Mode::runtime), std::exchange(chevrons_of_this_thread().launching, {}));
-  const cudaError_t status = call("a launch", Op::kernel, [&](Operation& operation) {
-    operation.site =
-        chevrons.value_or(operation.site);  // nvcc's stub has the line of the kernel itself
+  const auto submit = [&](Operation& operation) {
     runtime().submit(operation, prepare_kernel(operation, function, given, arguments));
-  });
+  };
+  // nvcc's stub, which calls this, has the line of the kernel itself.
+  const cudaError_t status = call("a launch", Op::kernel, submit, chevrons);
   if (chevrons) {
     const RuntimeLock lock;
     runtime().errors.note_discarded();
