@@ -55,14 +55,17 @@ struct LineCounts {
   Traffic atomics;  // `used` counts lanes, and `ideal` their different addresses
 
   // For checks, and not in a profile.
-  std::uint64_t lone_instructions = 0;   // with one active lane
-  std::uint64_t global_atomics = 0;      // lanes
-  std::uint64_t atomic_turns = 0;        // over all atomic requests: the lanes for each address
-  std::uint64_t tensor_products = 0;     // multiply-adds on the tensor cores
-  std::uint64_t warpgroup_products = 0;  // those by wgmma
-  std::uint64_t overlapped_products =
-      0;                           // those with a copy into the block's shared memory under way
-  std::uint64_t bulk_sectors = 0;  // of the loads, those by the copy engine
+  std::uint64_t lone_instructions = 0;    // with one active lane
+  std::uint64_t global_atomics = 0;       // lanes
+  std::uint64_t atomic_turns = 0;         // over all atomic requests: the lanes for each address
+  std::uint64_t tensor_products = 0;      // multiply-adds on the tensor cores
+  std::uint64_t warpgroup_products = 0;   // those by wgmma
+  std::uint64_t overlapped_products = 0;  // those while a copy into shared memory is under way
+  std::uint64_t bulk_sectors = 0;         // of the loads, those by the copy engine
+  std::uint64_t wide_loads = 0;           // requests for 8 bytes a lane or more, to global memory
+  std::uint64_t shuffles = 0;
+  std::uint64_t tickets = 0;                 // global atomics whose old value the thread uses
+  std::uint64_t atomics_before_waiting = 0;  // global ones, before the block's first volatile load
 
   template <class Self, class Visit>
   static void fields(Self& self, Visit visit) {
@@ -80,12 +83,19 @@ struct LineCounts {
 using PlainCount = std::uint64_t LineCounts::*;
 
 // All that add up over lines and blocks, beside the four kinds of traffic.
-constexpr PlainCount plain_counts[] = {
-    &LineCounts::instructions,       &LineCounts::active_lanes,
-    &LineCounts::lone_instructions,  &LineCounts::global_atomics,
-    &LineCounts::atomic_turns,       &LineCounts::tensor_products,
-    &LineCounts::warpgroup_products, &LineCounts::overlapped_products,
-    &LineCounts::bulk_sectors};
+constexpr PlainCount plain_counts[] = {&LineCounts::instructions,
+                                       &LineCounts::active_lanes,
+                                       &LineCounts::lone_instructions,
+                                       &LineCounts::global_atomics,
+                                       &LineCounts::atomic_turns,
+                                       &LineCounts::tensor_products,
+                                       &LineCounts::warpgroup_products,
+                                       &LineCounts::overlapped_products,
+                                       &LineCounts::bulk_sectors,
+                                       &LineCounts::wide_loads,
+                                       &LineCounts::shuffles,
+                                       &LineCounts::tickets,
+                                       &LineCounts::atomics_before_waiting};
 
 // The time that one part of the card would need if it were the only limit.
 struct Limit {

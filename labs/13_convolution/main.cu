@@ -45,7 +45,7 @@ void convolve(Job& job, decltype(&launch_convolve_plain) launch, Shape shape) {
   std::vector<double> known(std::min(in.size(), awkward_size));
   OutputArray<float> out(in.size(), [&](size_t i) {
     const int row = static_cast<int>(i) / width, column = static_cast<int>(i) % width;
-    if (right.is_near_an_edge(row, column)) return right.at(row, column);
+    if (right.distance_to_edge(row, column) < radius) return right.at(row, column);
     double& answer = known[i % awkward_size];
     return answer != 0 ? answer : answer = right.at(row, column);
   });
@@ -77,6 +77,9 @@ constexpr auto requests = for_every(32, "memory requests for 32 results", [](aut
   return c.loads.requests + c.stores.requests + c.shared.requests;
 });
 
+constexpr auto wide_loads =
+    for_every(32, "wide loads for 32 results", [](auto& c) { return c.wide_loads; });
+
 auto ladder() {
   const char* const load_once =
       "load each pixel of the tile and its halo once, with neighbouring threads along a row, and "
@@ -106,10 +109,15 @@ auto ladder() {
   ways.rung("tuned", "use registers and wide loads", without_pointer<launch_convolve_tuned>)
       .as_stretch()
       .shown_as("wide loads", requests)
+      .usual_cause_of(
+          "misaligned",
+          "a wide access must start at a column that 4 divides, or 2 for a float2. If 4 does not "
+          "divide the width, most rows start elsewhere, so use task 3's kernel then")
       .also_at(counted)
       .require(uses_several_blocks())
       .at_most("wide_loads", 3.5, requests,
                "give a thread 4 results in each of 2 or more rows, and move them as float4")
+      .at_least("wide_loads", 0.2, wide_loads, "load a patch's own 4 columns as one float4")
       .at_most("coalesced", 40, sectors,
                "let neighbouring lanes take neighbouring patches along a row");
   return ways;

@@ -33,6 +33,8 @@ constexpr auto traffic = for_every(1, "bytes loaded and stored for a value",
                                    [](auto& c) { return 32 * (c.loads.used + c.stores.used); });
 constexpr auto instructions =
     for_every(256, "warp instructions for 256 values", [](auto& c) { return c.instructions; });
+constexpr auto shuffles =
+    for_every(256, "shuffles for 256 values", [](auto& c) { return c.shuffles; });
 constexpr auto lone_steps =
     for_every(256, "instructions that run with only one lane of their warp, for 256 values",
               [](auto& c) { return c.lone_instructions; });
@@ -56,6 +58,9 @@ auto of_pieces() {
   Ladder ways(scan_pieces, shapes_to_check);
   ways.rung("shared", "scan a piece with no race", launch_scan_shared)
       .shown_as("shared memory", wavefronts, 1 << 26)
+      .usual_cause_of("unwritten",
+                      "with two buffers, a thread that adds nothing in a round must still copy its "
+                      "element across")
       .with(teamwork)
       .at_most("coalesced", 40, loaded, side_by_side);
   ways.rung("shuffled", "scan a piece with shuffles", launch_scan_shuffled)
@@ -63,7 +68,8 @@ auto of_pieces() {
       .with(teamwork)
       .at_most("coalesced", 40, loaded, side_by_side)
       .at_most("wavefronts", 40, wavefronts,
-               "scan each warp with shuffles, and store only its last lane's sum");
+               "scan each warp with shuffles, and store only its last lane's sum")
+      .at_least("shuffles", 1, shuffles, "scan each warp with __shfl_up_sync");
   return ways;
 }
 
@@ -74,19 +80,23 @@ auto of_whole_arrays() {
       .with(teamwork)
       .at_most("coalesced", 80, loaded, side_by_side)
       .also_at({many_tiles})
-      .require(has_no_lone_thread());
+      .require(has_no_lone_thread())
+      .at_most("linear", 80, loaded,
+               "scan the totals once, in a pass of their own, so that no tile adds up all those "
+               "before it");
   ways.rung("tuned", "scan in one pass, by looking back", launch_scan_tuned)
       .as_stretch()
       .shown_as("one pass", traffic)
       .advises_on_race(
           "touch the board only with post and peek, and put __syncthreads() between a store to "
           "shared memory and another thread's load")
+      .first(looks_back)
       .expects(reads_in_one_pass(counted_size))
       .require(uses_own_kernels())
       .require(uses_several_blocks())
       .at_most("coalesced", 48, stored, side_by_side)
-      .then(posts_twice_with_a_ticket)
-      .then(looks_back);
+      .require(clears_its_board())
+      .then(posts_twice_with_a_ticket);
   return ways;
 }
 
@@ -94,6 +104,9 @@ auto of_compaction() {
   Ladder ways(compact, shapes_to_compact);
   ways.rung("compact", "keep the positive values, in order", launch_compact)
       .shown_as("compaction", traffic, 1 << 26)
+      .usual_cause_of("out-of-bounds",
+                      "`kept` holds only the values above 0, and 0 is not one. A value's place is "
+                      "the scan of the marks, which are 1 or 0, less 1 for its own mark")
       .with(teamwork);
   return ways;
 }

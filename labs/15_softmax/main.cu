@@ -68,9 +68,15 @@ void two_passes(Ways::Rung& rung) {
 }
 
 Ways ladder() {
+  const char* const only_whole_fours =
+      "a float4 fits only if 4 divides the length of a row, which then holds columns / 4 of them. "
+      "For other lengths, use task 3's kernel";
   Ways ways(softmax, shapes_to_check);
   ways.rung("thread", "give each row a thread", launch_softmax_by_thread)
       .shown_as("a thread a row", loaded)
+      .advises_on_race(
+          "two threads share a row, or their rows overlap: row r starts at r * columns, and r is "
+          "the thread's number in the grid")
       .also_at({1500, 5})
       .expects(uses_threads(1024, 1 << 22, "launch a thread for each row"));
   ways.rung("block", "give each row a block", launch_softmax_by_block)
@@ -85,9 +91,13 @@ Ways ladder() {
   ways.rung("tuned", "keep the row in registers", launch_softmax_tuned)
       .as_stretch()
       .shown_as("in registers", loaded)
+      .usual_cause_of("misaligned", only_whole_fours)
+      .usual_cause_of("out-of-bounds", only_whole_fours)
       .with(shares_rows)
-      .at_most("one_pass", 1.25, loaded,
-               "load a thread's scores into a local array, and make all three passes over that")
+      .at_most(
+          "one_pass", 1.25, loaded,
+          "load a thread's scores into a local array, and make all three passes over that. This is "
+          "counted on rows of exactly 4096, so check which kernel your launch chooses for those")
       .with(two_passes);
   return ways;
 }

@@ -97,8 +97,8 @@ void launch_softmax_online(Softmax s) {
 }
 
 // Task 4 (stretch): keep the row in registers, so that each score of a row of 4096 is loaded only
-// once. Rows of any length must still be right, within task 3's limit. Then make it as
-// fast as you can, for short and long rows too.
+// once. Shared memory is allowed too. Rows of any length must still be right, within task 3's
+// limit. Then make it as fast as you can, for short and long rows too.
 // BEGIN TASK 4
 void launch_softmax_tuned(Softmax s) { TODO(); }
 // END TASK 4

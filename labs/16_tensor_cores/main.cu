@@ -34,6 +34,13 @@ struct Shape {
 
 float as_half(double value) { return __half2float(__float2half(static_cast<float>(value))); }
 
+constexpr const char* on_strides =
+    "The stride of a fragment is the row length of the array that it moves to or from: k in a and "
+    "b, n in c, and in a shared tile its width with the padding. Check each tile's offsets too";
+constexpr const char* on_boxes =
+    "load_box takes a row and then a column, which counts along k, and a box outside the matrix "
+    "gives zeros. Check each warpgroup's rows of the tile and of c too";
+
 void multiply(Job& job, void (*launch)(Product), Shape shape) {
   // The rows of a and of b repeat, so that the host can check all of a large product.
   constexpr size_t period = 43;
@@ -52,7 +59,10 @@ void multiply(Job& job, void (*launch)(Product), Shape shape) {
   c.name = text("the product for m = ", m, ", n = ", n, ", k = ", k);
   c.columns = n;
   c.tolerance = std::ldexp(k + 1, -22);  // tensor cores cut bits off, where an FMA rounds
-  c.diagnose = [&] { return advice_on_product(factors, c); };
+  c.diagnose = [&] {
+    return advice_on_product(factors, c,
+                             launch == launch_multiply_by_warpgroups ? on_boxes : on_strides);
+  };
   job.flop = 2.0 * shape.m * shape.n * shape.k;
   job.run(c, {a, b}, [&] { launch({a.data(), b.data(), c.data(), shape.m, shape.n, shape.k}); });
 }
@@ -127,6 +137,13 @@ Ways ladder() {
       .expects(uses_threads(1024, 1 << 20, "launch a warp for each 16 x 16 results"));
   ways.rung("tiles", "load the fragments from shared tiles", launch_multiply_tiles)
       .shown_as("shared tiles", intensity)
+      .advises_on_race(
+          "a round needs two calls of __syncthreads(): one after its loads, and one after its "
+          "products, before the next round refills the tiles. And no two threads may fill the same "
+          "place")
+      .usual_cause_of("unwritten",
+                      "the padding of a tile is never written, so pass its width with the padding "
+                      "wherever it is asked for")
       .with(on_tensor_cores)
       .with(from_shared_tiles);
   ways.rung("stages", "fill the next tiles meanwhile", launch_multiply_in_stages)

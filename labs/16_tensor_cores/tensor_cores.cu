@@ -14,7 +14,7 @@ namespace wmma = nvcuda::wmma;
 
 // Given: c[row][column] is the sum over i of a[row][i] * b[column][i]. So a has m rows and b has n,
 // and both are k wide. Each matrix is stored row by row, starts at a multiple of 256 bytes, and has
-// fewer than 2^31 elements. From task 2 on, m and n are multiples of 256, and k is one of 64.
+// fewer than 2^31 elements. From task 2 on, 256 divides m and n, and 64 divides k.
 struct Product {
   const half* a;
   const half* b;

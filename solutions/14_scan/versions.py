@@ -56,6 +56,12 @@ VERSIONS = {
     ],
     5: [
         ("decoupled", "if (lane == 31) post(board[tile], own_total, sum);", ""),
+        ("cleared", "scratch, 0, tiles * sizeof(Slot) + sizeof(int)", "tickets, 0, sizeof(int)"),
+        (
+            "ticket",
+            "ticket = atomicAdd(tickets, 1);",
+            "atomicAdd(tickets, 1), ticket = blockIdx.x;",
+        ),
         ("one_pass", "scan_tuned<<<…;", "launch_scan_in_passes(values, n, sums, scratch);"),
         ("look_back", "other -= 32", "other -= 31"),
         ("look_back", "do status = peek…not_yet);", "status = peek(board[other]);"),

@@ -74,6 +74,8 @@ void Counter::on_block_start(const Thread& first, std::size_t /*shared_bytes*/) 
   ++blocks_run_;
   if (first.seat >= copies_.size()) copies_.resize(first.seat + 1);
   copies_[first.seat].clear();
+  has_waited_.resize(copies_.size());
+  has_waited_[first.seat] = false;
 }
 
 void Counter::begin_sample() {
@@ -92,6 +94,7 @@ void Counter::on_instruction(const Thread& first_of_warp, Lanes lanes, const Eff
   ++counts.instructions;
   counts.active_lanes += __builtin_popcount(lanes);
   counts.lone_instructions += __builtin_popcount(lanes) == 1 ? 1 : 0;
+  counts.shuffles += effort.role == Effort::shuffle ? 1 : 0;
   if (effort.products == 0) return;
   counts.tensor_products += effort.products;
   if (effort.role == Effort::warpgroup_product) counts.warpgroup_products += effort.products;
@@ -130,12 +133,26 @@ void Counter::on_access(const WarpAccess& access) {
     if (request.lanes == 0) continue;
     const bool is_atomic = access.kind == atomic_update;
     if (is_atomic) count_atomics(counts, request, space);
+    if (space == Space::global) count_kind_of_request(counts, access, request.lanes);
     if (space == Space::shared) {
       const Wavefronts wavefronts = wavefronts_of(request, access);
       count_request(counts.shared, request, wavefronts.used, wavefronts.ideal, banks * bank_bytes);
     } else if (!is_atomic) {
       count_sectors(access.kind == reading ? counts.loads : counts.stores, request);
     }
+  }
+}
+
+void Counter::count_kind_of_request(course::LineCounts& counts, const WarpAccess& access,
+                                    Lanes lanes) {
+  const Ordering ordering = access.operation->ordering;
+  const unsigned seat = access.first_of_warp.seat;
+  if (access.kind == reading) {
+    counts.wide_loads += access.bytes >= 8 ? 1 : 0;
+    if (ordering.strength != Ordering::plain) has_waited_[seat] = true;
+  } else if (access.kind == atomic_update) {
+    counts.tickets += ordering.listens ? __builtin_popcount(lanes) : 0;
+    counts.atomics_before_waiting += has_waited_[seat] ? 0 : __builtin_popcount(lanes);
   }
 }
 

@@ -31,9 +31,11 @@ class Counter : public Observer {
 
  private:
   course::LineCounts& counts_of(const std::string* line);
+  void count_kind_of_request(course::LineCounts& counts, const WarpAccess& access, Lanes lanes);
 
   std::map<const std::string*, course::LineCounts> lines_, before_sample_;
   std::vector<CopiesUnderWay> copies_;  // by seat
+  std::vector<bool> has_waited_;        // by seat
   bool is_sample_ = false;
   double blocks_ = 0;
   std::uint64_t blocks_run_ = 0, blocks_before_sample_ = 0;

@@ -24,6 +24,14 @@ struct TaskSpec {
   std::function<void(Task&)> check;
   bool stretch = false;
   Section race = nullptr;  // calls Bench::race, which decides a stretch task's credit
+
+  // By the kind of a finding: what often causes it in this task.
+  std::map<std::string, std::string> usual_causes = {};
+
+  std::string next_step_on(const std::string& kind, const std::string& general) const {
+    const auto cause = usual_causes.find(kind);
+    return cause == usual_causes.end() ? general : general + ". In this task, " + cause->second;
+  }
 };
 
 constexpr bool stretch = true;

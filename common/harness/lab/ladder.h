@@ -42,6 +42,18 @@ class Ladder {
       return *this;
     }
 
+    // Added to the advice on a finding of this kind, such as "out-of-bounds".
+    Rung& usual_cause_of(const std::string& kind, const std::string& cause) {
+      task_.usual_causes[kind] = cause;
+      return *this;
+    }
+
+    // Comes before the ladder's shapes, as for a part that the rung's code rests on.
+    Rung& first(void (*check)(Task&)) {
+      first_ = check;
+      return *this;
+    }
+
     // The task and its row are skipped if this gives a reason.
     Rung& skipped_if(std::string (*reason)()) {
       reason_to_skip_ = reason;
@@ -96,6 +108,7 @@ class Ladder {
     Launch launch_;
     std::string label_, advice_on_race_;
     std::string (*reason_to_skip_)() = [] { return std::string(); };
+    void (*first_)(Task&) = [](Task& /*task*/) {};
     Metric count_;
     std::size_t most_ = 0;
     std::vector<Step> steps_;
@@ -143,6 +156,7 @@ class Ladder {
   void check(Task& task, const Rung& rung) const {
     task.skip_if(rung.reason_to_skip_());
     task.advise_on_race(rung.advice_on_race_);
+    rung.first_(task);
     Work latest;
     const auto run_at = [&](const Shape& shape) {
       Job job(task);

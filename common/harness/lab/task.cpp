@@ -95,16 +95,17 @@ void Task::run(Worker& worker, const TaskSpec& spec, TaskResult& outcome) {
     task.expect("runs", false,
                 {"no exception", text("it threw: ", error.what()), "find the cause"});
   }
-  task.check_clean_finish();
+  task.check_clean_finish(spec);
   task.conclude();
 }
 
-void Task::check_clean_finish() {
+void Task::check_clean_finish(const TaskSpec& spec) {
   const cudaError_t waited = cudaDeviceSynchronize();
   const cudaError_t left = cudaGetLastError();
   const std::vector<Check> findings = platform::take_findings();
   if (!findings.empty()) {
     Check finding = findings.front();
+    finding.next_step = spec.next_step_on(finding.id, finding.next_step);
     if (finding.id == "race" && !advice_on_race_.empty()) finding.next_step = advice_on_race_;
     finding.id = "runs";
     file(finding);

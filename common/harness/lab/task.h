@@ -116,7 +116,7 @@ class Task {
                      const std::string& next_step, bool advice_explains_nan);
   void trace_of(const std::function<void()>& work, bool close);
   void file(Check check);
-  void check_clean_finish();
+  void check_clean_finish(const TaskSpec& spec);
   void conclude();
 
   Worker& worker_;

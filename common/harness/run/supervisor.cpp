@@ -162,6 +162,9 @@ class Supervisor {
     if (last.activity.empty() || next_ == steps_.size()) return;
     const TaskSpec* task = steps_[next_].task;
     const bool meets_errors = task != nullptr && lab_.tasks_that_meet_errors.count(task->id) != 0;
+    for (Check& finding : last_findings) {
+      if (task != nullptr) finding.next_step = task->next_step_on(finding.id, finding.next_step);
+    }
     blame_step(describe_crash(ending, last_findings, meets_errors), ending, last.activity);
     keep_earlier_failures(failures, !last_findings.empty());
   }

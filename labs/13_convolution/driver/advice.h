@@ -26,8 +26,8 @@ struct Convolution {
     return sum;
   }
 
-  bool is_near_an_edge(int row, int column) const {
-    return std::min({row, column, height - 1 - row, width - 1 - column}) < radius;
+  int distance_to_edge(int row, int column) const {
+    return std::min({row, column, height - 1 - row, width - 1 - column});
   }
 
   const InputArray<float>& in;
@@ -59,21 +59,29 @@ std::string advice_on_inner(const Convolution& right, int row, int column, float
 
 std::string advice_on_convolution(const Convolution& right, const OutputArray<float>& out) {
   const std::vector<float> got = out.download();
+  const auto is_gap = [](float value) { return std::isnan(value); };
+  const auto gap = std::find_if(got.begin(), got.end(), is_gap);
+  if (gap != got.end()) {
+    if (gap == got.begin() || std::all_of(gap, got.end(), is_gap))
+      return "";  // left to the harness
+    return "some results are skipped. Step from block to block by a block's results, and from "
+           "thread to thread by a thread's: with 4 results, its first row is threadIdx.y * 4. Then "
+           "check that the grid covers the image, with x along a row";
+  }
   int inner = 0, wrong = 0, first_row = 0, first_column = 0;
   bool is_wrong_at_a_side = false;
   for (int i = 0; i < right.height * right.width; ++i) {
     const int row = i / right.width, column = i % right.width;
-    if (std::isnan(got[i])) return "";  // the harness knows more of an element that is not filled
-    const bool is_inner = !right.is_near_an_edge(row, column);
+    const bool is_inner = right.distance_to_edge(row, column) > right.radius;
     inner += is_inner ? 1 : 0;
     if (is_near(got[i], right.at(row, column))) continue;
-    is_wrong_at_a_side |= row >= right.radius && row < right.height - right.radius;
+    is_wrong_at_a_side |= row > right.radius && row < right.height - 1 - right.radius;
     if (is_inner && wrong++ == 0) first_row = row, first_column = column;
   }
   if (wrong == 0) {
     return text(
         "only results near an edge are wrong. A pixel outside the image counts as 0, and "
-        "the first and the last row and column are inside it",
+        "the first and the last row and column are inside it, so test with >= 0",
         is_wrong_at_a_side ? ". Test a pixel's column by itself: one past the side is in "
                              "the next row, so its index looks valid"
                            : "");

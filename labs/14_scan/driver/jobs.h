@@ -56,6 +56,29 @@ class Values : public InputArray<int> {
 
 using Scan = std::function<void(const int* values, size_t n, int* sums)>;
 
+// The slip that makes `got` of sum number i, when every value is 1.
+std::string slip_in_scan(size_t i, int got, size_t n, size_t piece) {
+  const int too_much = got - static_cast<int>(i % piece + 1);
+  if (i == 0 && got == 0) return "a sum includes its own value";
+  if (i == 0 && got > 2 && (got & (got - 1)) == 0)
+    return "it doubles in every round. A thread with nothing at that distance before it must add "
+           "nothing, and __shfl_up_sync gives such a lane its own value back";
+  if (i == 0)
+    return text("its offset is ", too_much,
+                " and not 0. An offset is the scanned total of the warp or the tile before, and "
+                "the first has none");
+  if (i % 32 != 0) return "look at the rounds, and at which lanes add in each";
+  if (piece < n && i % piece == 0) return "each piece starts again from 0";
+  const char* group = piece < n || i % 128 != 0 ? "warp" : "tile (or warp)";
+  if (too_much > 0)
+    return text("the offset of this ", group, " is ", too_much,
+                " too large. It must not include its own total, nor count an earlier one twice, as "
+                "a carry between rounds may");
+  return text("the offset of this ", group, " is ", -too_much,
+              " too small. It is the sum of all earlier totals, however many. A total is the last "
+              "lane's or thread's sum, and a running total includes its own tile");
+}
+
 // With every value 1, a sum tells how many values went into it.
 std::string advice_on_scan(const Scan& launch, size_t n, size_t piece) {
   const InputArray<int> ones(n, [](size_t) { return 1; }, 1);
@@ -68,18 +91,8 @@ std::string advice_on_scan(const Scan& launch, size_t n, size_t piece) {
     return "a scan of ones is right, so check which value each thread loads, which total goes "
            "where, and that every sum stays a whole int, sign and all";
   if (got[i] == -1) return "";
-  const char* suspect =
-      i == 0        ? "a sum includes its own value once, and nothing comes before the first"
-      : i % 32 != 0 ? "look at the rounds, and at which lanes add in each"
-      : piece >= n && i % 128 == 0 && i % 1024 != 0
-          ? "if a tile starts here, it must add the totals of all earlier tiles, and not its own. "
-            "The same goes for a warp within its tile"
-      : i % 1024 != 0 ? "a warp must add the totals of all earlier warps, and not its own"
-      : piece < n
-          ? "each piece starts again from 0"
-          : "a tile must add the totals of all earlier tiles, however many, and not its own";
   return text("when every value is 1, the first wrong sum is element ", i, ", which is ", got[i],
-              " and not ", i % piece + 1, ": ", suspect);
+              " and not ", i % piece + 1, ": ", slip_in_scan(i, got[i], n, piece));
 }
 
 void scan(Job& job, const Scan& launch, Shape shape, size_t piece) {

@@ -35,14 +35,15 @@ void try_board(Task& task, Board board) {
            board.late == board.tile ? "" : text(", and tile ", board.late, " posts late"), ")");
   sums.reset();
   launch_try_look_back(slots.data(), board.tile, board.late, late, sums.data());
-  task.expect_match("look_back", sums.mismatch(),
-                    "wait for each status, add them up as far back as the nearest running total "
-                    "or tile 0, and give every lane the sum");
+  task.expect_match(
+      "look_back", sums.mismatch(),
+      "wait for each status, add them up as far back as the nearest running total "
+      "or tile 0, and give every lane the sum. Mind that __ffs counts from 1, and lanes from 0");
   task.stop_if_failed();
 }
 
 // In a whole scan it is chance how far a tile has to look, and on the CPU backend it is never far.
-void looks_back(Task& task, const Work& /*work*/) {
+void looks_back(Task& task) {
   const Board boards[] = {{0, 0, 0},    {1, 1, 1},   {9, 6, 9},   {5, 0, 5}, {50, 19, 50},
                           {50, 18, 50}, {99, 4, 99}, {70, 0, 70}, {9, 3, 6}, {60, 11, 10}};
   for (const Board board : boards) try_board(task, board);
@@ -55,17 +56,54 @@ double blocks_of_scan(Task& task, size_t n) {
   return launches.empty() ? 0 : static_cast<double>(launches.back().blocks);
 }
 
-// A ticket and two posts are three atomics, of which the first and the last tile may save one. Only
-// a grid that grows with the array tells how many tiles there are.
+// The first and the last tile may save a post. Only a grid that grows with the array tells how many
+// tiles there are.
 void posts_twice_with_a_ticket(Task& task, const Work& /*work*/) {
   const double for_more = blocks_of_scan(task, 180000), blocks = blocks_of_scan(task, 130000);
   const double tiles = for_more > blocks ? blocks : 1;
-  const CountMetric atomics{"tickets and posts a tile", [=](const LineCounts& counts) {
-                              return static_cast<double>(counts.global_atomics) / tiles;
-                            }};
-  task.expect_accesses({count_at_least("decoupled", 2.5, atomics,
-                                       "take the tile from a ticket, post its own total before you "
-                                       "call look_back, and its running total after")});
+  const auto a_tile = [=](const char* unit, PlainCount count) {
+    return CountMetric{
+        unit, [=](const LineCounts& counts) { return static_cast<double>(counts.*count) / tiles; }};
+  };
+  task.expect_accesses(
+      {count_at_least("ticket", 1,
+                      a_tile("tickets that are used, for each tile", &LineCounts::tickets),
+                      "choose the tile by the value that atomicAdd returns, and not by blockIdx.x"),
+       count_at_least(
+           "decoupled", 2.5, a_tile("tickets and posts a tile", &LineCounts::global_atomics),
+           "post a tile's own total before you call look_back, and its running total after"),
+       count_at_least("decoupled", 1.5,
+                      a_tile("tickets and posts a tile before its look-back",
+                             &LineCounts::atomics_before_waiting),
+                      "post a tile's own total before you call look_back, or each tile waits for "
+                      "all that the one before does")});
+}
+
+// Here a tile has always posted before the next one peeks, so garbage on the board would not show.
+Technique clears_its_board() {
+  using Ranges = std::vector<KernelEffects::Bytes>;
+  return {"cleared", [](const Trace& trace) -> Verdict {
+            const Trace launches = calls_of(trace, Op::kernel);
+            if (launches.empty() || launches.back().effects == nullptr) return {};
+            const KernelEffects& scan = *launches.back().effects;
+            Ranges only_written = scan.written, left = scan.written;
+            for (const auto range : scan.read) only_written = without(only_written, range);
+            for (const auto range : only_written) left = without(left, range);
+            for (const Operation& earlier : trace) {
+              if (earlier.op == Op::memset || earlier.op == Op::copy)
+                left = without(left, {earlier.address, earlier.address + earlier.bytes});
+              if (earlier.effects == nullptr || earlier.effects.get() == &scan) continue;
+              for (const auto range : earlier.effects->written) left = without(left, range);
+            }
+            // Nobody peeks at the last tile's status.
+            if (bytes_in(left) <= sizeof(Status)) return {};
+            return Flaw{
+                "a board that is cleared before each launch",
+                text("the slots of ", bytes_in(left) / sizeof(Status),
+                     " tiles are not, so on a GPU a tile may take garbage for a status"),
+                "clear sizeof(Slot) bytes for each tile, and the ticket counter, with cudaMemset",
+                launches.back().site};
+          }};
 }
 
 // Its loop over the totals would hardly show in the counts, and yet take most of the time.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "driver.h"
 
@@ -25,9 +26,7 @@ constexpr const char* on_peaks =
     "maximum must take in every score, and all of a row's threads must use the same one";
 
 constexpr Kind kinds[] = {
-    {0, Kind::none,
-     "even scores from -4 to 4 go wrong. Count each score once, and no place past the row's end. "
-     "Rescale a sum whenever its maximum changes, and start a maximum at `lowest`"},
+    {0, Kind::none, nullptr},  // which get a closer look
     {far, Kind::none,
      "small scores are right, but not those near 800: expf overflows above 88.7, so subtract the "
      "row's maximum first"},
@@ -96,14 +95,60 @@ struct Problem {
   OutputArray<float> out;
 };
 
+// Each result of a row has the same factor, so the way in which they are off tells much.
+std::string advice_on_ordinary_row(const float* got, const std::vector<double>& answers,
+                                   double tolerance) {
+  const size_t n = answers.size();
+  const auto is_unwritten = [](float value) {
+    return std::memcmp(&value, "\xff\xff\xff\xff", 4) == 0;
+  };
+  if (const size_t gap = std::find_if(got, got + n, is_unwritten) - got; gap < n) {
+    return gap == 0 ? "a row is not stored: check the grid and the guard, and that row r starts at "
+                      "r * columns"
+                    : text("only ", gap, " results of a row of ", n,
+                           " are stored before a gap. Loop over the whole row, and where it is "
+                           "longer than your threads hold, use task 3's kernel");
+  }
+  if (!std::all_of(got, got + n, [](float value) { return std::isfinite(value); }))
+    return "ordinary scores give no number. Start a maximum at `lowest` and a sum at 0. Every "
+           "argument of expf must be at most 0: a sum is rescaled by expf(old maximum - new one)";
+  const double factor = got[0] / answers[0];
+  for (size_t i = 1; i < n; ++i) {
+    if (std::fabs(got[i] / answers[i] - factor) <= 2 * tolerance * factor) continue;
+    return text("the results in columns 0 and ", i,
+                " of a row are off by different factors. Make each from its own score, with the "
+                "maximum and the sum of the whole row: those that max_of_block and sum_of_block "
+                "return, and not a thread's or a warp's own");
+  }
+  if (std::fabs(factor - 1) <= tolerance) return "";
+  return text("a row's results are in the right proportions, but add up to ",
+              significant(factor, 4), ". Subtract the same maximum in the sum and in the store. ",
+              factor > 1
+                  ? "The sum must cover the whole row, so divide by what sum_of_block returns"
+                  : "The sum must count each score once and no place past the row's end, and be "
+                    "rescaled whenever its maximum rises, also to the block's");
+}
+
+std::string advice_on_ordinary_scores(Problem& problem) {
+  const std::vector<float> got = problem.out.download();
+  std::vector<double> answers(problem.out.columns);
+  for (size_t first = 0; first < got.size(); first += answers.size()) {
+    for (size_t i = 0; i < answers.size(); ++i) answers[i] = problem.scores.answer_at(first + i);
+    std::string advice = advice_on_ordinary_row(&got[first], answers, problem.out.tolerance);
+    if (!advice.empty()) return advice;
+  }
+  return "the results are only a little off, so keep every sum and factor a float";
+}
+
 // Runs the student's code on one kind of row at a time.
 std::string advice_on_softmax(std::uint64_t seed, size_t rows, size_t columns,
                               const std::function<void(const Problem&)>& solve) {
   for (const Kind& kind : kinds) {
-    const Problem problem(seed, rows, columns, &kind);
+    Problem problem(seed, rows, columns, &kind);
     problem.out.reset();
     solve(problem);
-    if (!problem.out.mismatch().empty()) return kind.advice;
+    if (problem.out.mismatch().empty()) continue;
+    return kind.advice != nullptr ? kind.advice : advice_on_ordinary_scores(problem);
   }
   return "rows that are alike are right, so look for a maximum or a sum that comes from another "
          "row";

@@ -61,13 +61,11 @@ std::string advice_on_element(const Factors& f, size_t row, size_t column, doubl
                   " terms: clear the sums once, "
                   "before the loop, and start with the first tile");
   }
-  return "its terms come from the wrong places. The stride of a fragment is the row length of the "
-         "array that it moves to or from: k in a and b, n in c, and in a shared tile its width "
-         "with "
-         "the padding. Check each tile's offsets too";
+  return "";
 }
 
-std::string advice_on_product(const Factors& f, const OutputArray<float>& c) {
+std::string advice_on_product(const Factors& f, const OutputArray<float>& c,
+                              const std::string& on_places) {
   const std::vector<float> got = c.download();
   if (std::any_of(got.begin(), got.end(), [](float x) { return std::isnan(x); })) return "";
   const auto errs_by = [&](size_t i, double share) {
@@ -81,7 +79,8 @@ std::string advice_on_product(const Factors& f, const OutputArray<float>& c) {
     far += errs_by(i, 0.02) ? 1 : 0;
   if (far == 0)
     return "it is close, so it was rounded to a half on the way: multiply and add as floats";
-  return advice_on_element(f, first / f.n, first % f.n, got[first], c.tolerance);
+  const std::string slip = advice_on_element(f, first / f.n, first % f.n, got[first], c.tolerance);
+  return slip.empty() ? "its terms come from the wrong places. " + on_places : slip;
 }
 
 }  // namespace
