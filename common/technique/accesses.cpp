@@ -97,11 +97,10 @@ AccessTechnique coalesces(double most_ratio) {
           }};
 }
 
-AccessTechnique avoids_bank_conflicts(double most_ratio) {
+AccessTechnique avoids_bank_conflicts(double most_ratio, const std::string& next_step) {
   return {"banks", [=](const Counts& counts) {
             return judge_traffic(counts, {&LineCounts::shared}, most_ratio,
-                                 "shared-memory wavefronts",
-                                 "have a warp's lanes use different banks, as by padding each row");
+                                 "shared-memory wavefronts", next_step);
           }};
 }
 

@@ -95,7 +95,9 @@ Technique returns_the_elapsed_time(float returned_ms);
 
 // Inside kernels. The ratio is of sectors or wavefronts to the ideal.
 AccessTechnique coalesces(double most_ratio = 1.25);
-AccessTechnique avoids_bank_conflicts(double most_ratio = 1);
+AccessTechnique avoids_bank_conflicts(
+    double most_ratio = 1, const std::string& next_step =
+                               "have a warp's lanes use different banks, as by padding each row");
 
 // Any other bound on the counts. A failure names the line that is furthest off.
 AccessTechnique count_at_most(const std::string& id, double bound, const CountMetric& metric,

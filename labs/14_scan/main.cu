@@ -62,7 +62,8 @@ auto of_pieces() {
                       "with two buffers, a thread that adds nothing in a round must still copy its "
                       "element across")
       .with(teamwork)
-      .at_most("coalesced", 40, loaded, side_by_side);
+      .at_most("coalesced", 40, loaded, side_by_side)
+      .at_most("rounds", 0, shuffles, "do the rounds in shared memory: shuffles are for task 2");
   ways.rung("shuffled", "scan a piece with shuffles", launch_scan_shuffled)
       .shown_as("shuffles", wavefronts, 1 << 26)
       .with(teamwork)
@@ -104,6 +105,8 @@ auto of_compaction() {
   Ladder ways(compact, shapes_to_compact);
   ways.rung("compact", "keep the positive values, in order", launch_compact)
       .shown_as("compaction", traffic, 1 << 26)
+      .usual_cause_of("device-pointer-on-host",
+                      "`count` is device memory too, so store it from a kernel")
       .usual_cause_of("out-of-bounds",
                       "`kept` holds only the values above 0, and 0 is not one. A value's place is "
                       "the scan of the marks, which are 1 or 0, less 1 for its own mark")

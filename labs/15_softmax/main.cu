@@ -54,9 +54,18 @@ constexpr auto loaded = for_every(8, "floats loaded a score", [](auto& c) { retu
 constexpr auto stored =
     for_every(8, "floats stored a score", [](auto& c) { return c.stores.used; });
 
+Technique spreads_rows() {
+  const Technique usual = uses_several_blocks();
+  return {usual.id, [=](const Trace& trace) {
+            Verdict flaw = usual.judge(trace);
+            if (flaw) flaw->next_step = "launch a block for each row, whose threads share that row";
+            return flaw;
+          }};
+}
+
 void shares_rows(Ways::Rung& rung) {
   rung.also_at(usual_rows)
-      .require(uses_several_blocks())
+      .require(spreads_rows())
       .at_most("stores", 2.5, stored, "let neighbouring threads store neighbouring results");
 }
 
@@ -69,7 +78,8 @@ void two_passes(Ways::Rung& rung) {
 
 Ways ladder() {
   const char* const only_whole_fours =
-      "a float4 fits only if 4 divides the length of a row, which then holds columns / 4 of them. "
+      "guard each index by the row's length. A float4 fits only if 4 divides the length of a row, "
+      "which then holds columns / 4 of them. "
       "For other lengths, use task 3's kernel";
   Ways ways(softmax, shapes_to_check);
   ways.rung("thread", "give each row a thread", launch_softmax_by_thread)

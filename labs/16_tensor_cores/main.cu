@@ -109,7 +109,7 @@ void on_tensor_cores(Ways::Rung& rung) {
 void from_shared_tiles(Ways::Rung& rung) {
   rung.at_least("intensity", 30, intensity,
                 "let a block compute at least 64 x 64 results, and load its tiles along their rows")
-      .expects(avoids_bank_conflicts(1.5));
+      .expects(avoids_bank_conflicts(1.5, "pad each row of a tile by 8 halves, which is 16 bytes"));
 }
 
 // With few SMs, a block that stays for several tiles has to.
@@ -140,7 +140,8 @@ Ways ladder() {
       .advises_on_race(
           "a round needs two calls of __syncthreads(): one after its loads, and one after its "
           "products, before the next round refills the tiles. And no two threads may fill the same "
-          "place")
+          "place, nor two warps store the same results: add the warp's own row and column")
+      .usual_cause_of("misaligned", "a tile's padding must be 8 halves, which is 16 bytes")
       .usual_cause_of("unwritten",
                       "the padding of a tile is never written, so pass its width with the padding "
                       "wherever it is asked for")
@@ -162,6 +163,9 @@ Ways ladder() {
         return can_run_wgmma() ? "" : "wgmma needs an H100 or an H200, and a build for sm_90a";
       })
       .shown_as("wgmma and the copy engine", instructions)
+      .usual_cause_of(
+          "race",
+          "finish_products is the wait for wgmma, and a stage's `full` is the wait for its copies")
       .with(on_tensor_cores)
       .at_least("wgmma", 100,
                 share_of_products("% of the products by wgmma", &LineCounts::warpgroup_products),

@@ -100,7 +100,7 @@ void launch_convolve_tiled(Images p) {
   // END TASK 2
 }
 
-// Task 3: task 2 still reads shared memory 25 times for a result. Give a thread 4 or more results,
+// Task 3: task 2 still reads shared memory 25 times for a result. Give a thread several results,
 // one below the other, and let each pixel that it reads serve all of them that need it. Keep task
 // 2's limit, and make at most 18 memory requests for 32 results.
 // BEGIN TASK 3

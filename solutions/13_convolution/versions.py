@@ -52,8 +52,10 @@ HARMLESS = {
         "1: const dim3 grid(blocks_for(p.width, block.y), blocks_for(p.height, block.y));",
         "4: if (top > p.height || column >= p.width) return;",
     ],
+    "no sum takes the extra row": ["4: for (int r = 0; r <= patch_height + 2 * radius; ++r) {"],
     "with a radius of 2, the sum equals the product": [
         "2: constexpr int tile_height = 8 + 2 + radius, tile_width = 32 + 2 * radius;",
+        "2: constexpr int tile_height = 8 + 2 * radius, tile_width = 32 + 2 + radius;",
         "3: for (int r = 0; r < results_a_thread + 2 + radius; ++r) {",
         "4: float pixels[patch_width + 2 + radius];",
         "4: for (int r = 0; r < patch_height + 2 + radius; ++r) {",

@@ -36,6 +36,7 @@ HARMLESS = {
         "3: for (int first = threadIdx.x; first <= s.columns; first += batch * blockDim.x) {"
     ],
     "the next kernel is right for that length too": [
-        "4: if (s.columns < 4096) return launch_in_registers<256, 4>(s);"
+        "4: if (s.columns < 4096) return launch_in_registers<256, 4>(s);",
+        "4: ; /* if (s.columns <= 1024) return launch_in_registers<32, 8>(s); */",
     ],
 }

@@ -34,6 +34,8 @@ VERSIONS = {
             "if (threadIdx.x % 128 == 0) empty[s].arrive(); finish_products(sums);",
         ),
         ("runs", "float sums[128] = {};", "float sums[128] = {}; round = 0;"),
+        ("overlap", "ring = 4", "ring = 1"),
+        (RIGHT, "ring = 4", "ring = 2"),
         ("wgmma", "int device = 0, sms…CUDA_CHECK_LAUNCH();", "launch_multiply_in_stages(p);"),
         (
             RIGHT,

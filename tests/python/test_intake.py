@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 
 import pytest
+from labtool.base.course import find_lab
 from labtool.base.errors import LabError
 from labtool.grading.intake.download import read_submissions
 from labtool.grading.intake.names import place
@@ -81,6 +82,20 @@ def test_moodle(tmp_path):
     assert (
         sort_out(write_tree(tmp_path / "holder", {"a.zip": zipped(files)}), tmp_path)[0] == expected
     )
+
+
+def test_the_courses_own_files_raise_no_question(tmp_path):
+    header = (find_lab("16").folder / "hopper.h").read_text()
+    files = {
+        "ada/tensor_cores.cu": solution(16),
+        "ada/hopper.h": header,
+        "bo/scripts/lab": "",
+        "bo/tests/programs/scan.cu": "int main() {}",
+        "bo/labs/01_devinfo/devinfo.cu": solution(1),
+    }
+    texts, _, intake = sort_out(write_tree(tmp_path / "class", files), tmp_path)
+    assert {name: list(labs) for name, labs in texts.items()} == {"ada": [16], "bo": [1]}
+    assert [student.doubts for student in intake.students] == [[], []]
 
 
 def test_folders(tmp_path):

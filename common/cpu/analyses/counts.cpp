@@ -98,7 +98,8 @@ void Counter::on_instruction(const Thread& first_of_warp, Lanes lanes, const Eff
   if (effort.products == 0) return;
   counts.tensor_products += effort.products;
   if (effort.role == Effort::warpgroup_product) counts.warpgroup_products += effort.products;
-  if (copies_[first_of_warp.seat].any()) counts.overlapped_products += effort.products;
+  if (copies_[first_of_warp.seat].overlap_a_product_of(first_of_warp.warp()))
+    counts.overlapped_products += effort.products;
 }
 
 void Counter::on_copies_committed(const Thread& first_of_warp, Lanes /*lanes*/) {

@@ -34,14 +34,15 @@ std::string advice_on_gap(const std::optional<Trace>& trace) {
   if (kernels.empty()) return "work out which launch or copy should write that element";
   const Operation& first = kernels.front();
   const bool is_flat = first.grid[0] == first.blocks && first.block[0] == first.threads;
-  return text(
-      kernels.size() > 1 ? "the first launch" : "the launch", ", at ", file_name(first.site.line()),
-      ", has ", shape_text(first.grid, is_flat), " blocks of ", shape_text(first.block, is_flat),
-      " threads. ",
-      is_flat || first.grid[0] == first.grid[1] ? ""
-                                                : "Are the grid's x and y the right way round? ",
-      "If that is the shape you mean, check the guard, any early return, and the pointers and the "
-      "count that the kernel is given");
+  return text(kernels.size() > 1 ? "the first launch" : "the launch", ", at ",
+              file_name(first.site.line()), ", has ", shape_text(first.grid, is_flat),
+              " blocks of ", shape_text(first.block, is_flat), " threads. ",
+              is_flat || first.grid[0] == first.grid[1]
+                  ? ""
+                  : "Are the grid's x and y the right way round? ",
+              "Does the grid round up? If that is the shape you mean, check the guard, any early "
+              "return, and the pointers and the "
+              "count that the kernel is given");
 }
 
 // The factor between a wrong figure and the right one often names the slip.

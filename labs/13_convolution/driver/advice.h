@@ -51,7 +51,10 @@ std::string advice_on_inner(const Convolution& right, int row, int column, float
       if (!is_near(got, right.at(row + down, column + across))) continue;
       return text("row ", row, ", column ", column, " has the answer for row ", row + down,
                   ", column ", column + across,
-                  ": subtract the radius exactly once, when you load a pixel from the image");
+                  std::abs(down) % 2 == 0 && std::abs(across) % 2 == 0
+                      ? ": subtract the radius exactly once, when you load a pixel from the image"
+                      : ": a thread's window must start where its results do. With 4 results, that "
+                        "is row threadIdx.y * 4 of the tile");
     }
   }
   return "";

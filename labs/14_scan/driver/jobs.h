@@ -67,6 +67,9 @@ std::string slip_in_scan(size_t i, int got, size_t n, size_t piece) {
     return text("its offset is ", too_much,
                 " and not 0. An offset is the scanned total of the warp or the tile before, and "
                 "the first has none");
+  if (got == static_cast<int>(i) && (i & (i - 1)) == 0 && i < piece)
+    return text("the sums reach back over only ", i, i == 1 ? " value" : " values",
+                ". The round at distance ", i, " is missing, or leaves out thread ", i);
   if (i % 32 != 0) return "look at the rounds, and at which lanes add in each";
   if (piece < n && i % piece == 0) return "each piece starts again from 0";
   const char* group = piece < n || i % 128 != 0 ? "warp" : "tile (or warp)";

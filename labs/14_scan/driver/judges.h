@@ -35,10 +35,14 @@ void try_board(Task& task, Board board) {
            board.late == board.tile ? "" : text(", and tile ", board.late, " posts late"), ")");
   sums.reset();
   launch_try_look_back(slots.data(), board.tile, board.late, late, sums.data());
-  task.expect_match(
-      "look_back", sums.mismatch(),
-      "wait for each status, add them up as far back as the nearest running total "
-      "or tile 0, and give every lane the sum. Mind that __ffs counts from 1, and lanes from 0");
+  const char* advice =
+      board.late != board.tile ? "wait for each status: peek again while its state is not_yet"
+      : board.tile - board.running >= 32
+          ? "if none of 32 slots has a running total, add them all up and go on to the 32 before "
+            "them, as far as tile 0"
+          : "add up the statuses as far back as the nearest running total or tile 0, and no "
+            "further, and give every lane the sum. Mind that __ffs counts from 1, and lanes from 0";
+  task.expect_match("look_back", sums.mismatch(), advice);
   task.stop_if_failed();
 }
 

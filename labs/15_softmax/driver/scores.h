@@ -124,9 +124,10 @@ std::string advice_on_ordinary_row(const float* got, const std::vector<double>& 
   return text("a row's results are in the right proportions, but add up to ",
               significant(factor, 4), ". Subtract the same maximum in the sum and in the store. ",
               factor > 1
-                  ? "The sum must cover the whole row, so divide by what sum_of_block returns"
+                  ? "The sum must cover the whole row, so where a block shares a row, divide by "
+                    "what sum_of_block returns"
                   : "The sum must count each score once and no place past the row's end, and be "
-                    "rescaled whenever its maximum rises, also to the block's");
+                    "rescaled before its maximum is overwritten, also to the block's");
 }
 
 std::string advice_on_ordinary_scores(Problem& problem) {

@@ -61,6 +61,11 @@ std::string advice_on_element(const Factors& f, size_t row, size_t column, doubl
                   " terms: clear the sums once, "
                   "before the loop, and start with the first tile");
   }
+  if (f.m % 256 == 0 && f.k > 64)  // the first check of whole tiles has one round
+    return text(
+        "the product with k = 64 is right, and this one with k = ", f.k,
+        " is not. Each round must load its own columns of a and b, and a refill those of the round "
+        "that will use it. And since m and n differ here, check that rows of c are n apart");
   return "";
 }
 

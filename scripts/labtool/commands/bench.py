@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import importlib.util
 import json
 import subprocess
 import sys
 from argparse import Namespace
+from functools import cache
 from pathlib import Path
 
 from ..base import machine
@@ -21,17 +21,10 @@ from .engine_benchmark import against_peers
 NO_PYTORCH = "this Python has no PyTorch that reaches the GPU"
 
 
-def add_pytorch(scores: Json) -> None:
-    answer = (
-        machine.output_of([sys.executable, ROOT / "bench" / "torch_add.py"])
-        if importlib.util.find_spec("torch")
-        else ""
-    )
-    if answer:
-        scores["figures"]["torch_add_gb_per_s"] = float(answer)
-        scores["ratios"]["add_vs_torch"] = scores["figures"]["add_gb_per_s"] / float(answer)
-    else:
-        scores["skipped"]["add_vs_torch"] = NO_PYTORCH
+@cache
+def has_pytorch() -> bool:
+    probe = "import torch; print(torch.cuda.is_available())"
+    return machine.output_of([sys.executable, "-c", probe]) == "True"
 
 
 def scores_printed_by(command: list[str | Path]) -> Json:
@@ -42,11 +35,6 @@ def scores_printed_by(command: list[str | Path]) -> Json:
     return scores
 
 
-def scores_of(build: Build, target: str) -> Json:
-    build.make([target])
-    return scores_printed_by([build.executable(target)])
-
-
 def merged(scores: Json, more: Json) -> Json:
     members = ("ratios", "figures", "skipped", "versions")
     return scores | {member: scores.get(member, {}) | more.get(member, {}) for member in members}
@@ -54,8 +42,7 @@ def merged(scores: Json, more: Json) -> Json:
 
 def softmax_scores(build: Build) -> Json:
     """Only a missing PyTorch is a skip. A wrong result is an error."""
-    probe = "import torch; print(torch.cuda.is_available())"
-    if machine.output_of([sys.executable, "-c", probe]) != "True":
+    if not has_pytorch():
         return {
             "skipped": {f"softmax{rows}_vs_torch": NO_PYTORCH for rows in ("", "_short", "_long")}
         }
@@ -64,15 +51,26 @@ def softmax_scores(build: Build) -> Json:
     return scores_printed_by([sys.executable, script, build.executable("bench_softmax.so")])
 
 
+def add_pytorch(scores: Json) -> None:
+    script = ROOT / "bench" / "torch_add.py"
+    if answer := machine.output_of([sys.executable, script]) if has_pytorch() else "":
+        scores["figures"]["torch_add_gb_per_s"] = float(answer)
+        scores["ratios"]["add_vs_torch"] = scores["figures"]["add_gb_per_s"] / float(answer)
+    else:
+        scores["skipped"]["add_vs_torch"] = NO_PYTORCH
+
+
 def library_scores(build: Build) -> Json:
     """The optional labs against their libraries. The labs' tables show some of these figures."""
-    build.make(["bench_kernels", "bench_cublas"])
-    scores = merged(scores_of(build, "bench_kernels"), scores_of(build, "bench_cublas"))
-    return merged(scores, softmax_scores(build))
+    targets = ["bench_kernels", "bench_cublas"]
+    build.make(targets)
+    kernels, cublas = (scores_printed_by([build.executable(target)]) for target in targets)
+    return merged(merged(kernels, cublas), softmax_scores(build))
 
 
 def race(build: Build) -> Json:
-    scores = scores_of(build, "bench")
+    build.make(["bench"])
+    scores = scores_printed_by([build.executable("bench")])
     if build.backend == "gpu":
         scores = merged(scores, library_scores(build))
         add_pytorch(scores)
