@@ -7,6 +7,7 @@ from support import lab
 @pytest.fixture(scope="session")
 def cpu():
     build = Build("cpu")
+    build.prepare([])
     build.prepare(all_labs())
     build.make([lab.name + ending for lab in all_labs() for ending in ("", "_solution")])
     return build

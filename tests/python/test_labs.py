@@ -260,8 +260,9 @@ ODD_MACHINES = [
 
 def machines_for(course_lab):
     """A lab on kernels takes no other path on an odd machine, so one with all oddities will do."""
-    odd = [",".join(ODD_MACHINES)] if course_lab.is_optional else ODD_MACHINES
-    return [*SMALL_MACHINES, *odd]
+    if course_lab.is_optional:
+        return [SMALL_MACHINES[1], ",".join([SMALL_MACHINES[0], *ODD_MACHINES])]
+    return [*SMALL_MACHINES, *ODD_MACHINES]
 
 
 @pytest.mark.parametrize(

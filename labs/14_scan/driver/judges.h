@@ -48,6 +48,8 @@ void try_board(Task& task, Board board) {
 
 // In a whole scan it is chance how far a tile has to look, and on the CPU backend it is never far.
 void looks_back(Task& task) {
+  Job job(task);
+  scan_whole(job, launch_scan_tuned, {1});  // an open task ends here
   const Board boards[] = {{0, 0, 0},    {1, 1, 1},   {9, 6, 9},   {5, 0, 5}, {50, 19, 50},
                           {50, 18, 50}, {99, 4, 99}, {70, 0, 70}, {9, 3, 6}, {60, 11, 10}};
   for (const Board board : boards) try_board(task, board);

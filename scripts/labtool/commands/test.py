@@ -74,14 +74,20 @@ def ctest_passes(build: Build) -> bool:
 def main(arguments: Namespace) -> int:
     if not (ROOT / "tests").is_dir():
         raise LabError("this copy of the labs has no tests; scripts/lab check checks your work")
-    if machine.gpu_count() == 0:  # the GPU build is then only compiled, so one card's code will do
+    has_gpu = machine.gpu_count() > 0
+    if not has_gpu:  # the GPU build is then only compiled, so one card's code will do
         os.environ.setdefault("CUDAARCHS", "75")
-    passed = [ctest_passes(Build("cpu")), ctest_passes(Build("gpu"))]
+    passed = [ctest_passes(Build("cpu"))]
+    if has_gpu or arguments.slow:
+        passed.append(ctest_passes(Build("gpu")))
+    else:
+        print(
+            "skip: the C++ tests for the GPU, as there is none. --slow compiles them and the labs."
+        )
     python = python_with_pytest()
+    workers = min(8, machine.parallel_jobs() + 1)  # one more, since some tests wait for a limit
     parallel = (
-        ["-n", str(min(8, machine.parallel_jobs()))]
-        if machine.output_of([python, "-c", "import xdist; print(1)"])
-        else []
+        ["-n", str(workers)] if machine.output_of([python, "-c", "import xdist; print(1)"]) else []
     )
     extras = {"LABS_TEST_SLOW": arguments.slow, "LABS_TEST_SLURM": arguments.slurm}
     environment = os.environ | {name: "1" for name, wanted in extras.items() if wanted}
