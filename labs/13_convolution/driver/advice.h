@@ -89,7 +89,7 @@ std::string advice_on_convolution(const Convolution& right, const OutputArray<fl
                              "the next row, so its index looks valid"
                            : "");
   }
-  const std::string slip =
+  std::string slip =
       advice_on_inner(right, first_row, first_column, got[first_row * right.width + first_column]);
   if (!slip.empty()) return slip;
   if (wrong == inner)

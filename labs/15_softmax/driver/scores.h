@@ -100,7 +100,9 @@ std::string advice_on_ordinary_row(const float* got, const std::vector<double>& 
                                    double tolerance) {
   const size_t n = answers.size();
   const auto is_unwritten = [](float value) {
-    return std::memcmp(&value, "\xff\xff\xff\xff", 4) == 0;
+    std::uint32_t bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    return bits == ~std::uint32_t{0};  // the poison, which is no NaN that arithmetic gives
   };
   if (const size_t gap = std::find_if(got, got + n, is_unwritten) - got; gap < n) {
     return gap == 0 ? "a row is not stored: check the grid and the guard, and that row r starts at "
