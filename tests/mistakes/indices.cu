@@ -55,6 +55,18 @@ KERNEL(before_a_local_row, 1, 32) {
   zeros[T] = rows[1][ones[T]];
 }
 
+// out-of-bounds: index 4 in a local array of 4
+KERNEL(past_an_array_in_a_mask, 1, 32) {
+  int held[4] = {1, 2, 3, 4};
+  zeros[T] = 7 & held[4 * ones[T]];  // !
+}
+
+KERNEL(the_end_of_a_local_array, 1, 32) {
+  int held[4] = {1, 2, 3, 4};
+  const int n = 4 * ones[T];
+  for (const int* p = held; p != &(held[n]) && &held[n] != p; ++p) zeros[T] += *p;
+}
+
 KERNEL(local_arrays_used_rightly, 1, 32) {
   int held[4] = {0, 1, 2, 3}, next[4] = {1, 2, 3, 0};
   for (int k = 0; k <= 4; ++k) {

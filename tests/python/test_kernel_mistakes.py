@@ -57,10 +57,12 @@ __global__ void by_columns_and_then_racing(float* b, int rows, int columns) {
   if (i == n) b[n] = b[n - 3];
 }
 __device__ unsigned tickets;
-__global__ void with_tickets(float* b, int rows, int columns) {
+__global__ void with_tickets(float* b, int rows, int columns, int late_block) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (blockIdx.x == late_block) __threadfence();
   b[i % rows * columns + i / rows] = 1;
-  __threadfence(); __syncthreads();
+  if (blockIdx.x != late_block) __threadfence();
+  __syncthreads();
   if (threadIdx.x == 0 && atomicAdd(&tickets, 1) == gridDim.x - 1) b[0] = b[rows * columns - 999];
 }
 long peak() { rusage usage; getrusage(RUSAGE_SELF, &usage); return usage.ru_maxrss * 1024; }
@@ -76,7 +78,8 @@ int main(int, char** arguments) {
   if (arguments[1][0] == 'f') add<<<bytes / 1024, 256>>>((float*)a, (float*)b);
   if (arguments[1][0] == 's') blur<<<bytes / 1024, 256>>>((float*)a, (float*)b);
   if (arguments[1][0] == 'r') by_columns_and_then_racing<<<32769, 256>>>((float*)b, 4096, 2048);
-  if (arguments[1][0] == 't') with_tickets<<<32768, 256>>>((float*)b, 4096, 2048);
+  if (arguments[1][0] == 't') with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, -1);
+  if (arguments[1][0] == 'l') with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, 1049 * 16 + 15);
   printf("%f", (peak() - before) / (2.0 * bytes));
   cudaFree(a); cudaFree(b);
 }
@@ -93,6 +96,7 @@ def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
         assert 0 < in_order <= 4 and screened < min(in_order, 2), kernel
     released = run(program, "tickets")
     assert 0 < float(released.stdout) <= 5 and released.stderr == ""
+    assert "8387609 of b, which" in run(program, "late fence").stderr
     scattered = run(program, "racing", LABS_CPU_DEVICE="cores=0")
     assert 0 < float(scattered.stdout) <= 4
     assert "8388605 of b, which a thread of another block writes at" in scattered.stderr

@@ -10,9 +10,6 @@
 
 namespace cudacpu {
 
-// Whether a block has ended, and if so, whether it set a flag after a fence.
-enum class Ending { not_yet, silent, releasing };
-
 // Part of one warp's access, within 64 aligned bytes.
 struct Visit {
   Lanes lanes_at(int byte) const {
@@ -29,12 +26,19 @@ struct Visit {
            listens == other.listens;
   }
 
-  void absorb(const Visit& other, Ending ending) {
+  // From the first lane that still has a byte to the last.
+  Lanes lanes() const {
+    if (sharers != 0) return lanes_at(0);
+    return static_cast<Lanes>(bits_between(first_of(lanes_at(__builtin_ctzll(bytes))),
+                                           first_of(lanes_at(63 - __builtin_clzll(bytes))) + 1));
+  }
+
+  // One of its lanes stands for all the threads of both.
+  void absorb(const Visit& other) {
+    origin = static_cast<std::int8_t>(first_of(lanes()));
+    sharers = 1;
     bytes |= other.bytes;
     is_summary = 1;
-    was_released = ending == Ending::releasing ? 1 : 0;
-    origin = 0;
-    sharers = 1;
   }
 
   std::uint64_t bytes;  // a bit for each
@@ -43,9 +47,8 @@ struct Visit {
   Time time;
   std::uint32_t next;  // an older visit, or 0
   std::uint8_t warp : 5;
-  std::uint8_t is_summary : 1;    // of threads that have ended, and are no longer told apart
-  std::uint8_t was_released : 1;  // such a summary counts as known to whoever has read a flag
-  std::int8_t origin;             // the lane that has, or would have, the first byte
+  std::uint8_t is_summary : 1;  // of threads that have ended, and are no longer told apart
+  std::int8_t origin;           // the lane that has, or would have, the first byte
   std::uint16_t sharers : 6;  // lanes that all touch the same bytes; 0 if each has the next element
   std::uint16_t log_bytes : 3;
   std::uint16_t kind : 2;
@@ -89,17 +92,15 @@ class VisitPool {
     unused_ = number;
   }
 
-  // Joins the visits that have one line and role, and whose blocks have ended alike.
-  template <class EndingOf>
-  void summarise(Granule& granule, EndingOf ending_of) {
+  // Joins the visits that have one line and role, and that no later thread can tell apart.
+  template <class Alike>
+  void summarise(Granule& granule, Alike are_known_alike) {
     for (std::uint32_t number = granule.newest; number != 0; number = (*this)[number].next) {
       Visit& kept = (*this)[number];
-      const Ending ending = ending_of(kept.block);
-      for (std::uint32_t* link = &kept.next; *link != 0 && ending != Ending::not_yet;) {
+      for (std::uint32_t* link = &kept.next; *link != 0;) {
         Visit& older = (*this)[*link];
-        if (older.line == kept.line && older.has_same_role(kept) &&
-            (older.block == kept.block || ending_of(older.block) == ending)) {
-          kept.absorb(older, ending);
+        if (older.line == kept.line && older.has_same_role(kept) && are_known_alike(kept, older)) {
+          kept.absorb(older);
           remove(*link);
         } else {
           link = &older.next;

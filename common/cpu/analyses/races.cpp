@@ -8,6 +8,7 @@ namespace {
 // Strided or scattered lanes leave a visit each, of eight times a float's size. Past this many,
 // they are summarised.
 constexpr std::size_t exact_visits = 1 << 21;
+constexpr std::size_t most_flags_compared = 64;
 
 // Keeps the newest few of the unordered visits to each byte, or a byte that every thread reads
 // would have a record for each. Forgetting one can hide a race, and never invents one.
@@ -75,10 +76,11 @@ void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
   if (first.seat == blocks_.size()) blocks_.push_back(std::make_unique<BlockHistory>(grid_flags_));
   BlockHistory& block = *blocks_[first.seat];
   block.number = static_cast<std::uint32_t>(first.block);
-  block.has_fenced = block.has_read_a_flag = false;
+  block.has_fenced = false;
   if (global_.visits.size() > exact_visits) {  // else the history was emptied since
     for (Granule* granule : block.crowded)
-      global_.visits.summarise(*granule, [&](std::uint32_t number) { return ending_of(number); });
+      global_.visits.summarise(
+          *granule, [&](const Visit& a, const Visit& b) { return are_known_alike(a, b); });
   }
   block.crowded.clear();
   block.order.start(first.block);
@@ -89,11 +91,24 @@ void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
   block.unless_fenced.clear();
 }
 
-// Nothing can be ordered after a block that has ended without passing on a fence.
-Ending RaceCheck::ending_of(std::uint32_t block) const {
-  const auto is_it = [&](const auto& seated) { return seated->number == block; };
-  if (std::any_of(blocks_.begin(), blocks_.end(), is_it)) return Ending::not_yet;
-  return block < has_released_.size() && has_released_[block] ? Ending::releasing : Ending::silent;
+// Whether every later thread will be ordered after both or after neither. It can learn of a block
+// that has ended only from a flag, or from a block that is still running.
+bool RaceCheck::are_known_alike(const Visit& a, const Visit& b) const {
+  for (const auto& seated : blocks_) {
+    if (seated->number == a.block || seated->number == b.block) return false;
+  }
+  const auto was_released = [&](const Visit& visit) {
+    return visit.block < has_released_.size() && has_released_[visit.block];
+  };
+  if (!was_released(a) && !was_released(b)) return true;
+  if (blocks_.size() > 1 || grid_flags_.size() > most_flags_compared ||
+      a.under_lock != b.under_lock)
+    return false;
+  return std::all_of(grid_flags_.begin(), grid_flags_.end(), [&](const auto& flag) {
+    const Lanes known_of_a = lanes_known(flag.second.clock, a.block, a.warp, a.lanes(), a.time);
+    const Lanes known_of_b = lanes_known(flag.second.clock, b.block, b.warp, b.lanes(), b.time);
+    return (known_of_a | known_of_b) == 0 || (known_of_a == a.lanes() && known_of_b == b.lanes());
+  });
 }
 
 void RaceCheck::on_arrival(const Arrival& arrival) {
@@ -121,7 +136,6 @@ void RaceCheck::on_signal(const Signal& signal) {
       has_released_.resize(2 * std::size_t{block.number} + 1);
     has_released_[block.number] = true;
   }
-  block.has_read_a_flag |= signal.kind == reading || signal.ordering.listens;
   if (!block.order.signal(signal)) return;
   const auto unfenced = block.unless_fenced.extract(signal.thread.number);
   if (unfenced && !signal.ordering.releases) note(unfenced.mapped());
@@ -196,6 +210,7 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
   BlockHistory& block = *blocks_[first.seat];
   block.has_listened |= ordering.listens;
   const bool is_shared = run.buffer == nullptr;
+  if (!is_shared) block.order.note_global_access(first.warp());
   const bool is_dense = run.bytes().size() == (run.end_lane - run.first_lane) * access.bytes &&
                         access.operation->element_bytes != 0;
   const std::uint64_t wanted = wanted_bytes(access);
@@ -209,7 +224,7 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
                 is_kept,
                 0,
                 {0, first.line, static_cast<std::uint32_t>(first.block), block.order.now(), 0,
-                 static_cast<std::uint8_t>(first.warp()), 0, 0, 0, 0,
+                 static_cast<std::uint8_t>(first.warp()), 0, 0, 0,
                  static_cast<std::uint16_t>(log_bytes), static_cast<std::uint16_t>(access.kind),
                  ordering.strength, ordering.within_block, ordering.listens, 0}};
   for (int lane = run.first_lane, end = 0; lane < run.end_lane; lane = end) {
@@ -270,7 +285,6 @@ void RaceCheck::compare(const Newcomer& mine, Granule& granule, VisitPool& visit
       const bool same_warp = theirs.warp == visit.warp && theirs.block == visit.block;
       const bool same_threads = same_warp && theirs.has_same_lanes(visit);
       const bool is_before = (same_threads && visit.sharers <= 1) ||
-                             (theirs.was_released != 0 && mine.block.has_read_a_flag) ||
                              order.all_know(visit.warp, theirs.block, theirs.warp, theirs.time);
       if (theirs.listens != 0 && (is_before || same_warp)) heard |= overlap;
       if (!is_before && can_race(theirs, visit)) {

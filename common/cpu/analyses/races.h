@@ -37,7 +37,6 @@ class RaceCheck : public Observer {
     BlockOrder order;
     std::uint32_t number = 0;
     bool has_fenced = false;
-    bool has_read_a_flag = false;
     std::vector<Granule> granules;
     std::vector<Granule*> used;
     VisitPool visits;
@@ -65,7 +64,7 @@ class RaceCheck : public Observer {
   template <class Granulees>
   [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Granulees& granules,
                                 Address shift);
-  Ending ending_of(std::uint32_t block) const;
+  bool are_known_alike(const Visit& a, const Visit& b) const;
   bool has_its_last_word(const Buffer& buffer) const;
   void check_sharers(const Newcomer& mine);
   void compare(const Newcomer& mine, Granule& granule, VisitPool& visits);

@@ -8,11 +8,17 @@ namespace {
 // A thread that swaps many words and restores none is filling a table, and holds no lock.
 constexpr std::size_t most_locks_held = 8;
 
-// A flag's clock grows by each thread or warp that fences. In later blocks, the fences before a
-// barrier count as one at the barrier.
-constexpr std::uint64_t exact_blocks = 1 << 14;
-
 }  // namespace
+
+Lanes lanes_known(const Clock& clock, std::uint64_t block, unsigned warp, Lanes lanes, Time time) {
+  if (time < clock.at(key_of_block(block)) || time < clock.at(key_of_warp(block, warp)))
+    return lanes;
+  Lanes known = 0;
+  for_each_lane(lanes, [&](int lane) {
+    if (time < clock.at(key_of_thread(block, warp * warp_size + lane))) known |= Lanes{1} << lane;
+  });
+  return known;
+}
 
 void Knowledge::join(const Knowledge& other) {
   known.join(other.known);
@@ -25,6 +31,7 @@ void BlockOrder::start(std::uint64_t block) {
   block_ = block;
   if (std::exchange(now_, 1) != 1) warps_ = {};
   barrier_time_ = 0;
+  unfenced_warps_ = 0;
   common_ = {};
   threads_.clear();
   at_barrier_.clear();
@@ -43,9 +50,8 @@ Order BlockOrder::order(const Moment& earlier, unsigned thread) const {
       return Order::certain;
   }
   const auto has_it = [&](const Clock& clock) {
-    return earlier.time < clock.at(key_of_thread(earlier.block, earlier.thread)) ||
-           earlier.time < clock.at(key_of_warp(earlier.block, other_warp)) ||
-           earlier.time < clock.at(key_of_block(earlier.block));
+    const Lanes lane = Lanes{1} << earlier.thread % warp_size;
+    return lanes_known(clock, earlier.block, other_warp, lane, earlier.time) != 0;
   };
   if (has_it(common_.known)) return Order::certain;
   const ThreadState* own = thread < threads_.size() ? &threads_[thread] : nullptr;
@@ -110,9 +116,10 @@ void BlockOrder::arrive(unsigned warp, unsigned barrier) {
 void BlockOrder::open(unsigned barrier, std::uint32_t waiting_warps, bool whole_block) {
   if (whole_block) {
     barrier_time_ = ++now_;
+    // When every warp has fenced all that it did, one entry for the block says as much as theirs.
     bool fences_as_one = false;
     for (ThreadState& state : threads_) {
-      if (block_ >= exact_blocks)
+      if (unfenced_warps_ == 0)
         fences_as_one |= !std::exchange(state.knowledge.fenced_for_grid, {}).empty();
       common_.join(std::exchange(state.knowledge, {}));
       common_.known.join(state.from_lock);
@@ -164,6 +171,7 @@ void BlockOrder::fence(unsigned warp, Lanes lanes, bool within_block) {
   ++now_;
   // One entry stands for a warp that fences as a whole, which keeps clocks a 32nd of the size.
   const Clock of_warp = lanes == all_lanes ? Clock(key_of_warp(block_, warp), now_) : Clock();
+  if (lanes == all_lanes && !within_block) unfenced_warps_ &= ~(1U << warp);
   Clock past;
   Clock known_before;
   for_each_lane(lanes, [&](int lane) {
@@ -194,6 +202,7 @@ bool BlockOrder::signal(const Signal& signal) {
   const unsigned thread = signal.thread.number;
   const Ordering ordering = signal.ordering;
   ThreadState& state = state_of(thread);
+  if (signal.space == Space::global) note_global_access(thread / warp_size);
   const auto held = state.locks.find(signal.address);
   const bool fails = ordering.swaps && ordering.listens && signal.before == signal.after;
   const bool writes = signal.kind != reading && !fails;

@@ -20,6 +20,18 @@ struct Moment {
   Time time;
 };
 
+// A clock has entries for whole blocks, for whole warps and for threads.
+inline std::uint64_t key_of_block(std::uint64_t block) { return block << 11; }
+inline std::uint64_t key_of_warp(std::uint64_t block, unsigned warp) {
+  return block << 11 | (1 + warp);
+}
+inline std::uint64_t key_of_thread(std::uint64_t block, unsigned thread) {
+  return block << 11 | 1024 | thread;
+}
+
+// Those of `lanes` whose accesses at `time` the clock knows of.
+Lanes lanes_known(const Clock& clock, std::uint64_t block, unsigned warp, Lanes lanes, Time time);
+
 // Who gets a lock first is chance, so a lock orders only what both threads did while holding it.
 // A flag that was polled with no fence orders all but a load that the SM's cache may answer.
 enum class Order { none, by_lock, but_for_the_cache, certain };
@@ -63,6 +75,7 @@ class BlockOrder {
   // later.
   void learn_from_lock(unsigned thread);
 
+  void note_global_access(unsigned warp) { unfenced_warps_ |= 1U << warp; }
   void arrive(unsigned warp, unsigned barrier);
   void open(unsigned barrier, std::uint32_t waiting_warps, bool whole_block);
   void meet(const Meeting& meeting);
@@ -88,14 +101,6 @@ class BlockOrder {
     Clock from_lock;
   };
 
-  static std::uint64_t key_of_block(std::uint64_t block) { return block << 11; }
-  static std::uint64_t key_of_warp(std::uint64_t block, unsigned warp) {
-    return block << 11 | (1 + warp);
-  }
-  static std::uint64_t key_of_thread(std::uint64_t block, unsigned thread) {
-    return block << 11 | 1024 | thread;
-  }
-
   ThreadState& state_of(unsigned thread);
   Clock past_of(unsigned thread, const Clock& own) const;
   Knowledge pooled(unsigned warp, Lanes lanes) const;
@@ -108,6 +113,7 @@ class BlockOrder {
   std::uint64_t block_ = 0;
   Time now_ = 1;
   Time barrier_time_ = 0;
+  std::uint32_t unfenced_warps_ = 0;  // with an access since their last fence for the grid
   std::array<WarpTimes, 32> warps_;
   Knowledge common_;                  // to all its threads
   std::vector<ThreadState> threads_;  // as far as any has signalled

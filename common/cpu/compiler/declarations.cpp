@@ -122,10 +122,19 @@ class DeclarationMarker : Editor {
     return i;
   }
 
+  // &a[n] may point just past the end. After a bracket, & may follow a cast.
+  bool has_its_address_taken(int i) const {
+    while (is(i - 1, {"("})) --i;
+    if (!is(i - 1, {"&"})) return false;
+    if (is(i - 2, {"&"})) return is(i - 3, {"&"});  // && is two tokens
+    const bool ends_an_operand = is(i - 2, {"]"}) || is_word(i - 2) ||
+                                 (tokens_[i - 2].text[0] >= '0' && tokens_[i - 2].text[0] <= '9');
+    return !ends_an_operand || is(i - 2, {"return"});
+  }
+
   bool is_use_of_array(int i) const {
     const bool follows_a_type = is_word(i - 1) && !is(i - 1, {"return", "else", "do"});
-    // &a[n] may point just past the end.
-    if (follows_a_type || is(i - 1, {".", "->", "::", "&"})) return false;
+    if (follows_a_type || is(i - 1, {".", "->", "::"}) || has_its_address_taken(i)) return false;
     const auto latest = std::find_if(arrays_.rbegin(), arrays_.rend(), [&](const LocalArray& a) {
       return a.name <= i && i < a.end && tokens_[a.name].text == tokens_[i].text;
     });
