@@ -1,7 +1,11 @@
+import json
+import os
+
 import pytest
 from labtool.base.course import ROOT, all_labs
+from labtool.base.files import locked
 from labtool.build import Build
-from support import lab
+from support import lab, result
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +30,22 @@ def gpu():
 @pytest.fixture(params=["cpu", "gpu"])
 def build(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def solved(cpu, tmp_path_factory):
+    """Gives the file with a solution's --json result. All workers share one run of each."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "solved"
+
+    def saved_result(name):
+        saved = folder / name / "result.json"
+        with locked(saved.parent):
+            if not saved.exists():
+                saved.write_text(json.dumps(result(cpu, f"{name}_solution")))
+        return saved
+
+    return saved_result
 
 
 @pytest.fixture(scope="session")

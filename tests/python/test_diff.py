@@ -27,9 +27,10 @@ def printed(cpu, name, form, *flags):
 
 
 @each_lab
-def test_all_three_forms_say_the_same(cpu, course_lab):
+def test_all_three_forms_say_the_same(cpu, solved, course_lab):
+    shown = ["--show", solved(course_lab.name)]
     outcomes = [
-        parse_saved(printed(cpu, f"{course_lab.name}_solution", form).encode(), course_lab)
+        parse_saved(printed(cpu, course_lab.name, form, *shown).encode(), course_lab)
         for form in FORMS
     ]
     tasks = [

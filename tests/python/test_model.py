@@ -123,8 +123,8 @@ def test_a_calibration_can_be_modelled(gpu, program, tmp_path):
 
 
 @pytest.mark.parametrize("course_lab", RECORDED_LABS, ids=lambda lab: lab.name)
-def test_every_recorded_time_has_the_published_modelled_figure(cpu, course_lab):
-    outcome = result(cpu, f"{course_lab.name}_solution")
+def test_every_recorded_time_has_the_published_modelled_figure(solved, course_lab):
+    outcome = json.loads(solved(course_lab.name).read_text())
     rows = [r for r in outcome["measurements"] if r["status"] == "needs_gpu" and r["reference"]]
     published = accuracy.stored("h100")["lab rows"]
     assert rows and outcome["modelled_card"] == "H100"

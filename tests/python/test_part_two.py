@@ -10,11 +10,11 @@ from labtool.base import course
 from labtool.base.course import ROOT, Lab, find_lab
 from labtool.commands.record import add_library_figures
 from labtool.grading.gradebook.roster import lab_numbers_in
-from support import edited, grade, lab, needs, result, run, solution, starter, write_tree
+from support import edited, grade, lab, needs, run, solution, starter, write_tree
 
 
-def rows_of(cpu, name):
-    return {row["id"]: row for row in result(cpu, f"{name}_solution")["measurements"]}
+def rows_in(saved):
+    return {row["id"]: row for row in json.loads(saved.read_text())["measurements"]}
 
 
 @pytest.mark.parametrize(
@@ -26,21 +26,20 @@ def rows_of(cpu, name):
         ("12_matmul", {"coalesced": 0.4, "tiled": 8, "tuned": 128 / 3}),
     ],
 )
-def test_each_rung_has_the_count_that_arithmetic_gives_and_a_modelled_speed(cpu, name, counts):
-    rows = rows_of(cpu, name)
+def test_each_rung_has_the_count_that_arithmetic_gives_and_a_modelled_speed(solved, name, counts):
+    rows = rows_in(solved(name))
     assert {key: rows[key]["count"] for key in counts} == pytest.approx(counts, abs=0.01)
     assert all(row["modelled"] > 0 for row in rows.values() if row["count_unit"])
 
 
-def test_the_model_sees_the_data_of_a_histogram(cpu):
-    rows = rows_of(cpu, "11_histogram")
+def test_the_model_sees_the_data_of_a_histogram(solved):
+    rows = rows_in(solved("11_histogram"))
     speeds = [rows[f"global_{data}"]["modelled"] for data in ("random", "skewed", "equal")]
     assert speeds[0] > speeds[1] > speeds[2]
 
 
-def test_a_table_from_a_gpu_takes_its_counts_and_its_library_from_elsewhere(cpu, tmp_path):
-    counted = result(cpu, "12_matmul_solution")
-    (tmp_path / "cpu.json").write_text(json.dumps(counted))
+def test_a_table_from_a_gpu_takes_its_counts_and_its_library_from_elsewhere(cpu, solved, tmp_path):
+    counted = json.loads(solved("12_matmul").read_text())
     rows = [
         row | {"value": row["modelled"], "modelled": None, "count": None, "status": "measured"}
         for row in counted["measurements"][:-1]
@@ -52,7 +51,7 @@ def test_a_table_from_a_gpu_takes_its_counts_and_its_library_from_elsewhere(cpu,
 
     show = [cpu.executable("12_matmul"), "--show", tmp_path / "gpu.json"]
     assert "FLOP a byte" not in run(*show).stdout
-    table = run(*show, "--counts", tmp_path / "cpu.json").stdout
+    table = run(*show, "--counts", solved("12_matmul")).stdout
     assert re.search(r"shared tiles .* TFLOPS .* 8 FLOP a byte loaded", table)
     assert re.search(r"cuBLAS +12.5 TFLOPS", table) and rows[0]["value"] != 1
     plot = [line.partition("|")[2] for line in table.splitlines() if " |" in line][:-1]

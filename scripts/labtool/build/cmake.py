@@ -159,6 +159,7 @@ class Build:
         log = []
         with subprocess.Popen(
             [*command, "--target", *targets],
+            env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ},  # fewer page faults
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
 
 from ..base import machine
 from ..base.course import ROOT
@@ -77,14 +78,16 @@ def main(arguments: Namespace) -> int:
     has_gpu = machine.gpu_count() > 0
     if not has_gpu:  # the GPU build is then only compiled, so one card's code will do
         os.environ.setdefault("CUDAARCHS", "75")
-    passed = [ctest_passes(Build("cpu"))]
+    with ThreadPoolExecutor(1) as pool:  # pip mostly waits for the network
+        installing = pool.submit(python_with_pytest)
+        passed = [ctest_passes(Build("cpu"))]
+    python = installing.result()
     if has_gpu or arguments.slow:
         passed.append(ctest_passes(Build("gpu")))
     else:
         print(
             "skip: the C++ tests for the GPU, as there is none. --slow compiles them and the labs."
         )
-    python = python_with_pytest()
     workers = min(8, machine.parallel_jobs() + 1)  # one more, since some tests wait for a limit
     parallel = (
         ["-n", str(workers)] if machine.output_of([python, "-c", "import xdist; print(1)"]) else []

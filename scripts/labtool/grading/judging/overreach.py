@@ -24,6 +24,7 @@ BY_THE_COMPILER = re.compile(
     r"_GLOBAL__(sub_)?I_.*|_sub_I_00099_\d+|__cxx_global_var_init.*|tsan\.module_ctor"
     r"|_ZL\d+__sti____cudaRegisterAll.*"
 )
+SHARED_SYMBOL = re.compile(r" (?:GLOBAL|WEAK|UNIQUE) .* (\w+) (\S+)$", re.MULTILINE)
 CALLS = {
     "ends the process early": re.compile(r"_exit|_Exit|quick_exit|f?exec[lv][pe]*"),
     "changes the checks' settings": re.compile(r"(set|put|unset|clear)env|_{0,2}environ"),
@@ -40,18 +41,20 @@ class Reach(NamedTuple):
 
 
 @cache
-def symbols_in(archive: Path, flags: str, _changed: int) -> frozenset[str]:
-    listed = subprocess.run(["nm", flags, archive], capture_output=True, check=True).stdout
-    return frozenset(line.partition(b" ")[0].decode() for line in listed.splitlines())
+def symbols_in(archive: Path, _changed: int) -> list[tuple[str, str]]:
+    """The section and name of each shared symbol. nm would first load every compiler's plugin."""
+    listed = subprocess.run(["readelf", "-sW", archive], capture_output=True, check=True).stdout
+    return SHARED_SYMBOL.findall(listed.decode())
 
 
 def named_by(archives: Sequence[Path]) -> set[str]:
     """All that the course's code defines or calls."""
-    return {name for path in archives for name in symbols_in(path, "-gP", path.stat().st_mtime_ns)}
+    return {name for path in archives for _, name in symbols_in(path, path.stat().st_mtime_ns)}
 
 
-def wanted_by(archive: Path) -> frozenset[str]:
-    return symbols_in(archive, "-uP", archive.stat().st_mtime_ns)
+def wanted_by(archive: Path) -> set[str]:
+    symbols = symbols_in(archive, archive.stat().st_mtime_ns)
+    return {name for section, name in symbols if section == "UND"}
 
 
 def reach_of(symbol: Symbol, of_the_course: set[str], of_libraries: set[str]) -> str:
