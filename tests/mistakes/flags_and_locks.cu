@@ -131,3 +131,25 @@ KERNEL(last_block_done, 4, 64) {
   zeros[T] += zeros[T + 64] + zeros[T + 128] + zeros[T + 192];
   if (T == 5) flag = 0;
 }
+
+__device__ void last_block_reads(int* data, bool fences_first, bool fences_after) {
+  __shared__ bool is_last;
+  if (fences_first) __threadfence();
+  data[I] = 1;
+  if (fences_after) __threadfence();
+  __syncthreads();
+  if (T == 0) is_last = atomicAdd(&flag, 1) == 2;
+  __syncthreads();
+  if (is_last) data[I] += data[T] + data[64 + T];
+}
+
+KERNEL(ticket_after_every_fence, 3, 64) { last_block_reads(zeros, false, true); }
+
+// race: A fence before the store does not cover it
+KERNEL(ticket_with_the_store_after_the_fence, 3, 64) { last_block_reads(zeros, true, false); }
+
+// race: Every thread that stores must call __threadfence()
+KERNEL(ticket_with_one_block_unfenced, 3, 64) { last_block_reads(zeros, false, blockIdx.x != 1); }
+
+// race: thread 32 of block 1; Every thread that stores must call __threadfence()
+KERNEL(ticket_with_one_warp_unfenced, 3, 64) { last_block_reads(zeros, false, I / 32 != 3); }

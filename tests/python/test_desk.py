@@ -102,3 +102,13 @@ def test_a_students_copy_has_the_editors_settings_and_the_container(handout):
     script = handout / container["postCreateCommand"].split()[-1]
     assert run("bash", "-n", script).returncode == 0
     assert (handout / "compile_flags.txt").exists() and (handout / ".clangd").exists()
+
+
+def test_every_link_in_a_students_copy_leads_to_one_of_its_files(handout):
+    pages = [handout / "README.md", *handout.glob("docs/*.md"), *handout.glob("labs/*/*.md")]
+    targets = [
+        page.parent / link
+        for page in pages
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+    ]
+    assert targets and [target for target in targets if not target.exists()] == []

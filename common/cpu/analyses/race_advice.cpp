@@ -58,11 +58,13 @@ std::string advice_on_fence(const Race& race) {
            "after the wait, or load the flag with memory_order_acquire";
   }
   if (!race.lacks_writers_fence || !race.after_listening || !race.crosses_blocks() ||
-      race.writer().is_atomic)
+      race.earlier.is_atomic || race.later.is_atomic)
     return "";
-  return race.writer().thread.in_grid() +
-         " never calls __threadfence(), and another thread's fence before the barrier does not "
-         "cover its store: have every thread that stores call it, before __syncthreads()";
+  return "no flag or ticket hands this store over. Every thread that stores must call "
+         "__threadfence() (not _block) after " +
+         line_text(race.earlier.thread.line, race.later.thread.line) +
+         ", and only then may its block pass __syncthreads() and set the flag. A fence before the "
+         "store does not cover it, nor does another thread's before the barrier";
 }
 
 std::string advice_on(const Race& race) {

@@ -1,6 +1,7 @@
 // Puts a race into words, with the fix that fits it.
 #pragma once
 
+#include "cpu/analyses/clock.h"
 #include "cpu/core/observer.h"
 
 namespace cudacpu {
@@ -23,10 +24,11 @@ struct Race {
   std::size_t element_bytes;
   const std::string* last_barrier;   // that the later thread passed
   bool knows_earlier_thread = true;  // else only that its block has ended
+  Time earlier_time = 0;
   bool has_second_writer = false;
   bool after_listening = false;      // the later thread's block has looked at a flag or a lock
   bool lacks_readers_fence = false;  // a flag orders the two, but for that
-  bool lacks_writers_fence = false;  // others fence, but no thread with the writer's number
+  bool lacks_writers_fence = false;  // flags pass on some stores, but none the earlier one
 };
 
 UnplacedFinding explain_race(const Race& race);

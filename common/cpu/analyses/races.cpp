@@ -145,7 +145,6 @@ void RaceCheck::on_fence(const Thread& first_of_warp, Lanes lanes, bool within_b
   BlockHistory& block = *blocks_[first_of_warp.seat];
   block.order.fence(first_of_warp.warp(), lanes, within_block);
   block.has_fenced |= !within_block;
-  if (!within_block) ever_fenced_[first_of_warp.warp()] |= lanes;
   for_each_lane(block.unless_fenced.empty() ? 0 : lanes, [&](int lane) {
     const auto found = block.unless_fenced.find(first_of_warp.number + lane);
     if (found != block.unless_fenced.end() && !(within_block && found->second.crosses_blocks()))
@@ -358,6 +357,7 @@ Race RaceCheck::race_between(const Newcomer& mine, int lane, const Visit& theirs
             mine.access.operation->element_bytes,
             mine.block.last_barrier};
   race.knows_earlier_thread = theirs.is_summary == 0;
+  race.earlier_time = theirs.time;
   race.after_listening = mine.block.has_listened;
   return race;
 }
@@ -390,13 +390,20 @@ void RaceCheck::look_for_second_writers(const WarpAccess& access) {
   }
 }
 
+bool RaceCheck::lacks_writers_fence(const Race& race) const {
+  const Thread& writer = race.earlier.thread;
+  const Lanes lane = Lanes{1} << writer.number % warp_size;
+  return race.earlier.kind == writing && race.later.kind == reading && !grid_flags_.empty() &&
+         std::none_of(grid_flags_.begin(), grid_flags_.end(), [&](const auto& flag) {
+           const auto& [clock, is_lock] = flag.second;
+           return is_lock ||
+                  lanes_known(clock, writer.block, writer.warp(), lane, race.earlier_time) != 0;
+         });
+}
+
 void RaceCheck::on_kernel_end() {
-  const bool has_fences = ever_fenced_ != decltype(ever_fenced_){};
   for (auto& [array, race] : std::exchange(races_, {})) {
-    const Thread& writer = race.writer().thread;
-    race.lacks_writers_fence =
-        has_fences && race.knows_earlier_thread &&
-        !has_lane(ever_fenced_[writer.warp()], static_cast<int>(writer.number % warp_size));
+    race.lacks_writers_fence = lacks_writers_fence(race);
     if (log_.note_racing_lines(race.earlier.thread.line, race.later.thread.line))
       log_.report(race.later.thread.place(), explain_race(race));
   }

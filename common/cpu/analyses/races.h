@@ -71,6 +71,7 @@ class RaceCheck : public Observer {
   void examine(const Newcomer& mine, const Visit& theirs, std::uint64_t bytes);
   Race race_between(const Newcomer& mine, int lane, const Visit& theirs, int their_lane,
                     int byte) const;
+  bool lacks_writers_fence(const Race& race) const;
   void note(const Race& race);
   void look_for_second_writers(const WarpAccess& access);
 
@@ -79,7 +80,6 @@ class RaceCheck : public Observer {
   GlobalHistory& global_;
   Flags grid_flags_;
   std::vector<bool> has_released_;                     // by block
-  std::array<Lanes, 32> ever_fenced_ = {};             // by warp, in any block
   std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
   // One for each array. They wait for the kernel's end, since later accesses decide the advice.
   std::vector<std::pair<Address, Race>> races_;

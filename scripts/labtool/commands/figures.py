@@ -132,15 +132,16 @@ def headline() -> str:
         f"({figure('07', 'tuned_share')}% of peak),\n{figure('01', 'fma_tuned')} TFLOPS in FP32 "
         f"({figure('01', 'fma_share')}% of peak), and upload pageable data "
         f"{ratio('staged_vs_pageable', 1)} as fast as `cudaMemcpy`.\n"
-        f"The histogram runs at {ratio('histogram_vs_cub')} the speed of NVIDIA's CUB on random "
-        f"bytes and {ratio('histogram_worst_vs_cub')} at worst, and the sum at "
+        f"In the optional labs, the histogram runs at {ratio('histogram_vs_cub')} the speed of "
+        f"NVIDIA's CUB on random bytes\nand {ratio('histogram_worst_vs_cub')} "
+        "on its worst data, and the sum at "
         f"{ratio('reduce_vs_cub')}.\n"
         f"The transpose runs at {ratio('transpose_vs_cublas')} the speed of cuBLAS, and the FP32 "
         f"product at {ratio('matmul_vs_cublas')}. On tensor cores the product runs at "
         f"{ratio('tensor_vs_cublas')}.\n"
         f"The scan runs at {ratio('scan_vs_cub')} the speed of CUB, the softmax at "
         f"{ratio('softmax_vs_torch')} that of PyTorch, and the convolution at "
-        f"{ratio('convolution_vs_copy')} that of a copy."
+        f"{ratio('convolution_vs_copy')} that of only copying its image."
     )
 
 
