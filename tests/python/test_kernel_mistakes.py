@@ -65,6 +65,12 @@ __global__ void with_tickets(float* b, int rows, int columns, int late_block) {
   __syncthreads();
   if (threadIdx.x == 0 && atomicAdd(&tickets, 1) == gridDim.x - 1) b[0] = b[rows * columns - 999];
 }
+__global__ void flag_and_then_by_columns(float* b, int rows, int columns, int* flags) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (threadIdx.x == 0) { __threadfence(); atomicExch(&flags[blockIdx.x], 1); }
+  __syncthreads();
+  b[i % rows * columns + i / rows] = 1;
+}
 long peak() { rusage usage; getrusage(RUSAGE_SELF, &usage); return usage.ru_maxrss * 1024; }
 int main(int, char** arguments) {
   const int bytes = 16 << 20;
@@ -80,6 +86,8 @@ int main(int, char** arguments) {
   if (arguments[1][0] == 'r') by_columns_and_then_racing<<<32769, 256>>>((float*)b, 4096, 2048);
   if (arguments[1][0] == 't') with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, -1);
   if (arguments[1][0] == 'l') with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, 1049 * 16 + 15);
+  if (arguments[1][0] == 'o')
+    flag_and_then_by_columns<<<32768, 256>>>((float*)b, 4096, 2048, (int*)a);
   printf("%f", (peak() - before) / (2.0 * bytes));
   cudaFree(a); cudaFree(b);
 }
@@ -94,8 +102,9 @@ def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
             float(run(program, kernel, LABS_CPU_DEVICE=f"cores={cores}").stdout) for cores in (0, 2)
         )
         assert 0 < in_order <= 4 and screened < min(in_order, 2), kernel
-    released = run(program, "tickets")
-    assert 0 < float(released.stdout) <= 5 and released.stderr == ""
+    for kernel in ("tickets", "own flags"):
+        released = run(program, kernel)
+        assert 0 < float(released.stdout) <= 5 and released.stderr == "", kernel
     assert "8387609 of b, which" in run(program, "late fence").stderr
     scattered = run(program, "racing", LABS_CPU_DEVICE="cores=0")
     assert 0 < float(scattered.stdout) <= 4

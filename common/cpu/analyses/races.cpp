@@ -98,7 +98,7 @@ bool RaceCheck::are_known_alike(const Visit& a, const Visit& b) const {
     if (seated->number == a.block || seated->number == b.block) return false;
   }
   const auto was_released = [&](const Visit& visit) {
-    return visit.block < has_released_.size() && has_released_[visit.block];
+    return visit.block < released_until_.size() && visit.time < released_until_[visit.block];
   };
   if (!was_released(a) && !was_released(b)) return true;
   if (blocks_.size() > 1 || grid_flags_.size() > most_flags_compared ||
@@ -131,12 +131,13 @@ void RaceCheck::on_meeting(const Meeting& meeting) {
 
 void RaceCheck::on_signal(const Signal& signal) {
   BlockHistory& block = *blocks_[signal.thread.seat];
+  const bool unlocks = block.order.signal(signal);
   if (signal.kind != reading && (block.has_fenced || signal.ordering.releases)) {
-    if (block.number >= has_released_.size())
-      has_released_.resize(2 * std::size_t{block.number} + 1);
-    has_released_[block.number] = true;
+    if (block.number >= released_until_.size())
+      released_until_.resize(2 * std::size_t{block.number} + 1);
+    released_until_[block.number] = block.order.now();
   }
-  if (!block.order.signal(signal)) return;
+  if (!unlocks) return;
   const auto unfenced = block.unless_fenced.extract(signal.thread.number);
   if (unfenced && !signal.ordering.releases) note(unfenced.mapped());
 }

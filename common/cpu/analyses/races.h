@@ -79,7 +79,7 @@ class RaceCheck : public Observer {
   const bool signals_;
   GlobalHistory& global_;
   Flags grid_flags_;
-  std::vector<bool> has_released_;                     // by block
+  std::vector<Time> released_until_;  // by block: no flag passes on what it did from then on
   std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
   // One for each array. They wait for the kernel's end, since later accesses decide the advice.
   std::vector<std::pair<Address, Race>> races_;

@@ -67,6 +67,8 @@ def edit_to_verdict(build: Build, scores: Json) -> None:
                 "-std=c++17",
                 "-O2",
                 f"-I{ROOT / 'common'}",
+                f"-I{lab.folder}",
+                *(["-gencode=arch=compute_90a,code=sm_90a"] if lab.uses_sm_90a else []),
                 "-c",
                 source,
                 "-o",
@@ -74,7 +76,7 @@ def edit_to_verdict(build: Build, scores: Json) -> None:
             ]
             ratios.append(
                 statistics.median(
-                    cost_of(check).seconds / cost_of(compile_alone).seconds for _ in range(5)
+                    cost_of(check).seconds / cost_of(compile_alone).seconds for _ in range(3)
                 )
             )
             scores["figures"][f"check_time_vs_nvcc_{lab.name[:2]}"] = ratios[-1]
