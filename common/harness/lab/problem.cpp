@@ -41,6 +41,7 @@ void AnyOutput::reset() const {
 bool AnyOutput::is_right(double got, double answer) const {
   if (tolerance != 0 || absolute_tolerance != 0)
     return std::fabs(got - answer) <= tolerance * std::fabs(answer) + absolute_tolerance;
+  if (got == answer) return true;
   alignas(double) unsigned char rounded_answer[sizeof(double)];
   type_.store(rounded_answer, answer);
   return got == type_.load(rounded_answer);

@@ -103,11 +103,10 @@ void scan(Job& job, const Scan& launch, Shape shape, size_t piece) {
   const Values values(job, shape);
   std::vector<std::int64_t> in_period{0};
   for (size_t i = 0; i < values.period(); ++i) in_period.push_back(in_period.back() + values[i]);
-  const auto sum_before = [&](size_t i) {
-    return static_cast<std::int64_t>(i / awkward_size) * in_period.back() +
-           in_period[i % awkward_size];
+  const auto sum_before = [before = in_period.data(), total = in_period.back()](size_t i) {
+    return static_cast<std::int64_t>(i / awkward_size) * total + before[i % awkward_size];
   };
-  OutputArray<int> sums(n, [&](size_t i) {
+  OutputArray<int> sums(n, [=](size_t i) {
     return sum_before(i + 1) - (piece < n ? sum_before(i - i % piece_size) : 0);
   });
   sums.name = text("the sums of ", n, n == 1 ? " value" : " values");
