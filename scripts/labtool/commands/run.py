@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import subprocess
+import sys
 from argparse import Namespace
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..base import machine
+from ..base.course import Lab
 from ..base.errors import BAD_USAGE, CANNOT_RUN, FAILED, CompileError, LabError
 from ..base.files import Json, scratch_folder, write_json
 from ..base.terminal import note
@@ -15,6 +20,8 @@ from ..build.cmake import require_source_text
 from ..build.running import flags_for_counts, result_in
 from ..report.summary import summary
 from .choice import chosen_labs
+
+Run = subprocess.CompletedProcess[str]
 
 # With one of these a lab prints no table, so there is nothing to sum up.
 WITHOUT_TABLE = {"--json", "--stable", "--help", "-h", "--flags", "--scene", "--task", "--sealed"}
@@ -29,11 +36,30 @@ def reference_flags(flags: list[str]) -> list[str]:
     ]
 
 
-def run_and_show(program: Path, flags: list[str], scratch: Path) -> tuple[int, Json | None]:
-    """Prints what a plain run prints, and returns its exit code and its result."""
-    done = subprocess.run(
-        [program, "--json", *flags], stdout=subprocess.PIPE, encoding="utf-8", errors="replace"
+def run_for_json(program: Path, flags: Sequence[str], is_ahead: bool = False) -> Run:
+    """A run ahead of its turn keeps its messages until then."""
+    return subprocess.run(
+        [program, "--json", *flags],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE if is_ahead else None,
+        encoding="utf-8",
+        errors="replace",
     )
+
+
+@contextmanager
+def running_ahead(programs: Sequence[Path]) -> Iterator[dict[Path, Future[Run]]]:
+    pool = ThreadPoolExecutor(machine.parallel_jobs())
+    order = [*programs[-1:], *programs[:-1]]  # or the last and slowest would run alone at the end
+    try:
+        yield {program: pool.submit(run_for_json, program, [], True) for program in order}
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def show(done: Run, program: Path, flags: list[str], scratch: Path) -> tuple[int, Json | None]:
+    """Prints what a plain run prints, and returns its exit code and its result."""
+    print(done.stderr or "", end="", file=sys.stderr)
     try:
         result = result_in(done.stdout)
     except ValueError:
@@ -50,16 +76,30 @@ def main(arguments: Namespace) -> int:
         lab.source(arguments.solution)
     targets = [lab.name + ("_solution" if arguments.solution else "") for lab in labs]
     build = Build(arguments.backend)
-    build.prepare([])
+    build.prepare_what_builds(labs)
     all_built = False
     with suppress(CompileError):  # one broken file must not hide the other labs
         build.make(targets)
         all_built = True
 
+    # The CPU backend measures no times, so its labs may share the machine.
+    may_overlap = build.backend == "cpu" and all_built and len(labs) > 1 and not arguments.rest
+    with running_ahead([build.executable(each) for each in targets if may_overlap]) as ahead:
+        return run_in_turn(build, dict(zip(labs, targets)), all_built, ahead, arguments)
+
+
+def run_in_turn(
+    build: Build,
+    targets: dict[Lab, str],
+    all_built: bool,
+    ahead: dict[Path, Future[Run]],
+    arguments: Namespace,
+) -> int:
+    labs = list(targets)
     sums_up = len(labs) > 1 and not WITHOUT_TABLE & {f.partition("=")[0] for f in arguments.rest}
     results: dict[str, Json | None] = {lab.name: None for lab in labs}
     exit_code = 0
-    for lab, target in zip(labs, targets):
+    for lab, target in targets.items():
         try:
             if not all_built:
                 require_source_text(lab.source(arguments.solution))
@@ -72,13 +112,14 @@ def main(arguments: Namespace) -> int:
         with scratch_folder() as scratch:
             flags = [*flags_for_counts(build, lab, program, source, scratch), *arguments.rest]
             if sums_up:
-                status, results[lab.name] = run_and_show(program, flags, scratch)
+                done = ahead[program].result() if ahead else run_for_json(program, flags)
+                status, results[lab.name] = show(done, program, flags, scratch)
             else:
                 status = subprocess.run([program, *flags]).returncode
         if status in (BAD_USAGE, CANNOT_RUN):
             return status
         exit_code = FAILED if status != 0 else exit_code
-        if target != targets[-1] and not {"--json", "--stable"} & set(arguments.rest):
+        if lab != labs[-1] and not {"--json", "--stable"} & set(arguments.rest):
             print()
     if sums_up:
         print(f"\n{summary(results)}")
