@@ -39,6 +39,7 @@ cudacpu_library(cudacpu_api OBJECT core/*.cpp api/*.cpp api/calls/*.cpp api/host
 target_include_directories(cudacpu_api SYSTEM PRIVATE "${cpu_folder}/include" "${toolkit_headers}")
 target_compile_definitions(cudacpu_api PRIVATE ${toolkit_facts})
 cudacpu_library(cudacpu_ptx OBJECT ptx/*.cpp ../model/*.cpp)
+target_compile_options(cudacpu_ptx PRIVATE -Og)
 cudacpu_library(cudacpu_engine OBJECT engine/*.cpp engine/instructions/*.cpp)
 # Lanes are vectorised, and a float is rounded only where and how the instruction says.
 target_compile_options(cudacpu_engine PRIVATE -O3 -ffp-contract=off

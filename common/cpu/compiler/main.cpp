@@ -258,7 +258,7 @@ int main(int argc, char** argv) {
     return course::exit_bad_usage;
   }
   setenv(real_compiler, argv[2], 1);
-  // With huge pages, the compilers take an eighth less time.
+  // With huge pages, the compilers take an eighth less time. labtool sets this for CMake too.
   setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 0);
   const Job job(argc, argv);
   const std::string translated = job.object + ".ii";

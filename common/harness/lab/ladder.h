@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <memory>
 
 #include "harness/lab/job.h"
 
@@ -116,17 +117,19 @@ class Ladder {
 
   Ladder(JobAt job, Shapes shapes_to_check) : job_(job), shapes_(shapes_to_check) {}
 
-  // The reference holds until the next rung is added.
   Rung& rung(const std::string& id, const std::string& title, Launch launch) {
-    return rungs_.emplace_back(TaskSpec{id, title, {}}, launch);
+    rungs_.emplace_back(new Rung({id, title, {}}, launch));
+    return *rungs_.back();
   }
 
   // Puts a task for each rung after those that the lab has.
   void add_to(LabSpec& lab) const {
-    for (const Rung& rung : rungs_) {
-      lab.tasks.push_back(rung.task_);
-      lab.tasks.back().check = [ladder = *this, rung](Task& task) { ladder.check(task, rung); };
-      if (rung.count_) lab.shows_counts = true;
+    for (const auto& rung : rungs_) {
+      lab.tasks.push_back(rung->task_);
+      lab.tasks.back().check = [job = job_, shapes = shapes_, rung](Task& task) {
+        check(task, *rung, job, shapes);
+      };
+      if (rung->count_) lab.shows_counts = true;
     }
   }
 
@@ -134,7 +137,8 @@ class Ladder {
   Speeds rows(Bench& bench, const std::function<Shape(std::size_t)>& shape_of,
               const std::string& variant = "") const {
     Speeds speeds;
-    for (const Rung& rung : rungs_) {
+    for (const auto& each : rungs_) {
+      const Rung& rung = *each;
       const std::string& id = rung.task_.id;
       const std::size_t n = rung.most_ == 0 ? bench.size() : std::min(bench.size(), rung.most_);
       Row row = bench.row(variant.empty() ? id : text(id, "_", variant),
@@ -153,17 +157,17 @@ class Ladder {
   }
 
  private:
-  void check(Task& task, const Rung& rung) const {
+  static void check(Task& task, const Rung& rung, JobAt job_at, Shapes shapes) {
     task.skip_if(rung.reason_to_skip_());
     task.advise_on_race(rung.advice_on_race_);
     rung.first_(task);
     Work latest;
     const auto run_at = [&](const Shape& shape) {
       Job job(task);
-      job_(job, rung.launch_, shape);
+      job_at(job, rung.launch_, shape);
       latest = static_cast<const Work&>(job);
     };
-    for (const Shape& shape : shapes_(task)) run_at(shape);
+    for (const Shape& shape : shapes(task)) run_at(shape);
     for (const auto& step : rung.steps_) {
       if (step.shape && task.has_failed()) return;
       step.shape ? run_at(*step.shape) : step.demand(task, latest);
@@ -172,7 +176,7 @@ class Ladder {
 
   JobAt job_;
   Shapes shapes_;
-  std::vector<Rung> rungs_;
+  std::vector<std::shared_ptr<Rung>> rungs_;  // their tasks may outlive the ladder
 };
 
 }  // namespace course

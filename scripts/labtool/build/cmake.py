@@ -159,7 +159,8 @@ class Build:
         log = []
         with subprocess.Popen(
             [*command, "--target", *targets],
-            env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ},  # fewer page faults
+            # Fewer page faults. cudacpu_compile does the same, for files built without CMake.
+            env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -179,8 +180,11 @@ class Build:
             name = ", ".join(targets) if is_lab else courses or "the course's code"
             raise CompileError(name, with_advice(printable_lines("".join(log)), is_lab))
 
-    def prepare(self, labs: Sequence[Lab]) -> None:
-        """Builds what a single file links against. When nothing changed, CMake is not started."""
+    def prepare(self, labs: Sequence[Lab], programs: Sequence[str] = ()) -> None:
+        """Builds what a single file links against. When nothing changed, CMake is not started.
+
+        `programs` are more targets for the same build, which keeps every core busy to its end.
+        """
         base = "labs_harness" if self.backend == "gpu" else "labs_runtime"
         targets = [f"{lab.name}_driver" for lab in labs] or [base]
         if self.backend == "cpu":
@@ -196,10 +200,12 @@ class Build:
             cleaned = not all(path.exists() for lab in labs for path in self.archives(lab))
             if cleaned or any(stamps.get(target) != signature for target in targets):
                 self.configure("-DLABS_BACKEND=" + self.backend)  # finds a lab that was added
-                self._make(targets)
+                self._make([*targets, *programs])
                 write_json(
                     self.folder / "prepared.json", stamps | dict.fromkeys(targets, signature)
                 )
+            elif programs:
+                self._make(programs)
 
     def prepare_what_builds(self, labs: Sequence[Lab]) -> dict[Lab, CompileError]:
         """Returns the labs whose drivers do not compile, so that the others can go on."""

@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..base import machine
@@ -50,9 +50,8 @@ def run_for_json(program: Path, flags: Sequence[str], is_ahead: bool = False) ->
 @contextmanager
 def running_ahead(programs: Sequence[Path]) -> Iterator[dict[Path, Future[Run]]]:
     pool = ThreadPoolExecutor(machine.parallel_jobs())
-    order = [*programs[-1:], *programs[:-1]]  # or the last and slowest would run alone at the end
     try:
-        yield {program: pool.submit(run_for_json, program, [], True) for program in order}
+        yield {program: pool.submit(run_for_json, program, [], True) for program in programs}
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -70,57 +69,54 @@ def show(done: Run, program: Path, flags: list[str], scratch: Path) -> tuple[int
     return done.returncode or shown.returncode, result
 
 
+def build_each(build: Build, labs: Sequence[Lab], solution: bool) -> dict[Lab, Path | LabError]:
+    """Each lab's executable, or why it has none. One broken file must not hide the other labs."""
+    targets = {lab: lab.name + ("_solution" if solution else "") for lab in labs}
+    built: dict[Lab, Path | LabError] = {lab: build.executable(targets[lab]) for lab in labs}
+    try:
+        build.prepare(labs, list(targets.values()))
+    except CompileError:
+        build.make(["labs_harness"])  # which no lab can do without
+        for lab, target in targets.items():
+            try:
+                require_source_text(lab.source(solution))
+                build.make([target])
+            except LabError as error:
+                built[lab] = error
+    return built
+
+
 def main(arguments: Namespace) -> int:
     labs = chosen_labs(arguments.labs, arguments.solution)
-    for lab in labs:
-        lab.source(arguments.solution)
-    targets = [lab.name + ("_solution" if arguments.solution else "") for lab in labs]
+    sources = {lab: lab.source(arguments.solution) for lab in labs}
     build = Build(arguments.backend)
-    build.prepare_what_builds(labs)
-    all_built = False
-    with suppress(CompileError):  # one broken file must not hide the other labs
-        build.make(targets)
-        all_built = True
-
-    # The CPU backend measures no times, so its labs may share the machine.
-    may_overlap = build.backend == "cpu" and all_built and len(labs) > 1 and not arguments.rest
-    with running_ahead([build.executable(each) for each in targets if may_overlap]) as ahead:
-        return run_in_turn(build, dict(zip(labs, targets)), all_built, ahead, arguments)
-
-
-def run_in_turn(
-    build: Build,
-    targets: dict[Lab, str],
-    all_built: bool,
-    ahead: dict[Path, Future[Run]],
-    arguments: Namespace,
-) -> int:
-    labs = list(targets)
+    built = build_each(build, labs, arguments.solution)
     sums_up = len(labs) > 1 and not WITHOUT_TABLE & {f.partition("=")[0] for f in arguments.rest}
+    # The CPU backend measures no times, so its labs may share the machine.
+    may_overlap = sums_up and build.backend == "cpu" and not arguments.rest
+    early = [each for each in built.values() if may_overlap and isinstance(each, Path)]
+
     results: dict[str, Json | None] = {lab.name: None for lab in labs}
     exit_code = 0
-    for lab, target in targets.items():
-        try:
-            if not all_built:
-                require_source_text(lab.source(arguments.solution))
-                build.make([target])
-        except LabError as error:
-            note(f"lab: {error}")
-            exit_code = FAILED
-            continue
-        program, source = build.executable(target), lab.source(arguments.solution)
-        with scratch_folder() as scratch:
-            flags = [*flags_for_counts(build, lab, program, source, scratch), *arguments.rest]
-            if sums_up:
-                done = ahead[program].result() if ahead else run_for_json(program, flags)
-                status, results[lab.name] = show(done, program, flags, scratch)
-            else:
-                status = subprocess.run([program, *flags]).returncode
-        if status in (BAD_USAGE, CANNOT_RUN):
-            return status
-        exit_code = FAILED if status != 0 else exit_code
-        if lab != labs[-1] and not {"--json", "--stable"} & set(arguments.rest):
-            print()
+    with running_ahead(early) as ahead:
+        for lab, program in built.items():
+            if isinstance(program, LabError):
+                note(f"lab: {program}")
+                exit_code = FAILED
+                continue
+            with scratch_folder() as scratch:
+                flags = flags_for_counts(build, lab, program, sources[lab], scratch)
+                flags += arguments.rest
+                if sums_up:
+                    done = ahead[program].result() if ahead else run_for_json(program, flags)
+                    status, results[lab.name] = show(done, program, flags, scratch)
+                else:
+                    status = subprocess.run([program, *flags]).returncode
+            if status in (BAD_USAGE, CANNOT_RUN):
+                return status
+            exit_code = FAILED if status != 0 else exit_code
+            if lab != labs[-1] and not {"--json", "--stable"} & set(arguments.rest):
+                print()
     if sums_up:
         print(f"\n{summary(results)}")
     return exit_code
