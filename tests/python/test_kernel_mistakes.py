@@ -42,6 +42,7 @@ def test_each_case_gets_its_verdict(cpu, source, tmp_path):
 
 
 GROWTH = """
+#include <string.h>
 #include <sys/resource.h>
 template <class T> __global__ void add(const T* a, T* b) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -57,12 +58,13 @@ __global__ void by_columns_and_then_racing(float* b, int rows, int columns) {
   if (i == n) b[n] = b[n - 3];
 }
 __device__ unsigned tickets;
-__global__ void with_tickets(float* b, int rows, int columns, int late_block) {
+__global__ void with_tickets(float* b, int rows, int columns, int late_block, int* flags) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (blockIdx.x == late_block) __threadfence();
   b[i % rows * columns + i / rows] = 1;
   if (blockIdx.x != late_block) __threadfence();
   __syncthreads();
+  if (threadIdx.x == 0 && flags) atomicExch(&flags[blockIdx.x], 1);
   if (threadIdx.x == 0 && atomicAdd(&tickets, 1) == gridDim.x - 1) b[0] = b[rows * columns - 999];
 }
 __global__ void flag_and_then_by_columns(float* b, int rows, int columns, int* flags) {
@@ -84,8 +86,9 @@ int main(int, char** arguments) {
   if (arguments[1][0] == 'f') add<<<bytes / 1024, 256>>>((float*)a, (float*)b);
   if (arguments[1][0] == 's') blur<<<bytes / 1024, 256>>>((float*)a, (float*)b);
   if (arguments[1][0] == 'r') by_columns_and_then_racing<<<32769, 256>>>((float*)b, 4096, 2048);
-  if (arguments[1][0] == 't') with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, -1);
-  if (arguments[1][0] == 'l') with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, 1049 * 16 + 15);
+  const int late = arguments[1][0] == 'l' ? 1049 * 16 + 15 : -1;
+  int* flags = strstr(arguments[1], "handed over") ? (int*)a : nullptr;
+  if (strstr(arguments[1], "tickets")) with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, late, flags);
   if (arguments[1][0] == 'o')
     flag_and_then_by_columns<<<32768, 256>>>((float*)b, 4096, 2048, (int*)a);
   printf("%f", (peak() - before) / (2.0 * bytes));
@@ -102,10 +105,12 @@ def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
             float(run(program, kernel, LABS_CPU_DEVICE=f"cores={cores}").stdout) for cores in (0, 2)
         )
         assert 0 < in_order <= 4 and screened < min(in_order, 2), kernel
-    for kernel in ("tickets", "own flags"):
+    for kernel in ("tickets", "tickets, handed over", "own flags"):
         released = run(program, kernel)
         assert 0 < float(released.stdout) <= 5 and released.stderr == "", kernel
-    assert "8387609 of b, which" in run(program, "late fence").stderr
+    assert "8387609 of b, which" in run(program, "late tickets").stderr
+    packed = run(program, "late tickets, handed over").stderr
+    assert "8387609 of b, which thread 255 of block 16799 writes" in packed
     scattered = run(program, "racing", LABS_CPU_DEVICE="cores=0")
     assert 0 < float(scattered.stdout) <= 4
     assert "8388605 of b, which a thread of another block writes at" in scattered.stderr

@@ -7,6 +7,29 @@
 #include "cpu/core/byte_set.h"
 
 namespace cudacpu {
+namespace {
+
+void summarise(std::vector<Visit>& all, std::vector<GlobalHistory::Audience>& audiences) {
+  std::size_t kept = 0;
+  for (std::size_t older = 0; older < all.size(); ++older) {
+    const Visit& visit = all[older];
+    const auto is_alike = [&](std::size_t other) {
+      return audiences[other] == audiences[older] && all[other].line == visit.line &&
+             all[other].has_same_role(visit) && all[other].under_lock == visit.under_lock;
+    };
+    std::size_t alike = audiences[older] ? 0 : kept;
+    while (alike < kept && !is_alike(alike)) ++alike;
+    if (alike < kept) {
+      all[alike].absorb(visit);
+    } else {
+      audiences[kept] = audiences[older];
+      all[kept++] = visit;
+    }
+  }
+  all.resize(kept);
+}
+
+}  // namespace
 
 void VisitPool::release() {
   constexpr std::size_t chunks_kept = 2048;
@@ -41,7 +64,42 @@ bool GlobalHistory::has_written(const Buffer& buffer, Range range) {
   return missing == 0;
 }
 
+void GlobalHistory::put_back(const std::vector<Visit>& newest_first, std::uint32_t& link) {
+  for (std::size_t i = newest_first.size(); i > 0; --i) visits.insert(link, newest_first[i - 1]);
+}
+
+void GlobalHistory::compact(const std::function<Audience(const Visit&)>& audience_of) {
+  std::vector<Audience> audiences;
+  for (Granule* granule : crowded_) {
+    if (!is_crowded(*granule)) continue;
+    loose_.clear();
+    for (; granule->newest != 0; visits.remove(granule->newest))
+      loose_.push_back(visits[granule->newest]);
+    while (loose_.back().is_pack != 0 && !packs_.is_common(loose_.back()))
+      packs_.open_last_of(loose_);
+    audiences.clear();
+    for (const Visit& visit : loose_)
+      audiences.push_back(visit.is_pack != 0 ? std::nullopt : audience_of(visit));
+    summarise(loose_, audiences);
+    if (loose_.size() > 2) loose_ = {packs_.pack(loose_)};
+    put_back(loose_, granule->newest);
+  }
+  crowded_.clear();
+  unpacked_ = 0;
+}
+
+void GlobalHistory::unpack(std::uint32_t& link) {
+  loose_ = {visits[link]};
+  packs_.open_last_of(loose_);
+  visits.remove(link);
+  put_back(loose_, link);
+  unpacked_ += loose_.size();
+}
+
 Footprint GlobalHistory::take_footprint() {
+  if (visits.size() > plain_visits) packs_ = {};
+  crowded_.clear();
+  unpacked_ = 0;
   visits.release();
   Footprint footprint;
   for (const auto& [begin, buffer] : buffers_) {

@@ -2,61 +2,15 @@
 // coalesced kernel needs about as much of this as it touches.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "cpu/analyses/thread_order.h"
+#include "cpu/analyses/visit_packs.h"
 
 namespace cudacpu {
-
-// Part of one warp's access, within 64 aligned bytes.
-struct Visit {
-  Lanes lanes_at(int byte) const {
-    if (sharers == 0) return Lanes{1} << (origin + (byte >> log_bytes));
-    return static_cast<Lanes>(bits_between(origin, origin + sharers));
-  }
-
-  bool has_same_lanes(const Visit& other) const {
-    return origin == other.origin && sharers == other.sharers && log_bytes == other.log_bytes;
-  }
-
-  bool has_same_role(const Visit& other) const {
-    return kind == other.kind && strength == other.strength && within_block == other.within_block &&
-           listens == other.listens;
-  }
-
-  // From the first lane that still has a byte to the last.
-  Lanes lanes() const {
-    if (sharers != 0) return lanes_at(0);
-    return static_cast<Lanes>(bits_between(first_of(lanes_at(__builtin_ctzll(bytes))),
-                                           first_of(lanes_at(63 - __builtin_clzll(bytes))) + 1));
-  }
-
-  // One of its lanes stands for all the threads of both.
-  void absorb(const Visit& other) {
-    origin = static_cast<std::int8_t>(first_of(lanes()));
-    sharers = 1;
-    bytes |= other.bytes;
-    is_summary = 1;
-  }
-
-  std::uint64_t bytes;  // a bit for each
-  const std::string* line;
-  std::uint32_t block;
-  Time time;
-  std::uint32_t next;  // an older visit, or 0
-  std::uint8_t warp : 5;
-  std::uint8_t is_summary : 1;  // of threads that have ended, and are no longer told apart
-  std::int8_t origin;           // the lane that has, or would have, the first byte
-  std::uint16_t sharers : 6;  // lanes that all touch the same bytes; 0 if each has the next element
-  std::uint16_t log_bytes : 3;
-  std::uint16_t kind : 2;
-  std::uint16_t strength : 2;
-  std::uint16_t within_block : 1;
-  std::uint16_t listens : 1;
-  std::uint16_t under_lock : 1;
-};
 
 // 64 aligned bytes.
 struct Granule {
@@ -73,7 +27,8 @@ class VisitPool {
  public:
   Visit& operator[](std::uint32_t number) { return (*chunks_[number / chunk])[number % chunk]; }
 
-  void add_to(Granule& granule, const Visit& visit) {
+  // Puts the visit before the one that `link` leads to.
+  void insert(std::uint32_t& link, const Visit& visit) {
     std::uint32_t number = unused_;
     if (number != 0) {
       unused_ = (*this)[number].next;
@@ -82,7 +37,7 @@ class VisitPool {
       if (number / chunk == chunks_.size()) chunks_.emplace_back(new Chunk);
     }
     Visit& added = (*this)[number] = visit;
-    added.next = std::exchange(granule.newest, number);
+    added.next = std::exchange(link, number);
   }
 
   // Takes the visit that `link` leads to out of its list.
@@ -90,23 +45,6 @@ class VisitPool {
     const std::uint32_t number = link;
     link = std::exchange((*this)[number].next, unused_);
     unused_ = number;
-  }
-
-  // Joins the visits that have one line and role, and that no later thread can tell apart.
-  template <class Alike>
-  void summarise(Granule& granule, Alike are_known_alike) {
-    for (std::uint32_t number = granule.newest; number != 0; number = (*this)[number].next) {
-      Visit& kept = (*this)[number];
-      for (std::uint32_t* link = &kept.next; *link != 0;) {
-        Visit& older = (*this)[*link];
-        if (older.line == kept.line && older.has_same_role(kept) && are_known_alike(kept, older)) {
-          kept.absorb(older);
-          remove(*link);
-        } else {
-          link = &older.next;
-        }
-      }
-    }
   }
 
   std::size_t size() const { return count_; }
@@ -169,12 +107,32 @@ class GlobalHistory {
     return visits.size() > std::max<std::size_t>(8192, pages_in_use_ * granules_a_page / 2);
   }
 
+  void add(Granule& granule, const Visit& visit) {
+    visits.insert(granule.newest, visit);
+    if (visits.size() > plain_visits && is_crowded(granule)) crowded_.push_back(&granule);
+  }
+
+  // Soon, while the crowded granules are still in the processor's cache.
+  bool is_due_for_compacting() const { return crowded_.size() + unpacked_ > 256; }
+
+  // Joins the visits that have one line, role and audience, and packs those that are left. A visit
+  // for which `audience_of` gives nothing is joined with no other.
+  using Audience = std::optional<std::uint64_t>;
+  void compact(const std::function<Audience(const Visit&)>& audience_of);
+
+  // Replaces the pack that `link` leads to with its visits.
+  void unpack(std::uint32_t& link);
+
   // Returns all that was touched, and forgets it.
   Footprint take_footprint();
 
   VisitPool visits;
 
  private:
+  // Strided or scattered lanes leave a visit each, of eight times a float's size. Up to this many
+  // stay as they are.
+  static constexpr std::size_t plain_visits = 1 << 21;
+
   struct Recent {
     const Buffer* buffer = nullptr;
     OfBuffer* granules = nullptr;
@@ -183,10 +141,21 @@ class GlobalHistory {
   OfBuffer& find(const Buffer& buffer);
   Page* new_page();
 
+  // Two visits take as much room as the granule's data.
+  bool is_crowded(const Granule& granule) {
+    const std::uint32_t second = visits[granule.newest].next;
+    return second != 0 && visits[second].next != 0;
+  }
+  void put_back(const std::vector<Visit>& newest_first, std::uint32_t& link);
+
   std::map<Address, OfBuffer> buffers_;
   std::array<Recent, 64> recent_;
   std::vector<std::unique_ptr<Page>> pages_;
   std::size_t pages_in_use_ = 0;
+  VisitPacks packs_;
+  std::vector<Granule*> crowded_;
+  std::size_t unpacked_ = 0;  // visits, since the last compact()
+  std::vector<Visit> loose_;
 };
 
 }  // namespace cudacpu

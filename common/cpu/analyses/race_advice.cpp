@@ -57,8 +57,9 @@ std::string advice_on_fence(const Race& race) {
     return "the flag is set, but the reader's cache may hold an older value: call __threadfence() "
            "after the wait, or load the flag with memory_order_acquire";
   }
-  if (!race.lacks_writers_fence || !race.after_listening || !race.crosses_blocks() ||
-      race.earlier.is_atomic || race.later.is_atomic)
+  const bool reads_a_store = race.earlier.kind == writing && race.later.kind == reading;
+  if (!race.is_left_out_by_flags || !reads_a_store || !race.after_listening ||
+      !race.crosses_blocks() || race.earlier.is_atomic || race.later.is_atomic)
     return "";
   return "no flag or ticket hands this store over. Every thread that stores must call "
          "__threadfence() (not _block) after " +

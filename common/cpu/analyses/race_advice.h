@@ -26,9 +26,9 @@ struct Race {
   bool knows_earlier_thread = true;  // else only that its block has ended
   Time earlier_time = 0;
   bool has_second_writer = false;
-  bool after_listening = false;      // the later thread's block has looked at a flag or a lock
-  bool lacks_readers_fence = false;  // a flag orders the two, but for that
-  bool lacks_writers_fence = false;  // flags pass on some stores, but none the earlier one
+  bool after_listening = false;       // the later thread's block has looked at a flag or a lock
+  bool lacks_readers_fence = false;   // a flag orders the two, but for that
+  bool is_left_out_by_flags = false;  // flags pass on some accesses, but none the earlier one
 };
 
 UnplacedFinding explain_race(const Race& race);

@@ -5,11 +5,6 @@
 namespace cudacpu {
 namespace {
 
-// Strided or scattered lanes leave a visit each, of eight times a float's size. Past this many,
-// they are summarised.
-constexpr std::size_t exact_visits = 1 << 21;
-constexpr std::size_t most_flags_compared = 64;
-
 // Keeps the newest few of the unordered visits to each byte, or a byte that every thread reads
 // would have a record for each. Forgetting one can hide a race, and never invents one.
 class Crowd {
@@ -73,16 +68,11 @@ void RaceCheck::BlockHistory::forget_shared_memory() {
 }
 
 void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
-  if (first.seat == blocks_.size()) blocks_.push_back(std::make_unique<BlockHistory>(grid_flags_));
+  if (first.seat == blocks_.size())
+    blocks_.push_back(std::make_unique<BlockHistory>(hand_overs_.flags));
   BlockHistory& block = *blocks_[first.seat];
   block.number = static_cast<std::uint32_t>(first.block);
-  block.has_fenced = false;
-  if (global_.visits.size() > exact_visits) {  // else the history was emptied since
-    for (Granule* granule : block.crowded)
-      global_.visits.summarise(
-          *granule, [&](const Visit& a, const Visit& b) { return are_known_alike(a, b); });
-  }
-  block.crowded.clear();
+  block.has_fenced = block.has_signalled = false;
   block.order.start(first.block);
   block.forget_shared_memory();
   block.granules.resize(shared_bytes / 64 + 1);
@@ -91,23 +81,16 @@ void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
   block.unless_fenced.clear();
 }
 
-// Whether every later thread will be ordered after both or after neither. It can learn of a block
-// that has ended only from a flag, or from a block that is still running.
-bool RaceCheck::are_known_alike(const Visit& a, const Visit& b) const {
-  for (const auto& seated : blocks_) {
-    if (seated->number == a.block || seated->number == b.block) return false;
-  }
-  const auto was_released = [&](const Visit& visit) {
-    return visit.block < released_until_.size() && visit.time < released_until_[visit.block];
-  };
-  if (!was_released(a) && !was_released(b)) return true;
-  if (blocks_.size() > 1 || grid_flags_.size() > most_flags_compared ||
-      a.under_lock != b.under_lock)
-    return false;
-  return std::all_of(grid_flags_.begin(), grid_flags_.end(), [&](const auto& flag) {
-    const Lanes known_of_a = lanes_known(flag.second.clock, a.block, a.warp, a.lanes(), a.time);
-    const Lanes known_of_b = lanes_known(flag.second.clock, b.block, b.warp, b.lanes(), b.time);
-    return (known_of_a | known_of_b) == 0 || (known_of_a == a.lanes() && known_of_b == b.lanes());
+// Visits may be joined if every later thread will be ordered after all of them or after none. It
+// can learn of a block that has ended only from a flag, or from a block that is still running.
+[[gnu::noinline]] void RaceCheck::compact_history() {
+  const bool only_flags_know = blocks_.size() == 1 && !blocks_[0]->has_signalled;
+  global_.compact([&](const Visit& visit) -> GlobalHistory::Audience {
+    for (const auto& seated : blocks_) {
+      if (seated->number == visit.block) return std::nullopt;
+    }
+    if (!hand_overs_.was_released(visit)) return 0;
+    return only_flags_know ? hand_overs_.flags_that_know(visit) : std::nullopt;
   });
 }
 
@@ -131,12 +114,10 @@ void RaceCheck::on_meeting(const Meeting& meeting) {
 
 void RaceCheck::on_signal(const Signal& signal) {
   BlockHistory& block = *blocks_[signal.thread.seat];
+  block.has_signalled = true;
   const bool unlocks = block.order.signal(signal);
-  if (signal.kind != reading && (block.has_fenced || signal.ordering.releases)) {
-    if (block.number >= released_until_.size())
-      released_until_.resize(2 * std::size_t{block.number} + 1);
-    released_until_[block.number] = block.order.now();
-  }
+  if (signal.kind != reading && (block.has_fenced || signal.ordering.releases))
+    hand_overs_.note_release(block.number, block.order.now());
   if (!unlocks) return;
   const auto unfenced = block.unless_fenced.extract(signal.thread.number);
   if (unfenced && !signal.ordering.releases) note(unfenced.mapped());
@@ -165,6 +146,7 @@ void RaceCheck::on_access(const WarpAccess& access) {
     }
   }
   if (access.kind == writing && !races_.empty()) look_for_second_writers(access);
+  if (global_.is_due_for_compacting()) compact_history();
 }
 
 // No later race can replace the one that is known, and to look for them is slow.
@@ -223,10 +205,22 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
                 block,
                 is_kept,
                 0,
-                {0, first.line, static_cast<std::uint32_t>(first.block), block.order.now(), 0,
-                 static_cast<std::uint8_t>(first.warp()), 0, 0, 0,
-                 static_cast<std::uint16_t>(log_bytes), static_cast<std::uint16_t>(access.kind),
-                 ordering.strength, ordering.within_block, ordering.listens, 0}};
+                {0,
+                 {first.line},
+                 static_cast<std::uint32_t>(first.block),
+                 block.order.now(),
+                 0,
+                 static_cast<std::uint8_t>(first.warp()),
+                 0,
+                 0,
+                 0,
+                 0,
+                 static_cast<std::uint16_t>(log_bytes),
+                 static_cast<std::uint16_t>(access.kind),
+                 ordering.strength,
+                 ordering.within_block,
+                 ordering.listens,
+                 0}};
   for (int lane = run.first_lane, end = 0; lane < run.end_lane; lane = end) {
     const Address begin = access.address(lane);
     end = is_dense || run.bytes().size() == access.bytes ? run.end_lane : lane + 1;
@@ -251,10 +245,7 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
       // An atomic of block scope can race with another atomic.
       granule.touched[ordering.within_block && access.kind != reading ? writing : access.kind] |=
           mine.visit.bytes;
-      if (visits.size() > exact_visits && !is_shared && granule.newest != 0 &&
-          (block.crowded.empty() || block.crowded.back() != &granule))
-        block.crowded.push_back(&granule);
-      visits.add_to(granule, mine.visit);
+      is_shared ? visits.insert(granule.newest, mine.visit) : global_.add(granule, mine.visit);
     });
   }
 }
@@ -282,6 +273,10 @@ void RaceCheck::compare(const Newcomer& mine, Granule& granule, VisitPool& visit
     Visit& theirs = visits[*link];
     const std::uint64_t overlap = theirs.bytes & visit.bytes;
     if (overlap != 0) {
+      if (theirs.is_pack != 0) {
+        global_.unpack(*link);
+        continue;
+      }
       const bool same_warp = theirs.warp == visit.warp && theirs.block == visit.block;
       const bool same_threads = same_warp && theirs.has_same_lanes(visit);
       const bool is_before = (same_threads && visit.sharers <= 1) ||
@@ -391,20 +386,11 @@ void RaceCheck::look_for_second_writers(const WarpAccess& access) {
   }
 }
 
-bool RaceCheck::lacks_writers_fence(const Race& race) const {
-  const Thread& writer = race.earlier.thread;
-  const Lanes lane = Lanes{1} << writer.number % warp_size;
-  return race.earlier.kind == writing && race.later.kind == reading && !grid_flags_.empty() &&
-         std::none_of(grid_flags_.begin(), grid_flags_.end(), [&](const auto& flag) {
-           const auto& [clock, is_lock] = flag.second;
-           return is_lock ||
-                  lanes_known(clock, writer.block, writer.warp(), lane, race.earlier_time) != 0;
-         });
-}
-
 void RaceCheck::on_kernel_end() {
   for (auto& [array, race] : std::exchange(races_, {})) {
-    race.lacks_writers_fence = lacks_writers_fence(race);
+    const Thread& earlier = race.earlier.thread;
+    race.is_left_out_by_flags =
+        hand_overs_.leave_out({earlier.block, earlier.number, race.earlier_time});
     if (log_.note_racing_lines(race.earlier.thread.line, race.later.thread.line))
       log_.report(race.later.thread.place(), explain_race(race));
   }

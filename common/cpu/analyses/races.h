@@ -4,6 +4,7 @@
 #include <map>
 
 #include "cpu/analyses/access_history.h"
+#include "cpu/analyses/hand_overs.h"
 #include "cpu/analyses/race_advice.h"
 
 namespace cudacpu {
@@ -37,10 +38,10 @@ class RaceCheck : public Observer {
     BlockOrder order;
     std::uint32_t number = 0;
     bool has_fenced = false;
+    bool has_signalled = false;  // it has read or written what may be a flag
     std::vector<Granule> granules;
     std::vector<Granule*> used;
     VisitPool visits;
-    std::vector<Granule*> crowded;  // of global memory, to be summarised at its end
     const std::string* next_barrier = nullptr;
     const std::string* last_barrier = nullptr;
     bool has_listened = false;
@@ -64,22 +65,20 @@ class RaceCheck : public Observer {
   template <class Granulees>
   [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Granulees& granules,
                                 Address shift);
-  bool are_known_alike(const Visit& a, const Visit& b) const;
+  void compact_history();
   bool has_its_last_word(const Buffer& buffer) const;
   void check_sharers(const Newcomer& mine);
   void compare(const Newcomer& mine, Granule& granule, VisitPool& visits);
   void examine(const Newcomer& mine, const Visit& theirs, std::uint64_t bytes);
   Race race_between(const Newcomer& mine, int lane, const Visit& theirs, int their_lane,
                     int byte) const;
-  bool lacks_writers_fence(const Race& race) const;
   void note(const Race& race);
   void look_for_second_writers(const WarpAccess& access);
 
   FindingLog& log_;
   const bool signals_;
   GlobalHistory& global_;
-  Flags grid_flags_;
-  std::vector<Time> released_until_;  // by block: no flag passes on what it did from then on
+  HandOvers hand_overs_;
   std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
   // One for each array. They wait for the kernel's end, since later accesses decide the advice.
   std::vector<std::pair<Address, Race>> races_;

@@ -1,0 +1,33 @@
+#include "cpu/analyses/hand_overs.h"
+
+#include <algorithm>
+
+namespace cudacpu {
+
+void HandOvers::note_release(std::uint32_t block, Time time) {
+  if (block >= released_until_.size()) released_until_.resize(2 * std::size_t{block} + 1);
+  released_until_[block] = time;
+}
+
+std::optional<std::uint64_t> HandOvers::flags_that_know(const Visit& visit) const {
+  if (flags.size() > 64) return std::nullopt;
+  const Lanes lanes = visit.lanes();
+  std::uint64_t knowing = 0;
+  for (const auto& [address, flag] : flags) {
+    const Lanes known = lanes_known(flag.clock, visit.block, visit.warp, lanes, visit.time);
+    if (known != 0 && known != lanes) return std::nullopt;
+    knowing = knowing << 1 | (known != 0 ? 1 : 0);
+  }
+  return knowing;
+}
+
+bool HandOvers::leave_out(const Moment& access) const {
+  const Lanes lane = Lanes{1} << access.thread % warp_size;
+  return !flags.empty() && std::none_of(flags.begin(), flags.end(), [&](const auto& flag) {
+    const auto& [clock, is_lock] = flag.second;
+    return is_lock ||
+           lanes_known(clock, access.block, access.thread / warp_size, lane, access.time) != 0;
+  });
+}
+
+}  // namespace cudacpu

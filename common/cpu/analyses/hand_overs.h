@@ -1,0 +1,35 @@
+// What the flags of a grid pass on of the work that its blocks have done.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cpu/analyses/thread_order.h"
+#include "cpu/analyses/visit.h"
+
+namespace cudacpu {
+
+class HandOvers {
+ public:
+  // The block has set a flag that may pass on all that it did before `time`.
+  void note_release(std::uint32_t block, Time time);
+
+  // If not, and its block has ended, no thread can ever come to know of it.
+  bool was_released(const Visit& visit) const {
+    return visit.block < released_until_.size() && visit.time < released_until_[visit.block];
+  }
+
+  // A bit for each flag that passes the visit on. Nothing if there are more flags than bits, or if
+  // one passes on only some of its lanes.
+  std::optional<std::uint64_t> flags_that_know(const Visit& visit) const;
+
+  // Whether there are flags, of which none is a lock and none passes on this access.
+  bool leave_out(const Moment& access) const;
+
+  Flags flags;
+
+ private:
+  std::vector<Time> released_until_;  // by block
+};
+
+}  // namespace cudacpu
