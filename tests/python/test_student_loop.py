@@ -147,6 +147,8 @@ def test_run_sums_up_several_labs_below_their_own_tables(cpu):
     assert tables == screen("1", *flags) + "\n" + screen("7", *flags)
     assert re.search(r"07_kernel_timing +5 of 5 pass .* ~[\d.]+ GB/s \(modelled\)", last)
     assert "measured on" not in last
+    side_by_side = screen("2", "1").partition("\nSummary\n")[0]
+    assert side_by_side == screen("2") + "\n" + screen("1")
     assert "Summary" not in screen("1", "7", "--", "--stable")
     assert len(list(map(json.loads, screen("1", "7", "--", "--json").splitlines()))) == 2
 
