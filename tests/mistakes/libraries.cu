@@ -37,3 +37,16 @@ ON_HOST(grid_barrier) {
   void* arguments[] = {static_cast<void*>(&ones)};
   cudaLaunchCooperativeKernel(swap_across_the_grid, 4, 64, arguments);
 }
+
+__global__ void forget_one_barrier(int* cells, int* copies) {
+  groups::this_grid().sync();
+  cells[I] = I;
+  copies[I] = cells[(I + 64) % n];
+  groups::this_grid().sync();
+}
+
+// race: a grid.sync() that every thread reaches
+ON_HOST(between_two_grid_barriers) {
+  void* arguments[] = {static_cast<void*>(&ones), static_cast<void*>(&zeros)};
+  cudaLaunchCooperativeKernel(forget_one_barrier, 4, 64, arguments);
+}

@@ -57,6 +57,7 @@ std::string advice_on_fence(const Race& race) {
     return "the flag is set, but the reader's cache may hold an older value: call __threadfence() "
            "after the wait, or load the flag with memory_order_acquire";
   }
+  if (race.later.thread.launch->is_cooperative) return "";
   const bool reads_a_store = race.earlier.kind == writing && race.later.kind == reading;
   if (!race.is_left_out_by_flags || !reads_a_store || !race.after_listening ||
       !race.crosses_blocks() || race.earlier.is_atomic || race.later.is_atomic)
@@ -65,7 +66,8 @@ std::string advice_on_fence(const Race& race) {
          "__threadfence() (not _block) after " +
          line_text(race.earlier.thread.line, race.later.thread.line) +
          ", and only then may its block pass __syncthreads() and set the flag. A fence before the "
-         "store does not cover it, nor does another thread's before the barrier";
+         "store does not cover it, nor does another thread's before the barrier. In place of the "
+         "fence, the flag may be set with memory_order_release";
 }
 
 std::string advice_on(const Race& race) {
@@ -112,7 +114,7 @@ std::string advice_on(const Race& race) {
     return "several threads read, change and write it, so updates get lost: use an atomic such as "
            "atomicAdd or atomicMax";
   }
-  if (crosses) {
+  if (crosses && !race.later.thread.launch->is_cooperative) {
     return std::string("no barrier orders blocks: ") +
            (race.has_second_writer ? "update it with an atomic such as atomicAdd or atomicMax"
                                    : "read from one buffer and write to a second") +
@@ -122,6 +124,10 @@ std::string advice_on(const Race& race) {
     return "if the threads all update it, use an atomic such as atomicAdd; else " +
            advice_on_barrier(race);
   if (race.buffer == nullptr) return advice_on_barrier(race);
+  if (crosses) {
+    return "a grid.sync() that every thread reaches must come between the two, also from one round "
+           "of a loop to the next; or check that the right buffer is read";
+  }
   return "read from one buffer and write to a second, or " + advice_on_barrier(race);
 }
 
@@ -138,12 +144,14 @@ UnplacedFinding explain_race(const Race& race) {
     fix =
         "an atomic stores its result by itself, and returns the old value. Unless you need that, "
         "assign nothing; if you do, keep it in a place that is the thread's own";
-  } else if (race.after_listening && !race.earlier.is_atomic && !race.later.is_atomic) {
+  } else if (race.after_listening && !later.launch->is_cooperative && !race.earlier.is_atomic &&
+             !race.later.is_atomic) {
     fix += std::string(
                ". If a flag or lock is meant to order them, keep both accesses under it, with "
                "__threadfence()") +
            (race.crosses_blocks() ? " (not _block)" : "") +
-           " before it is set or released and after it is taken";
+           " before it is set or released and after it is taken. Where one thread waits for its "
+           "whole block, the others go on only after a __syncthreads() that follows the wait";
   }
   const bool both_write = race.earlier.kind == writing && race.later.kind == writing;
   return {Kind::race,

@@ -87,6 +87,7 @@ struct Launch {
     Pointer pointer;
   };
   std::vector<Member> members = {};
+  bool is_cooperative = false;
 
   std::string type_of(const Pointer& pointer) const {
     const std::vector<std::string>& types = facts->parameter_types;

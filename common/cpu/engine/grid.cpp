@@ -40,8 +40,9 @@ class Block {
                state_.shared.size());
   }
 
-  // Whether it has finished. If not, it seems to wait for another block.
-  bool run() {
+  // Whether it has finished. If not, it seems to wait for another block, or it `gives_way` after
+  // each look at a flag.
+  bool run(bool gives_way = false) {
     state_.polled_global_memory = false;
     while (state_.live_warps > 0) {
       Progress most = Progress::none;
@@ -53,7 +54,9 @@ class Block {
       }
       if (most == Progress::none) fail_as_deadlocked();
       if (++state_.idle_rounds > most_idle_rounds) fail_at_barrier_object();
-      if (most == Progress::spun && state_.polled_global_memory) return false;
+      if (state_.polled_global_memory &&
+          (most == Progress::spun || (gives_way && state_.live_warps > 0)))
+        return false;
     }
     grid_.time_limit.count_finished_block();
     --grid_.unfinished_blocks;
@@ -135,7 +138,13 @@ void run_blocks(GridState& grid, u64 first, u64 blocks) {
   unsigned seats = 0;
   std::vector<std::unique_ptr<Block>> spare;
   std::list<std::unique_ptr<Block>> waiting;
-  for (u64 started = 0; started < blocks || !waiting.empty();) {
+  u64 started = 0;
+  // All blocks must see a barrier of the grid open before one arrives at the next. Or the others
+  // would learn of its work in between from the same counter, which would hide races with that.
+  const auto finishes = [&](Block& block) {
+    return block.run(started == blocks && !waiting.empty());
+  };
+  while (started < blocks || !waiting.empty()) {
     const bool has_room =
         grid.request.grid_barrier != 0 || (waiting.size() + 1) * warps <= most_resident_warps;
     if (started < blocks && has_room) {
@@ -143,7 +152,7 @@ void run_blocks(GridState& grid, u64 first, u64 blocks) {
       if (grid.is_too_long) give_up_after_a_spread(grid, *spare.back(), started, blocks);
       spare.back()->start(first + block_at(started, blocks));
       ++started;
-      if (!spare.back()->run()) {
+      if (!finishes(*spare.back())) {
         waiting.push_back(std::move(spare.back()));
         spare.pop_back();
         continue;
@@ -152,7 +161,7 @@ void run_blocks(GridState& grid, u64 first, u64 blocks) {
     for (std::size_t turns = waiting.size(); turns > 0; --turns) {
       std::unique_ptr<Block> block = std::move(waiting.front());
       waiting.pop_front();
-      if (block->run()) {
+      if (finishes(*block)) {
         spare.push_back(std::move(block));
       } else {
         waiting.push_back(std::move(block));

@@ -101,7 +101,7 @@ def main(arguments: Namespace) -> int:
     with running_ahead(early) as ahead:
         for lab, program in built.items():
             if isinstance(program, LabError):
-                note(f"lab: {program}")
+                note(f"lab: {program}\n")
                 exit_code = FAILED
                 continue
             with scratch_folder() as scratch:
@@ -119,4 +119,6 @@ def main(arguments: Namespace) -> int:
                 print()
     if sums_up:
         print(f"\n{summary(results)}")
+        if not arguments.solution:
+            print("  scripts/lab check shows what to do next, and scripts/lab hint helps with it.")
     return exit_code

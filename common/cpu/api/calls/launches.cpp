@@ -75,8 +75,9 @@ Address grid_barrier_for(const Launch& launch, const LoadedKernel& kernel) {
   if (launch.grid.volume() > room) {
     fail_call(cudaErrorCooperativeLaunchTooLarge,
               "only " + std::to_string(room) + " of its blocks fit on the device at once",
-              "size the grid by occupancy and the number of SMs; LABS_CPU_DEVICE=sms=N gives more "
-              "of those");
+              "size the grid by occupancy and the number of SMs. This device has " +
+                  std::to_string(r.settings.sms) +
+                  ", and LABS_CPU_DEVICE=sms=132 gives it an H100's");
   }
   Buffer model;
   model.variable = "the grid's barrier";
@@ -106,6 +107,7 @@ Body prepare_kernel(Operation& operation, const void* function, const Configurat
                        &kernel.code->facts},
                       std::vector<std::byte>(code.kernel_parameter_bytes)};
   check_shape(request.launch, kernel);
+  request.launch.is_cooperative = given.cooperative;
   if (given.cooperative) request.grid_barrier = grid_barrier_for(request.launch, kernel);
   require_argument(arguments != nullptr || code.parameters.empty(),
                    "the kernel has parameters, and the list of arguments is null");
