@@ -9,7 +9,7 @@
 namespace cudacpu {
 namespace {
 
-void summarise(std::vector<Visit>& all, std::vector<GlobalHistory::Audience>& audiences) {
+void summarise(std::vector<Visit>& all, std::vector<Audience>& audiences) {
   std::size_t kept = 0;
   for (std::size_t older = 0; older < all.size(); ++older) {
     const Visit& visit = all[older];
@@ -17,7 +17,7 @@ void summarise(std::vector<Visit>& all, std::vector<GlobalHistory::Audience>& au
       return audiences[other] == audiences[older] && all[other].line == visit.line &&
              all[other].has_same_role(visit) && all[other].under_lock == visit.under_lock;
     };
-    std::size_t alike = audiences[older] ? 0 : kept;
+    std::size_t alike = audiences[older] == unknown_audience ? kept : 0;
     while (alike < kept && !is_alike(alike)) ++alike;
     if (alike < kept) {
       all[alike].absorb(visit);
@@ -70,6 +70,7 @@ void GlobalHistory::put_back(const std::vector<Visit>& newest_first, std::uint32
 
 void GlobalHistory::compact(const std::function<Audience(const Visit&)>& audience_of) {
   std::vector<Audience> audiences;
+  audiences.reserve(64);
   for (Granule* granule : crowded_) {
     if (!is_crowded(*granule)) continue;
     loose_.clear();
@@ -79,7 +80,7 @@ void GlobalHistory::compact(const std::function<Audience(const Visit&)>& audienc
       packs_.open_last_of(loose_);
     audiences.clear();
     for (const Visit& visit : loose_)
-      audiences.push_back(visit.is_pack != 0 ? std::nullopt : audience_of(visit));
+      audiences.push_back(visit.is_pack != 0 ? unknown_audience : audience_of(visit));
     summarise(loose_, audiences);
     if (loose_.size() > 2) loose_ = {packs_.pack(loose_)};
     put_back(loose_, granule->newest);

@@ -5,7 +5,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "cpu/analyses/visit_packs.h"
@@ -115,9 +114,7 @@ class GlobalHistory {
   // Soon, while the crowded granules are still in the processor's cache.
   bool is_due_for_compacting() const { return crowded_.size() + unpacked_ > 256; }
 
-  // Joins the visits that have one line, role and audience, and packs those that are left. A visit
-  // for which `audience_of` gives nothing is joined with no other.
-  using Audience = std::optional<std::uint64_t>;
+  // Joins the visits that have one line, role and audience, and packs those that are left.
   void compact(const std::function<Audience(const Visit&)>& audience_of);
 
   // Replaces the pack that `link` leads to with its visits.

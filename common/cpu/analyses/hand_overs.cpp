@@ -9,13 +9,13 @@ void HandOvers::note_release(std::uint32_t block, Time time) {
   released_until_[block] = time;
 }
 
-std::optional<std::uint64_t> HandOvers::flags_that_know(const Visit& visit) const {
-  if (flags.size() > 64) return std::nullopt;
+Audience HandOvers::flags_that_know(const Visit& visit) const {
+  if (flags.size() > 63) return unknown_audience;
   const Lanes lanes = visit.lanes();
-  std::uint64_t knowing = 0;
+  Audience knowing = nobody;
   for (const auto& [address, flag] : flags) {
     const Lanes known = lanes_known(flag.clock, visit.block, visit.warp, lanes, visit.time);
-    if (known != 0 && known != lanes) return std::nullopt;
+    if (known != 0 && known != lanes) return unknown_audience;
     knowing = knowing << 1 | (known != 0 ? 1 : 0);
   }
   return knowing;

@@ -1,7 +1,6 @@
 // What the flags of a grid pass on of the work that its blocks have done.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "cpu/analyses/thread_order.h"
@@ -19,9 +18,9 @@ class HandOvers {
     return visit.block < released_until_.size() && visit.time < released_until_[visit.block];
   }
 
-  // A bit for each flag that passes the visit on. Nothing if there are more flags than bits, or if
+  // A bit for each flag that passes the visit on. Unknown if there are more flags than bits, or if
   // one passes on only some of its lanes.
-  std::optional<std::uint64_t> flags_that_know(const Visit& visit) const;
+  Audience flags_that_know(const Visit& visit) const;
 
   // Whether there are flags, of which none is a lock and none passes on this access.
   bool leave_out(const Moment& access) const;

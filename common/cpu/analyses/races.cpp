@@ -1,5 +1,7 @@
 #include "cpu/analyses/races.h"
 
+#include <bitset>
+
 #include "cpu/core/arrays.h"
 
 namespace cudacpu {
@@ -85,12 +87,12 @@ void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
 // can learn of a block that has ended only from a flag, or from a block that is still running.
 [[gnu::noinline]] void RaceCheck::compact_history() {
   const bool only_flags_know = blocks_.size() == 1 && !blocks_[0]->has_signalled;
-  global_.compact([&](const Visit& visit) -> GlobalHistory::Audience {
-    for (const auto& seated : blocks_) {
-      if (seated->number == visit.block) return std::nullopt;
-    }
-    if (!hand_overs_.was_released(visit)) return 0;
-    return only_flags_know ? hand_overs_.flags_that_know(visit) : std::nullopt;
+  std::bitset<4096> may_be_running;  // by the low bits of a block's number
+  for (const auto& seated : blocks_) may_be_running[seated->number % may_be_running.size()] = true;
+  global_.compact([&](const Visit& visit) {
+    if (may_be_running[visit.block % may_be_running.size()]) return unknown_audience;
+    if (!hand_overs_.was_released(visit)) return nobody;
+    return only_flags_know ? hand_overs_.flags_that_know(visit) : unknown_audience;
   });
 }
 

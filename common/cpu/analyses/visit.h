@@ -58,4 +58,8 @@ struct Visit {
   std::uint16_t under_lock : 1;
 };
 
+// Who may yet come to know of a visit. No later thread can tell apart two with the same audience.
+using Audience = std::uint64_t;
+constexpr Audience nobody = 0, unknown_audience = ~Audience{0};
+
 }  // namespace cudacpu
