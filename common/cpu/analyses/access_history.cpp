@@ -64,6 +64,25 @@ bool GlobalHistory::has_written(const Buffer& buffer, Range range) {
   return missing == 0;
 }
 
+void GlobalHistory::look_ahead(const WarpAccess& access) {
+  Address& recent = recent_addresses_[address_of(access.operation) * 0x9E3779B97F4A7C15U >> 60];
+  const Address step = access.runs->begin - std::exchange(recent, access.runs->begin);
+  for (const Run& run : access) {
+    if (run.buffer == nullptr) continue;
+    const OfBuffer& granules = of(*run.buffer);
+    const Address start = start_of(*run.buffer);
+    for (Address at = run.begin / 64 * 64; at < run.end; at += 64) {
+      __builtin_prefetch(pointer_to(at + run.to_host + step));
+      if (const Granule* next = granules.find((at + step - start) / 64))
+        __builtin_prefetch(&visits[next->newest]);
+      if (const Granule* later = granules.find((at + 2 * step - start) / 64)) {
+        __builtin_prefetch(later);
+        __builtin_prefetch(&later->newest);
+      }
+    }
+  }
+}
+
 void GlobalHistory::put_back(const std::vector<Visit>& newest_first, std::uint32_t& link) {
   for (std::size_t i = newest_first.size(); i > 0; --i) visits.insert(link, newest_first[i - 1]);
 }
@@ -98,7 +117,7 @@ void GlobalHistory::unpack(std::uint32_t& link) {
 }
 
 Footprint GlobalHistory::take_footprint() {
-  if (visits.size() > plain_visits) packs_ = {};
+  if (is_large()) packs_ = {};
   crowded_.clear();
   unpacked_ = 0;
   visits.release();

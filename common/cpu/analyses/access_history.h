@@ -82,6 +82,13 @@ class GlobalHistory {
       return (*page)[number % granules_a_page];
     }
 
+    // Null unless its page was touched.
+    const Granule* find(std::size_t number) const {
+      const std::size_t page = number / granules_a_page;
+      if (page >= pages_.size() || pages_[page] == nullptr) return nullptr;
+      return &(*pages_[page])[number % granules_a_page];
+    }
+
    private:
     friend GlobalHistory;
     GlobalHistory& all_;
@@ -108,8 +115,14 @@ class GlobalHistory {
 
   void add(Granule& granule, const Visit& visit) {
     visits.insert(granule.newest, visit);
-    if (visits.size() > plain_visits && is_crowded(granule)) crowded_.push_back(&granule);
+    if (is_large() && is_crowded(granule)) crowded_.push_back(&granule);
   }
+
+  bool is_large() const { return visits.size() > plain_visits; }
+
+  // Has the processor fetch what this instruction will touch if it goes on in equal steps. Those of
+  // a loop over the grid are too long for it to foresee.
+  void look_ahead(const WarpAccess& access);
 
   // Soon, while the crowded granules are still in the processor's cache.
   bool is_due_for_compacting() const { return crowded_.size() + unpacked_ > 256; }
@@ -153,6 +166,7 @@ class GlobalHistory {
   std::vector<Granule*> crowded_;
   std::size_t unpacked_ = 0;  // visits, since the last compact()
   std::vector<Visit> loose_;
+  std::array<Address, 16> recent_addresses_ = {};  // by a hash of the instruction
 };
 
 }  // namespace cudacpu

@@ -137,6 +137,7 @@ void RaceCheck::on_fence(const Thread& first_of_warp, Lanes lanes, bool within_b
 }
 
 void RaceCheck::on_access(const WarpAccess& access) {
+  if (global_.is_large()) global_.look_ahead(access);
   const Thread& first = access.first_of_warp;
   for (const Run& run : access) {
     if (run.buffer != nullptr) {
