@@ -38,15 +38,24 @@ ON_HOST(grid_barrier) {
   cudaLaunchCooperativeKernel(swap_across_the_grid, 4, 64, arguments);
 }
 
-__global__ void forget_one_barrier(int* cells, int* copies) {
-  groups::this_grid().sync();
-  cells[I] = I;
-  copies[I] = cells[(I + 64) % n];
-  groups::this_grid().sync();
+__device__ int table[64 * n];
+
+// It makes enough accesses for the check to drop them at each barrier.
+__global__ void forget_one_barrier(int* copies, int round_without) {
+  for (int round = 0; round < 3; ++round) {
+    for (int k = 0; k < 64; ++k) table[64 * I + k] = round;
+    if (round != round_without) groups::this_grid().sync();
+    copies[I] = table[64 * ((I + 64) % n)];
+    groups::this_grid().sync();
+  }
 }
 
-// race: a grid.sync() that every thread reaches
-ON_HOST(between_two_grid_barriers) {
-  void* arguments[] = {static_cast<void*>(&ones), static_cast<void*>(&zeros)};
+void launch_without_barrier(int* copies, int round) {
+  void* arguments[] = {static_cast<void*>(&copies), &round};
   cudaLaunchCooperativeKernel(forget_one_barrier, 4, 64, arguments);
 }
+
+ON_HOST(grid_barrier_in_every_round) { launch_without_barrier(zeros, -1); }
+
+// race: a grid.sync() that every thread reaches
+ON_HOST(between_two_grid_barriers) { launch_without_barrier(zeros, 1); }

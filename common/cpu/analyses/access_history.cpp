@@ -116,10 +116,22 @@ void GlobalHistory::unpack(std::uint32_t& link) {
   unpacked_ += loose_.size();
 }
 
-Footprint GlobalHistory::take_footprint() {
+void GlobalHistory::clear_packs() {
   if (is_large()) packs_ = {};
   crowded_.clear();
   unpacked_ = 0;
+}
+
+void GlobalHistory::forget_visits() {
+  clear_packs();
+  visits.clear();
+  for (std::size_t page = 0; page < pages_in_use_; ++page) {
+    for (Granule& granule : *pages_[page]) granule.newest = 0;
+  }
+}
+
+Footprint GlobalHistory::take_footprint() {
+  clear_packs();
   visits.release();
   Footprint footprint;
   for (const auto& [begin, buffer] : buffers_) {

@@ -133,6 +133,9 @@ class GlobalHistory {
   // Replaces the pack that `link` leads to with its visits.
   void unpack(std::uint32_t& link);
 
+  // For when no later access can race with an earlier one.
+  void forget_visits();
+
   // Returns all that was touched, and forgets it.
   Footprint take_footprint();
 
@@ -156,6 +159,7 @@ class GlobalHistory {
     const std::uint32_t second = visits[granule.newest].next;
     return second != 0 && visits[second].next != 0;
   }
+  void clear_packs();
   void put_back(const std::vector<Visit>& newest_first, std::uint32_t& link);
 
   std::map<Address, OfBuffer> buffers_;

@@ -57,7 +57,7 @@ std::string advice_on_fence(const Race& race) {
     return "the flag is set, but the reader's cache may hold an older value: call __threadfence() "
            "after the wait, or load the flag with memory_order_acquire";
   }
-  if (race.later.thread.launch->is_cooperative) return "";
+  if (race.later.thread.launch->is_cooperative()) return "";
   const bool reads_a_store = race.earlier.kind == writing && race.later.kind == reading;
   if (!race.is_left_out_by_flags || !reads_a_store || !race.after_listening ||
       !race.crosses_blocks() || race.earlier.is_atomic || race.later.is_atomic)
@@ -114,7 +114,7 @@ std::string advice_on(const Race& race) {
     return "several threads read, change and write it, so updates get lost: use an atomic such as "
            "atomicAdd or atomicMax";
   }
-  if (crosses && !race.later.thread.launch->is_cooperative) {
+  if (crosses && !race.later.thread.launch->is_cooperative()) {
     return std::string("no barrier orders blocks: ") +
            (race.has_second_writer ? "update it with an atomic such as atomicAdd or atomicMax"
                                    : "read from one buffer and write to a second") +
@@ -144,7 +144,7 @@ UnplacedFinding explain_race(const Race& race) {
     fix =
         "an atomic stores its result by itself, and returns the old value. Unless you need that, "
         "assign nothing; if you do, keep it in a place that is the thread's own";
-  } else if (race.after_listening && !later.launch->is_cooperative && !race.earlier.is_atomic &&
+  } else if (race.after_listening && !later.launch->is_cooperative() && !race.earlier.is_atomic &&
              !race.later.is_atomic) {
     fix += std::string(
                ". If a flag or lock is meant to order them, keep both accesses under it, with "

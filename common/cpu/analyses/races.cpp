@@ -107,7 +107,22 @@ void RaceCheck::on_opening(unsigned seat, unsigned barrier, std::uint32_t waitin
   BlockHistory& block = *blocks_[seat];
   block.order.open(barrier, waiting, whole_block);
   block.last_barrier = block.next_barrier;
-  if (whole_block) block.forget_shared_memory();
+  if (!whole_block) return;
+  block.forget_shared_memory();
+  if (launch_.is_cooperative() && global_.is_worth_emptying()) forget_what_all_know(block);
+}
+
+// After grid.sync() there is a moment when every block knows of every access.
+void RaceCheck::forget_what_all_know(BlockHistory& block) {
+  if (static_cast<double>(blocks_.size()) != launch_.grid.volume()) return;
+  for (const auto& other : blocks_) {
+    if (!block.order.all_know_of_block(other->number, other->last_global_access)) return;
+  }
+  block.accesses_known = global_accesses_;
+  const auto knows_all = [&](const auto& other) {
+    return other->accesses_known == global_accesses_;
+  };
+  if (std::all_of(blocks_.begin(), blocks_.end(), knows_all)) global_.forget_visits();
 }
 
 void RaceCheck::on_meeting(const Meeting& meeting) {
@@ -196,6 +211,10 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
   block.has_listened |= ordering.listens;
   const bool is_shared = run.buffer == nullptr;
   if (!is_shared) block.order.note_global_access(first.warp());
+  if (!is_shared && run.buffer->bytes.begin != launch_.grid_barrier) {
+    block.last_global_access = block.order.now();
+    ++global_accesses_;
+  }
   const bool is_dense = run.bytes().size() == (run.end_lane - run.first_lane) * access.bytes &&
                         access.operation->element_bytes != 0;
   const std::uint64_t wanted = wanted_bytes(access);

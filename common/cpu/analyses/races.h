@@ -13,7 +13,7 @@ class RaceCheck : public Observer {
  public:
   // It leaves every access of the kernel in `global`.
   RaceCheck(FindingLog& log, const Launch& launch, GlobalHistory& global)
-      : log_(log), signals_(launch.facts->signals), global_(global) {}
+      : log_(log), launch_(launch), signals_(launch.facts->signals), global_(global) {}
 
   bool watches_accesses() const override { return true; }
   void on_access(const WarpAccess& access) override;
@@ -39,6 +39,8 @@ class RaceCheck : public Observer {
     std::uint32_t number = 0;
     bool has_fenced = false;
     bool has_signalled = false;  // it has read or written what may be a flag
+    Time last_global_access = 0;
+    std::uint64_t accesses_known = 0;  // all its threads come after so many of the grid's first
     std::vector<Granule> granules;
     std::vector<Granule*> used;
     VisitPool visits;
@@ -66,6 +68,7 @@ class RaceCheck : public Observer {
   [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Granulees& granules,
                                 Address shift);
   void compact_history();
+  void forget_what_all_know(BlockHistory& block);
   bool has_its_last_word(const Buffer& buffer) const;
   void check_sharers(const Newcomer& mine);
   void compare(const Newcomer& mine, Granule& granule, VisitPool& visits);
@@ -76,9 +79,11 @@ class RaceCheck : public Observer {
   void look_for_second_writers(const WarpAccess& access);
 
   FindingLog& log_;
+  const Launch& launch_;
   const bool signals_;
   GlobalHistory& global_;
   HandOvers hand_overs_;
+  std::uint64_t global_accesses_ = 0;                  // but for those of grid.sync() itself
   std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
   // One for each array. They wait for the kernel's end, since later accesses decide the advice.
   std::vector<std::pair<Address, Race>> races_;

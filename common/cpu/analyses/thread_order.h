@@ -61,8 +61,13 @@ class BlockOrder {
 
   // A quick test: whether all of `warp` knows of what another warp, or itself, did at `time`.
   bool all_know(unsigned warp, std::uint64_t block, unsigned other_warp, Time time) const {
-    if (block != block_) return time < common_.known.at(key_of_block(block));
-    return time < barrier_time_ || (warp == other_warp && time < warps_[warp].synced);
+    return all_know_of_block(block, time) ||
+           (block == block_ && warp == other_warp && time < warps_[warp].synced);
+  }
+
+  // The same for all of this block, and whatever any thread of `block` did at `time`.
+  bool all_know_of_block(std::uint64_t block, Time time) const {
+    return time < (block == block_ ? barrier_time_ : common_.known.at(key_of_block(block)));
   }
 
   // A shuffle or vote orders no memory, but the loads before it are over.

@@ -87,7 +87,9 @@ struct Launch {
     Pointer pointer;
   };
   std::vector<Member> members = {};
-  bool is_cooperative = false;
+  Address grid_barrier = 0;  // the words that grid.sync() counts on, in a cooperative launch
+
+  bool is_cooperative() const { return grid_barrier != 0; }
 
   std::string type_of(const Pointer& pointer) const {
     const std::vector<std::string>& types = facts->parameter_types;

@@ -40,8 +40,8 @@ class Block {
                state_.shared.size());
   }
 
-  // Whether it has finished. If not, it seems to wait for another block, or it `gives_way` after
-  // each look at a flag.
+  // Whether it has finished. If not, it seems to wait for another block, or it `gives_way` where
+  // a barrier opens after a look at a flag.
   bool run(bool gives_way = false) {
     state_.polled_global_memory = false;
     while (state_.live_warps > 0) {
@@ -51,12 +51,13 @@ class Block {
         if (made == Progress::some || (made == Progress::spun && !warp.failed_wait))
           state_.idle_rounds = 0;
         most = std::max(most, made);
+        if (gives_way && state_.polled_global_memory && made == Progress::some &&
+            warp.is_at_open_barrier())
+          return false;
       }
       if (most == Progress::none) fail_as_deadlocked();
       if (++state_.idle_rounds > most_idle_rounds) fail_at_barrier_object();
-      if (state_.polled_global_memory &&
-          (most == Progress::spun || (gives_way && state_.live_warps > 0)))
-        return false;
+      if (most == Progress::spun && state_.polled_global_memory) return false;
     }
     grid_.time_limit.count_finished_block();
     --grid_.unfinished_blocks;
@@ -146,7 +147,7 @@ void run_blocks(GridState& grid, u64 first, u64 blocks) {
   };
   while (started < blocks || !waiting.empty()) {
     const bool has_room =
-        grid.request.grid_barrier != 0 || (waiting.size() + 1) * warps <= most_resident_warps;
+        grid.request.launch.is_cooperative() || (waiting.size() + 1) * warps <= most_resident_warps;
     if (started < blocks && has_room) {
       if (spare.empty()) spare.push_back(std::make_unique<Block>(grid, warps, seats++));
       if (grid.is_too_long) give_up_after_a_spread(grid, *spare.back(), started, blocks);

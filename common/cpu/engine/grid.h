@@ -35,7 +35,6 @@ struct GridRequest {
   const Kernel* kernel;
   Launch launch;
   std::vector<std::byte> parameters;
-  Address grid_barrier = 0;  // zeroed global memory, in a cooperative launch
   std::optional<std::pair<u64, u64>> only_blocks = {};  // from the first, and below the second
   std::size_t most_printed_bytes = usual_printed_bytes;
 };

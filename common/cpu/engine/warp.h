@@ -27,6 +27,9 @@ class Warp {
   Progress run();
 
   Lanes live() const { return live_; }
+  bool is_at_open_barrier() const {
+    return barrier_ != nullptr && barrier_->openings != barrier_openings_;
+  }
   Incident endless_wait();  // if no barrier will ever open
 
   // What to add to an address on this lane's stack to reach its bytes.

@@ -103,7 +103,7 @@ void Warp::arrive_at_barrier() {
 }
 
 bool Warp::pass_barrier() {
-  if (barrier_->openings == barrier_openings_) return false;
+  if (!is_at_open_barrier()) return false;
   for (Path& path : paths_) {
     if (const Slot votes = path.next->out[0]) {
       Step{*this, *path.frame, *path.next, path.lanes}.set<u32>(

@@ -107,8 +107,7 @@ Body prepare_kernel(Operation& operation, const void* function, const Configurat
                        &kernel.code->facts},
                       std::vector<std::byte>(code.kernel_parameter_bytes)};
   check_shape(request.launch, kernel);
-  request.launch.is_cooperative = given.cooperative;
-  if (given.cooperative) request.grid_barrier = grid_barrier_for(request.launch, kernel);
+  if (given.cooperative) request.launch.grid_barrier = grid_barrier_for(request.launch, kernel);
   require_argument(arguments != nullptr || code.parameters.empty(),
                    "the kernel has parameters, and the list of arguments is null");
   for (std::size_t i = 0; i < code.parameters.size(); ++i) {

@@ -8,7 +8,7 @@ namespace {
 
 void trap(const Step& step) {
   const GridState& grid = step.warp.grid;
-  const bool lacks_barrier = grid.asked_for_grid_barrier && grid.request.grid_barrier == 0;
+  const bool lacks_barrier = grid.asked_for_grid_barrier && !grid.request.launch.is_cooperative();
   step.fail(first_of(step.lanes),
             lacks_barrier ? Incident::grid_sync_without_cooperative_launch : Incident::trap);
 }

@@ -48,7 +48,7 @@ u64 uniform_value(Warp& warp, u64 which) {
     case upper_cycles: return chip.clock >> 32;
     default:
       warp.grid.asked_for_grid_barrier = true;
-      return request.grid_barrier >> (which == barrier_upper_word ? 32 : 0);
+      return request.launch.grid_barrier >> (which == barrier_upper_word ? 32 : 0);
   }
 }
 
