@@ -6,6 +6,7 @@ list(REMOVE_ITEM harness_sources ${array_loops})
 add_library(labs_harness STATIC ${harness_sources} ${labs_platform_sources} $<TARGET_OBJECTS:labs_array_loops>)
 target_link_libraries(labs_harness PUBLIC labs_runtime)
 target_compile_definitions(labs_harness PUBLIC LABS_HARNESS_IS_LINKED)
+# Little time is spent in it, and -Og is the quickest to compile.
 target_compile_options(labs_harness PRIVATE -Og -g0 ${labs_warnings})
 # Parsing the standard library once for many files halves the first build.
 set_target_properties(labs_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
