@@ -38,6 +38,11 @@ foreach(driver IN LISTS drivers)
   else()
     labs_cuda_sources(${lab}_driver "${driver}")
   endif()
+  # A ladder's driver works out each element's answer. In any other, compiling is the greater cost.
+  file(STRINGS "${driver}" is_ladder REGEX "[Ll]adder|add_to\\(")
+  if(labs_backend STREQUAL "cpu" AND NOT is_ladder)
+    target_compile_options(${lab}_driver PRIVATE -Og)
+  endif()
   target_link_libraries(${lab}_driver PUBLIC labs_harness)
   target_include_directories(${lab}_driver INTERFACE "${folder}") # the solution uses its headers too
   file(STRINGS "${driver}" uses_sm_90a REGEX "^// USES SM_90A")

@@ -161,7 +161,7 @@ def add_student_commands(commands: Commands) -> None:
         help="to the handouts' questions; default: answers.md",
     )
 
-    update = commands.add("update", "take in a newer copy of the labs, and keep your work", builds=False)
+    update = commands.add("update", "take in a newer copy, and keep your work", builds=False)
     update.add_argument("handout", type=Path, metavar="NEW_COPY", help="a folder or a zip")
 
     commands.add("doctor", "find out why the GPU does not work", builds=False)

@@ -88,7 +88,8 @@ int main(int, char** arguments) {
   if (arguments[1][0] == 'r') by_columns_and_then_racing<<<32769, 256>>>((float*)b, 4096, 2048);
   const int late = arguments[1][0] == 'l' ? 1049 * 16 + 15 : -1;
   int* flags = strstr(arguments[1], "handed over") ? (int*)a : nullptr;
-  if (strstr(arguments[1], "tickets")) with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, late, flags);
+  if (strstr(arguments[1], "tickets"))
+    with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, late, flags);
   if (arguments[1][0] == 'o')
     flag_and_then_by_columns<<<32768, 256>>>((float*)b, 4096, 2048, (int*)a);
   printf("%f", (peak() - before) / (2.0 * bytes));

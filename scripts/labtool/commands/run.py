@@ -50,8 +50,9 @@ def run_for_json(program: Path, flags: Sequence[str], is_ahead: bool = False) ->
 @contextmanager
 def running_ahead(programs: Sequence[Path]) -> Iterator[dict[Path, Future[Run]]]:
     pool = ThreadPoolExecutor(machine.parallel_jobs())
+    order = [*programs[-1:], *programs[:-1]]  # the last lab takes a third of the time of all
     try:
-        yield {program: pool.submit(run_for_json, program, [], True) for program in programs}
+        yield {program: pool.submit(run_for_json, program, [], True) for program in order}
     finally:
         pool.shutdown(cancel_futures=True)
 
