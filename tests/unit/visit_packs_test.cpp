@@ -33,7 +33,7 @@ Visit random_visit(std::mt19937_64& random, std::uint64_t variety) {
 }
 
 TEST(VisitPacks, LoseNothingWhenSharedOrNested) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): it must repeat
   VisitPacks packs;
   std::vector<std::vector<Visit>> plain(500), packed(plain.size());
   int common = 0;

@@ -222,27 +222,16 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
   // Only BackgroundReadCheck knows when such a read ends.
   const bool is_kept =
       !is_shared || access.kind != reading || access.operation->reader == Reader::thread;
-  Newcomer mine{access,
-                run,
-                block,
-                is_kept,
-                0,
-                {0,
-                 {first.line},
-                 static_cast<std::uint32_t>(first.block),
-                 block.order.now(),
-                 0,
-                 static_cast<std::uint8_t>(first.warp()),
-                 0,
-                 0,
-                 0,
-                 0,
-                 static_cast<std::uint16_t>(log_bytes),
-                 static_cast<std::uint16_t>(access.kind),
-                 ordering.strength,
-                 ordering.within_block,
-                 ordering.listens,
-                 0}};
+  Newcomer mine{access, run, block, is_kept, 0, {}};
+  mine.visit.line = first.line;
+  mine.visit.block = static_cast<std::uint32_t>(first.block);
+  mine.visit.time = block.order.now();
+  mine.visit.warp = first.warp();
+  mine.visit.log_bytes = log_bytes;
+  mine.visit.kind = access.kind;
+  mine.visit.strength = ordering.strength;
+  mine.visit.within_block = ordering.within_block;
+  mine.visit.listens = ordering.listens;
   for (int lane = run.first_lane, end = 0; lane < run.end_lane; lane = end) {
     const Address begin = access.address(lane);
     end = is_dense || run.bytes().size() == access.bytes ? run.end_lane : lane + 1;
