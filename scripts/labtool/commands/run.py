@@ -77,11 +77,12 @@ def build_each(build: Build, labs: Sequence[Lab], solution: bool) -> dict[Lab, P
     try:
         build.prepare(labs, list(targets.values()))
     except CompileError:
-        build.make(["labs_harness"])  # which no lab can do without
-        for lab, target in targets.items():
+        broken = build.prepare_what_builds(labs)
+        built.update(broken)
+        for lab in (lab for lab in labs if lab not in broken):
             try:
                 require_source_text(lab.source(solution))
-                build.make([target])
+                build.make([targets[lab]])
             except LabError as error:
                 built[lab] = error
     return built
