@@ -73,6 +73,26 @@ __global__ void flag_and_then_by_columns(float* b, int rows, int columns, int* f
   __syncthreads();
   b[i % rows * columns + i / rows] = 1;
 }
+__global__ void gather_with_flags(const float* a, float* b, unsigned n, int* flags) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  b[i] = a[i * 2654435761U % n] + a[i * 40503U % n];
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) atomicExch(&flags[blockIdx.x], 1);
+}
+__global__ void with_own_barrier(float* b, int rounds, int each) {
+  for (int round = 0; round < rounds; ++round) {
+    for (int k = 0; k < each; ++k) b[(round * each + k) * 1024 + blockIdx.x + 4 * threadIdx.x] = 1;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      __threadfence();
+      atomicAdd(&tickets, 1);
+      while (atomicAdd(&tickets, 0) < 4 * (round + 1)) {}
+      __threadfence();
+    }
+    __syncthreads();
+  }
+}
 long peak() { rusage usage; getrusage(RUSAGE_SELF, &usage); return usage.ru_maxrss * 1024; }
 int main(int, char** arguments) {
   const int bytes = 16 << 20;
@@ -92,6 +112,9 @@ int main(int, char** arguments) {
     with_tickets<<<32768, 256>>>((float*)b, 4096, 2048, late, flags);
   if (arguments[1][0] == 'o')
     flag_and_then_by_columns<<<32768, 256>>>((float*)b, 4096, 2048, (int*)a);
+  if (arguments[1][0] == 'g')
+    gather_with_flags<<<bytes / 1024, 256>>>((float*)a, (float*)b, bytes / 4, (int*)(b + bytes));
+  if (arguments[1][0] == 'b') with_own_barrier<<<4, 256>>>((float*)b, 32, 64);
   printf("%f", (peak() - before) / (2.0 * bytes));
   cudaFree(a); cudaFree(b);
 }
@@ -109,6 +132,9 @@ def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
     for kernel in ("tickets", "tickets, handed over", "own flags"):
         released = run(program, kernel)
         assert 0 < float(released.stdout) <= 5 and released.stderr == "", kernel
+    for kernel in ("gather", "barriers"):  # neither needs to keep its scattered accesses
+        forgetful = run(program, kernel)
+        assert 0 < float(forgetful.stdout) <= 1.2 and forgetful.stderr == "", kernel
     assert "8387609 of b, which" in run(program, "late tickets").stderr
     packed = run(program, "late tickets, handed over").stderr
     assert "8387609 of b, which thread 255 of block 16799 writes" in packed

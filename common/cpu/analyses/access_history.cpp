@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/bits.h"
 #include "cpu/core/byte_set.h"
 
 namespace cudacpu {
@@ -40,7 +41,7 @@ void VisitPool::release() {
 }
 
 GlobalHistory::OfBuffer& GlobalHistory::find(const Buffer& buffer) {
-  return buffers_.try_emplace(buffer.bytes.begin, *this, buffer.bytes.size()).first->second;
+  return buffers_.try_emplace(buffer.bytes.begin, *this, buffer.bytes).first->second;
 }
 
 [[gnu::noinline]] GlobalHistory::Page* GlobalHistory::new_page() {
@@ -65,7 +66,7 @@ bool GlobalHistory::has_written(const Buffer& buffer, Range range) {
 }
 
 void GlobalHistory::look_ahead(const WarpAccess& access) {
-  Address& recent = recent_addresses_[address_of(access.operation) * 0x9E3779B97F4A7C15U >> 60];
+  Address& recent = recent_addresses_[course::spread(address_of(access.operation)) >> 60];
   const Address step = access.runs->begin - std::exchange(recent, access.runs->begin);
   for (const Run& run : access) {
     if (run.buffer == nullptr) continue;
@@ -83,6 +84,12 @@ void GlobalHistory::look_ahead(const WarpAccess& access) {
   }
 }
 
+void GlobalHistory::take_out(Granule& granule, std::vector<Visit>& newest_first) {
+  newest_first.clear();
+  for (; granule.newest != 0; visits.remove(granule.newest))
+    newest_first.push_back(visits[granule.newest]);
+}
+
 void GlobalHistory::put_back(const std::vector<Visit>& newest_first, std::uint32_t& link) {
   for (std::size_t i = newest_first.size(); i > 0; --i) visits.insert(link, newest_first[i - 1]);
 }
@@ -92,9 +99,7 @@ void GlobalHistory::compact(const std::function<Audience(const Visit&)>& audienc
   audiences.reserve(64);
   for (Granule* granule : crowded_) {
     if (!is_crowded(*granule)) continue;
-    loose_.clear();
-    for (; granule->newest != 0; visits.remove(granule->newest))
-      loose_.push_back(visits[granule->newest]);
+    take_out(*granule, loose_);
     while (loose_.back().is_pack != 0 && !packs_.is_common(loose_.back()))
       packs_.open_last_of(loose_);
     audiences.clear();
@@ -123,11 +128,24 @@ void GlobalHistory::clear_packs() {
 }
 
 void GlobalHistory::forget_visits() {
+  std::vector<std::pair<Granule*, std::vector<Visit>>> kept;
+  for (const auto& [begin, buffer] : buffers_) {
+    for (Page* page : buffer.pages_) {
+      if (page == nullptr) continue;
+      for (Granule& granule : *page) {
+        if (granule.newest != 0 && is_small(buffer.bytes_)) {
+          take_out(granule, loose_);
+          while (loose_.back().is_pack != 0) packs_.open_last_of(loose_);
+          kept.emplace_back(&granule, loose_);
+        }
+        granule.newest = 0;
+      }
+    }
+  }
   clear_packs();
   visits.clear();
-  for (std::size_t page = 0; page < pages_in_use_; ++page) {
-    for (Granule& granule : *pages_[page]) granule.newest = 0;
-  }
+  for (const auto& [granule, list] : kept) put_back(list, granule->newest);
+  visits_kept_ = visits.size();
 }
 
 Footprint GlobalHistory::take_footprint() {
@@ -135,6 +153,7 @@ Footprint GlobalHistory::take_footprint() {
   visits.release();
   Footprint footprint;
   for (const auto& [begin, buffer] : buffers_) {
+    buffer.read_as_input.append_to(footprint.ranges[reading]);
     for (std::size_t page = 0; page < buffer.pages_.size(); ++page) {
       if (buffer.pages_[page] == nullptr) continue;
       const Page& granules = *buffer.pages_[page];
@@ -154,7 +173,7 @@ Footprint GlobalHistory::take_footprint() {
   }
   buffers_.clear();
   recent_ = {};
-  pages_in_use_ = 0;
+  pages_in_use_ = visits_kept_ = 0;
   return footprint;
 }
 

@@ -7,7 +7,9 @@
 #include <memory>
 #include <vector>
 
+#include "base/bits.h"
 #include "cpu/analyses/visit_packs.h"
+#include "cpu/core/touched_bytes.h"
 
 namespace cudacpu {
 
@@ -73,8 +75,11 @@ class GlobalHistory {
 
   class OfBuffer {
    public:
-    OfBuffer(GlobalHistory& all, std::size_t bytes)
-        : all_(all), pages_(bytes / 64 / granules_a_page + 2) {}
+    OfBuffer(GlobalHistory& all, Range bytes)
+        : read_as_input(bytes, nullptr),
+          all_(all),
+          bytes_(bytes),
+          pages_(bytes.size() / 64 / granules_a_page + 2) {}
 
     Granule& operator[](std::size_t number) {
       Page*& page = pages_[number / granules_a_page];
@@ -89,16 +94,20 @@ class GlobalHistory {
       return &(*pages_[page])[number % granules_a_page];
     }
 
+    // Nothing can race in a buffer that the kernel does not write, so it needs no granules.
+    TouchedBytes read_as_input;
+
    private:
     friend GlobalHistory;
     GlobalHistory& all_;
+    Range bytes_;
     std::vector<Page*> pages_;
   };
 
   static Address start_of(const Buffer& buffer) { return buffer.bytes.begin / 64 * 64; }
 
   OfBuffer& of(const Buffer& buffer) {
-    Recent& recent = recent_[address_of(&buffer) * 0x9E3779B97F4A7C15U >> 58];
+    Recent& recent = recent_[course::spread(address_of(&buffer)) >> 58];
     if (recent.buffer != &buffer) recent = {&buffer, &find(buffer)};
     return *recent.granules;
   }
@@ -110,7 +119,8 @@ class GlobalHistory {
 
   // It has outgrown the processor's cache, and its pages are full enough to pay for a look at each.
   bool is_worth_emptying() const {
-    return visits.size() > std::max<std::size_t>(8192, pages_in_use_ * granules_a_page / 2);
+    return visits.size() >
+           2 * visits_kept_ + std::max<std::size_t>(8192, pages_in_use_ * granules_a_page / 2);
   }
 
   void add(Granule& granule, const Visit& visit) {
@@ -133,8 +143,11 @@ class GlobalHistory {
   // Replaces the pack that `link` leads to with its visits.
   void unpack(std::uint32_t& link);
 
-  // For when no later access can race with an earlier one.
+  // For when no later access can race with an earlier one, but in a small buffer.
   void forget_visits();
+
+  // A barrier of the grid keeps its words in such a one, and is still using them as it opens.
+  static bool is_small(Range buffer) { return buffer.size() <= 16384; }
 
   // Returns all that was touched, and forgets it.
   Footprint take_footprint();
@@ -160,6 +173,7 @@ class GlobalHistory {
     return second != 0 && visits[second].next != 0;
   }
   void clear_packs();
+  void take_out(Granule& granule, std::vector<Visit>& newest_first);
   void put_back(const std::vector<Visit>& newest_first, std::uint32_t& link);
 
   std::map<Address, OfBuffer> buffers_;
@@ -168,7 +182,8 @@ class GlobalHistory {
   std::size_t pages_in_use_ = 0;
   VisitPacks packs_;
   std::vector<Granule*> crowded_;
-  std::size_t unpacked_ = 0;  // visits, since the last compact()
+  std::size_t unpacked_ = 0;     // visits, since the last compact()
+  std::size_t visits_kept_ = 0;  // by the last forget_visits()
   std::vector<Visit> loose_;
   std::array<Address, 16> recent_addresses_ = {};  // by a hash of the instruction
 };

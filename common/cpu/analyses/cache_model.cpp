@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/bits.h"
+
 namespace cudacpu {
 namespace {
 
@@ -37,7 +39,7 @@ int count_of(unsigned sectors) { return static_cast<int>(0x4332322132212110 >> 4
 
 CacheModel::Page& CacheModel::page_for(Address line) {
   const Address begin = page_of(line * bytes_a_line);
-  auto& [recent_begin, recent] = recent_pages_[begin / page_bytes * 0x9E3779B97F4A7C15U >> 58];
+  auto& [recent_begin, recent] = recent_pages_[course::spread(begin / page_bytes) >> 58];
   if (recent_begin == begin) return *recent;
   std::unique_ptr<Page>& page = pages_[begin];
   if (page == nullptr) {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "base/bits.h"
+
 namespace cudacpu {
 
 using Time = std::uint32_t;
@@ -13,14 +15,14 @@ class Clock {
  public:
   Clock() = default;
   Clock(std::uint64_t key, Time time)
-      : root_(std::make_shared<Node>(Node{spread(key), time, {}})) {}
+      : root_(std::make_shared<Node>(Node{course::spread(key), time, {}})) {}
 
   bool empty() const { return root_ == nullptr; }
   bool is_same_as(const Clock& other) const { return root_ == other.root_; }
 
   // 0 for a key that it lacks.
   Time at(std::uint64_t key) const {
-    const std::uint64_t path = spread(key);
+    const std::uint64_t path = course::spread(key);
     const Node* node = root_.get();
     for (int depth = 0; node != nullptr && node->time == 0; ++depth)
       node = node->children[side(path, depth)].get();
@@ -41,8 +43,6 @@ class Clock {
     std::array<Tree, 2> children;
   };
 
-  // An odd factor keeps keys apart, and the tree shallow.
-  static std::uint64_t spread(std::uint64_t key) { return key * 0x9E3779B97F4A7C15U; }
   static std::size_t side(std::uint64_t path, int depth) { return path >> (63 - depth) & 1; }
 
   // A leaf stands in for its own child, on the side where it belongs.

@@ -1,7 +1,5 @@
 #include "cpu/analyses/races.h"
 
-#include <bitset>
-
 #include "cpu/core/arrays.h"
 
 namespace cudacpu {
@@ -83,19 +81,6 @@ void RaceCheck::on_block_start(const Thread& first, std::size_t shared_bytes) {
   block.unless_fenced.clear();
 }
 
-// Visits may be joined if every later thread will be ordered after all of them or after none. It
-// can learn of a block that has ended only from a flag, or from a block that is still running.
-[[gnu::noinline]] void RaceCheck::compact_history() {
-  const bool only_flags_know = blocks_.size() == 1 && !blocks_[0]->has_signalled;
-  std::bitset<4096> may_be_running;  // by the low bits of a block's number
-  for (const auto& seated : blocks_) may_be_running[seated->number % may_be_running.size()] = true;
-  global_.compact([&](const Visit& visit) {
-    if (may_be_running[visit.block % may_be_running.size()]) return unknown_audience;
-    if (!hand_overs_.was_released(visit)) return nobody;
-    return only_flags_know ? hand_overs_.flags_that_know(visit) : unknown_audience;
-  });
-}
-
 void RaceCheck::on_arrival(const Arrival& arrival) {
   BlockHistory& block = *blocks_[arrival.thread.seat];
   block.next_barrier = arrival.thread.line;
@@ -109,20 +94,7 @@ void RaceCheck::on_opening(unsigned seat, unsigned barrier, std::uint32_t waitin
   block.last_barrier = block.next_barrier;
   if (!whole_block) return;
   block.forget_shared_memory();
-  if (launch_.is_cooperative() && global_.is_worth_emptying()) forget_what_all_know(block);
-}
-
-// After grid.sync() there is a moment when every block knows of every access.
-void RaceCheck::forget_what_all_know(BlockHistory& block) {
-  if (static_cast<double>(blocks_.size()) != launch_.grid.volume()) return;
-  for (const auto& other : blocks_) {
-    if (!block.order.all_know_of_block(other->number, other->last_global_access)) return;
-  }
-  block.accesses_known = global_accesses_;
-  const auto knows_all = [&](const auto& other) {
-    return other->accesses_known == global_accesses_;
-  };
-  if (std::all_of(blocks_.begin(), blocks_.end(), knows_all)) global_.forget_visits();
+  if (signals_ && global_.is_worth_emptying()) forget_what_all_know(block);
 }
 
 void RaceCheck::on_meeting(const Meeting& meeting) {
@@ -155,7 +127,9 @@ void RaceCheck::on_access(const WarpAccess& access) {
   if (global_.is_large()) global_.look_ahead(access);
   const Thread& first = access.first_of_warp;
   for (const Run& run : access) {
-    if (run.buffer != nullptr) {
+    if (run.buffer != nullptr && access.kind == reading && launch_.is_input(run.buffer)) {
+      global_.of(*run.buffer).read_as_input.add(run.bytes(), wanted_bytes(access));
+    } else if (run.buffer != nullptr) {
       visit_run(access, run, global_.of(*run.buffer), -GlobalHistory::start_of(*run.buffer),
                 static_cast<std::uint32_t>(first.block));
     } else if (run.space == Space::shared && first.line != nullptr) {
@@ -211,7 +185,7 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
   block.has_listened |= ordering.listens;
   const bool is_shared = run.buffer == nullptr;
   if (!is_shared) block.order.note_global_access(first.warp());
-  if (!is_shared && run.buffer->bytes.begin != launch_.grid_barrier) {
+  if (!is_shared && !GlobalHistory::is_small(run.buffer->bytes)) {
     block.last_global_access = block.order.now();
     ++global_accesses_;
   }

@@ -83,7 +83,7 @@ class RaceCheck : public Observer {
   const bool signals_;
   GlobalHistory& global_;
   HandOvers hand_overs_;
-  std::uint64_t global_accesses_ = 0;                  // but for those of grid.sync() itself
+  std::uint64_t global_accesses_ = 0;                  // to buffers that are not small
   std::vector<std::unique_ptr<BlockHistory>> blocks_;  // by seat
   // One for each array. They wait for the kernel's end, since later accesses decide the advice.
   std::vector<std::pair<Address, Race>> races_;

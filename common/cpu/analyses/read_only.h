@@ -23,8 +23,9 @@ class ReadOnlyCheck : public Observer {
       if (run.buffer == nullptr || finding_) continue;
       const Address start = GlobalHistory::start_of(*run.buffer);
       for_each_64({run.begin - start, run.end - start}, [&](Address number, std::uint64_t bits) {
-        const Granule& granule = history_.of(*run.buffer)[number];
-        bits &= granule.touched[writing] | granule.touched[atomic_update];
+        const Granule* granule = history_.of(*run.buffer).find(number);
+        if (granule == nullptr) return;
+        bits &= granule->touched[writing] | granule->touched[atomic_update];
         if (bits != 0 && !finding_) note(access, run, start + number * 64 + __builtin_ctzll(bits));
       });
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/bits.h"
+
 namespace cudacpu {
 namespace {
 
@@ -43,9 +45,9 @@ std::uint32_t fields_of(const Visit& visit) {
 }  // namespace
 
 inline std::uint32_t& VisitPacks::entry_of(const Visit& shape) {
-  constexpr std::uint64_t odd = 0x9E3779B97F4A7C15U;
-  const std::uint64_t mixed = shape.bytes * odd + fields_of(shape) + address_of(shape.line);
-  for (std::size_t place = (mixed ^ mixed >> 32) * odd >> 32;; ++place) {
+  const std::uint64_t mixed =
+      course::spread(shape.bytes) + fields_of(shape) + address_of(shape.line);
+  for (std::size_t place = course::spread(mixed ^ mixed >> 32) >> 32;; ++place) {
     std::uint32_t& entry = shape_table_[place & (shape_table_.size() - 1)];
     if (entry == 0) return entry;
     const Visit& known = shapes_[entry - 1];
@@ -100,8 +102,10 @@ Visit VisitPacks::pack(const std::vector<Visit>& visits) {
     write_number(number_of_shape(shape), place);
     if (shape.bytes == 0) write_number(visit.bytes, place);
     if (visit.is_pack != 0) write_number(visit.pack, place);
-    write_number(step_between(before->block, visit.block), place);
-    write_number(step_between(before->time, visit.time), place);
+    // Blocks mostly make an access at the same point of their own time, and then a bit says so.
+    const bool at_another_time = visit.time != before->time;
+    write_number(2 * step_between(before->block, visit.block) + (at_another_time ? 1 : 0), place);
+    if (at_another_time) write_number(step_between(before->time, visit.time), place);
     pack.bytes |= visit.bytes;
     before = &visit;
   }
@@ -120,8 +124,10 @@ void VisitPacks::open_last_of(std::vector<Visit>& visits) {
     Visit& visit = visits.emplace_back(shapes_[read_number(place)]);
     if (visit.bytes == 0) visit.bytes = read_number(place);
     if (visit.is_pack != 0) visit.pack = static_cast<std::uint32_t>(read_number(place));
-    visit.block = block = after_step(block, read_number(place));
-    visit.time = time = after_step(time, read_number(place));
+    const std::uint64_t step = read_number(place);
+    if (step % 2 != 0) time = after_step(time, read_number(place));
+    visit.block = block = after_step(block, step / 2);
+    visit.time = time;
   }
   if (--text.users != 0) return;
   text = {};

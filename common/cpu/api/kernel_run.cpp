@@ -1,61 +1,18 @@
 #include "cpu/api/kernel_run.h"
 
-#include <cstring>
-
 #include "cpu/analyses/authors.h"
 #include "cpu/analyses/bounds.h"
 #include "cpu/analyses/counts.h"
 #include "cpu/analyses/incidents.h"
 #include "cpu/api/checked_run.h"
+#include "cpu/api/pointer_arguments.h"
 #include "cpu/api/screening/undo_log.h"
 #include "cudacpu/control.h"
-
-// The linker's marks around the host's global and static variables.
-extern "C" char __data_start[], _end[];
 
 namespace cudacpu {
 namespace {
 
 constexpr double most_slowdown_by_counting = 3;
-
-std::vector<Launch::Pointer> pointer_arguments(const GridRequest& request,
-                                               const LoadedKernel& kernel) {
-  const std::vector<ptx::Parameter>& parameters = kernel.code->function->parameters;
-  std::vector<Launch::Pointer> pointers;
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].bytes != sizeof(Address)) continue;
-    Address address = 0;
-    std::memcpy(&address, &request.parameters[parameters[i].offset], sizeof address);
-    const Buffer* buffer = runtime().buffers.at(address);
-    pointers.push_back({i, address, buffer});
-    if (buffer != nullptr || !Range{address_of(__data_start), address_of(_end)}.holds(address))
-      continue;
-    runtime().findings.report(
-        request.launch.site,
-        {Kind::host_pointer_on_device,
-         "argument " + std::to_string(i + 1) + " of kernel " + kernel.name +
-             " is the host's address of a global or static variable",
-         "pass a pointer from cudaMalloc; name a __device__ variable in the kernel"});
-  }
-  return pointers;
-}
-
-std::vector<Launch::Member> pointer_members(const GridRequest& request,
-                                            const LoadedKernel& kernel) {
-  const std::vector<ptx::Parameter>& parameters = kernel.code->function->parameters;
-  std::vector<Launch::Member> members;
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].bytes <= sizeof(Address)) continue;
-    int number = 0;
-    for (std::size_t at = 0; at + sizeof(Address) <= parameters[i].bytes; at += sizeof(Address)) {
-      Address address = 0;
-      std::memcpy(&address, &request.parameters[parameters[i].offset + at], sizeof address);
-      if (const Buffer* buffer = runtime().buffers.at(address))
-        members.push_back({++number, {i, address, buffer}});
-    }
-  }
-  return members;
-}
 
 cudaError_t error_of(const GridOutcome& outcome) {
   constexpr cudaError_t error_by_fault[] = {cudaSuccess, cudaErrorIllegalAddress,
@@ -182,8 +139,7 @@ void run_kernel(Operation& operation, GridRequest request, const LoadedKernel& k
   if (std::optional<FarReach>& reach = r.scrutiny.far_reach)
     return probe_far_reach(operation, request, *reach);
   const Launch& launch = request.launch;
-  request.launch.pointers = pointer_arguments(request, kernel);
-  request.launch.members = pointer_members(request, kernel);
+  note_pointer_arguments(request, kernel);
   request.most_printed_bytes = std::max(usual_printed_bytes, r.limits[cudaLimitPrintfFifoSize]);
   const auto effects = std::make_shared<course::KernelEffects>();
   if (launch.facts->definition != nullptr) ++r.scrutiny.launches;

@@ -1,6 +1,7 @@
 // A running kernel and its threads, as a message names them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -87,9 +88,14 @@ struct Launch {
     Pointer pointer;
   };
   std::vector<Member> members = {};
+  std::vector<const Buffer*> inputs = {};  // buffers that no store in the kernel's code can reach
   Address grid_barrier = 0;  // the words that grid.sync() counts on, in a cooperative launch
 
   bool is_cooperative() const { return grid_barrier != 0; }
+
+  bool is_input(const Buffer* buffer) const {
+    return std::find(inputs.begin(), inputs.end(), buffer) != inputs.end();
+  }
 
   std::string type_of(const Pointer& pointer) const {
     const std::vector<std::string>& types = facts->parameter_types;

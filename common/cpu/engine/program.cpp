@@ -95,6 +95,7 @@ void Program::survey(Kernel& kernel) const {
     if (is_symbol && seen.emplace(term.kind, term.index).second) unvisited.push_back(term);
   };
   reach({ptx::Term::function, kernel.number});
+  kernel.parameters_stored_through = ptx::parameters_stored_through(*kernel.function);
   while (!unvisited.empty()) {
     const ptx::Term symbol = unvisited.back();
     unvisited.pop_back();
@@ -105,6 +106,8 @@ void Program::survey(Kernel& kernel) const {
         kernel.facts.copies_asynchronously |= statement.opcode == "cp";
         kernel.facts.has_wgmma |= statement.opcode == "wgmma";
         kernel.facts.copies_in_bulk |= ptx::has_modifier(statement, "bulk");
+        if (symbol.index != kernel.number && ptx::stores_globally(statement))
+          kernel.parameters_stored_through.reset();
         for (const ptx::Operand& operand : statement.operands) {
           std::for_each(operand.terms.begin(), operand.terms.end(), reach);
         }

@@ -30,6 +30,7 @@ struct Kernel {
   std::vector<SharedArray> shared_arrays = {};  // by zone
   std::size_t static_shared_bytes = 0;
   KernelFacts facts = {};
+  std::optional<std::vector<std::size_t>> parameters_stored_through = {};  // see data_flow.h
 };
 
 class Program {

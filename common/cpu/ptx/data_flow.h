@@ -32,4 +32,11 @@ std::vector<bool> registers_that_guess(const Function& function);
 // Whether, as far as a compiler can tell, all lanes of a warp hold the same value in it.
 bool is_uniform(const Function& function, const Term& term);
 
+// Whether it may write to global memory.
+bool stores_globally(const Statement& statement);
+
+// The offsets of the 64-bit words among a kernel's parameters that the addresses of its global
+// stores are worked out from. Nothing if it may also store through a pointer that it has loaded.
+std::optional<std::vector<std::size_t>> parameters_stored_through(const Function& kernel);
+
 }  // namespace cudacpu::ptx

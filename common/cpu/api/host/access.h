@@ -2,6 +2,7 @@
 // cached for a window of addresses around the access.
 #pragma once
 
+#include "base/bits.h"
 #include "cpu/api/runtime.h"
 
 namespace cudacpu {
@@ -16,7 +17,7 @@ constexpr int window_bits = 10;
 inline thread_local Window windows[access_kinds][1 << window_bits];
 
 inline Window& window_for(Address address, Access access) {
-  return windows[access][(address / page_bytes * 0x9E3779B97F4A7C15U) >> (64 - window_bits)];
+  return windows[access][course::spread(address / page_bytes) >> (64 - window_bits)];
 }
 
 void check_access_in_full(Range range, Access access);
