@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/bits.h"
 #include "cpu/analyses/requests.h"
 #include "cpu/core/source.h"
 
@@ -85,8 +86,9 @@ void Counter::begin_sample() {
 }
 
 course::LineCounts& Counter::counts_of(const std::string* line) {
-  if (recent_ == nullptr || recent_->first != line) recent_ = &*lines_.try_emplace(line).first;
-  return recent_->second;
+  auto*& recent = recent_[course::spread(address_of(line)) >> 58];
+  if (recent == nullptr || recent->first != line) recent = &*lines_.try_emplace(line).first;
+  return recent->second;
 }
 
 void Counter::on_instruction(const Thread& first_of_warp, Lanes lanes, const Effort& effort) {

@@ -39,7 +39,7 @@ class Counter : public Observer {
   bool is_sample_ = false;
   double blocks_ = 0;
   std::uint64_t blocks_run_ = 0, blocks_before_sample_ = 0;
-  std::pair<const std::string* const, course::LineCounts>* recent_ = nullptr;
+  std::array<decltype(lines_)::value_type*, 64> recent_ = {};  // by a hash of the line
 };
 
 }  // namespace cudacpu

@@ -32,6 +32,8 @@ Address* without_repeats(Address* units, const Address* end) {
 
 // A wavefront serves one word from each bank.
 std::size_t wavefronts_for(const Request& request, Lanes lanes, bool lanes_share_words) {
+  if (lanes == 0) return 0;
+  if (request.is_dense && request.bytes == bank_bytes) return 1;
   const std::size_t unit = std::max(request.bytes, bank_bytes);
   std::array<Address, warp_size> units;
   std::size_t count = 0;
@@ -60,6 +62,16 @@ std::size_t Request::different(Lanes among, std::size_t unit,
   return end - units.data();
 }
 
+std::size_t Request::different(std::size_t unit) const {
+  if (is_dense && unit >= bytes) {
+    const int shift = __builtin_ctzll(unit);
+    const int last = warp_size - 1 - __builtin_clz(lanes);
+    return (addresses[last] >> shift) - (addresses[first_of(lanes)] >> shift) + 1;
+  }
+  std::array<Address, warp_size> units;
+  return different(lanes, unit, units);
+}
+
 int Request::most_lanes_at_one_address() const {
   int most = 0;
   for_each_lane(lanes, [&](int lane) {
@@ -76,11 +88,13 @@ Request request_to(Space space, const WarpAccess& access) {
   request.bytes = joined != 0 ? joined : access.bytes;
   request.is_of_matrix = access.operation->is_of_matrix;
   for (const Run& run : access) {
+    if (run.space != space) continue;
+    request.is_dense = request.lanes == 0 && request.bytes == access.bytes &&
+                       run.bytes().size() == (run.end_lane - run.first_lane) * access.bytes;
+    request.lanes |= static_cast<Lanes>(bits_between(run.first_lane, run.end_lane));
     const Address shift = space == Space::shared ? access.to_shared_offset(run) : 0;
-    for (int lane = run.first_lane; lane < run.end_lane && run.space == space; ++lane) {
-      request.lanes |= Lanes{1} << lane;
+    for (int lane = run.first_lane; lane < run.end_lane; ++lane)
       request.addresses[lane] = (access.address(lane) + shift) & -request.bytes;
-    }
   }
   return request;
 }

@@ -14,16 +14,14 @@ struct Request {
   // begin.
   std::size_t different(Lanes among, std::size_t unit, std::array<Address, warp_size>& units) const;
 
-  std::size_t different(std::size_t unit) const {
-    std::array<Address, warp_size> units;
-    return different(lanes, unit, units);
-  }
+  std::size_t different(std::size_t unit) const;
 
   int most_lanes_at_one_address() const;
 
   Lanes lanes = 0;
   std::size_t bytes = 0;
   bool is_of_matrix = false;
+  bool is_dense = false;  // each lane takes the next element, which is common and quick to count
   std::array<Address, warp_size> addresses;
 };
 

@@ -106,9 +106,9 @@ void scan(Job& job, const Scan& launch, Shape shape, size_t piece) {
   const auto sum_before = [before = in_period.data(), total = in_period.back()](size_t i) {
     return static_cast<std::int64_t>(i / awkward_size) * total + before[i % awkward_size];
   };
-  OutputArray<int> sums(n, [=](size_t i) {
-    return sum_before(i + 1) - (piece < n ? sum_before(i - i % piece_size) : 0);
-  });
+  AnyOutput::NumberAt answer = [=](size_t i) { return sum_before(i + 1); };
+  if (piece < n) answer = [=](size_t i) { return sum_before(i + 1) - sum_before(i - i % piece); };
+  OutputArray<int> sums(n, answer);
   sums.name = text("the sums of ", n, n == 1 ? " value" : " values");
   sums.diagnose = [&] { return advice_on_scan(launch, n, piece); };
   job.run(sums, {values}, [&] { launch(values.data(), n, sums.data()); });
