@@ -59,3 +59,33 @@ ON_HOST(grid_barrier_in_every_round) { launch_without_barrier(zeros, -1); }
 
 // race: a grid.sync() that every thread reaches
 ON_HOST(between_two_grid_barriers) { launch_without_barrier(zeros, 1); }
+
+__device__ unsigned arrivals;
+
+__global__ void forget_one_fence(int* copies, unsigned round_without) {
+  for (unsigned round = 0; round < 6; ++round) {
+    if (round % 2 == 0) {
+      for (int k = 0; k < 64; ++k) table[64 * I + k] = static_cast<int>(round);
+    } else {
+      copies[I] = table[64 * ((I + 64) % n)];
+    }
+    __syncthreads();
+    if (T == 0) {
+      if (round != round_without) __threadfence();
+      atomicAdd(&arrivals, 1);
+      while (atomicAdd(&arrivals, 0) < 4 * (round + 1)) continue;
+      __threadfence();
+    }
+    __syncthreads();
+  }
+}
+
+void launch_without_fence(int* copies, unsigned round) {
+  void* arguments[] = {static_cast<void*>(&copies), &round};
+  cudaLaunchCooperativeKernel(forget_one_fence, 4, 64, arguments);
+}
+
+ON_HOST(own_grid_barrier) { launch_without_fence(zeros, 6); }
+
+// race: One of your own needs
+ON_HOST(own_grid_barrier_lacks_a_fence) { launch_without_fence(zeros, 2); }

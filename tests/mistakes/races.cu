@@ -135,3 +135,51 @@ KERNEL(cleared_while_others_store, 1, 64) {
   if (T < 32) ones[T] = 0;              // !
   if (T == 32) ones[zeros[0] + 1] = 7;  // !
 }
+
+__device__ int running_total;
+
+// In these three, nvcc has every thread make the load that only one is to make.
+KERNEL(one_thread_keeps_a_total, 1, 64) {
+  int sum = 0;
+  for (int round = 0; round < 6 * ones[0]; ++round) {
+    if (T == 0) sum += running_total;
+    __syncthreads();
+    if (T == 0) running_total = sum + 1;
+  }
+  zeros[T] = sum;
+}
+
+KERNEL(first_thread_collects_each_round, 1, 64) {
+  __shared__ int cells[64];
+  int sum = 0;
+  for (int round = 0; round < 6 * ones[0]; ++round) {
+    cells[T] = round + T;
+    __syncthreads();
+    if (T == 0) cells[0] += cells[T + ones[1]];
+    __syncthreads();
+    if (T == 0 && round != 2) sum += cells[0];
+  }
+  zeros[T] = sum;
+}
+
+KERNEL(first_thread_keeps_the_greatest, 1, 64) {
+  __shared__ int cells[64];
+  int greatest = 0;
+  for (int round = 0; round < 6 * ones[0]; ++round) {
+    cells[T] = round ^ ones[T];
+    __syncthreads();
+    if (T == 0 && cells[0] > greatest) greatest = cells[0];
+  }
+  zeros[T] = greatest;
+}
+
+// race: thread 40 of block 0
+KERNEL(another_thread_keeps_the_total, 1, 64) {
+  int sum = 0;
+  for (int round = 0; round < 6 * ones[0]; ++round) {
+    if (T == 40) sum += running_total;  // !
+    __syncthreads();
+    if (T == 0) running_total = round;  // !
+  }
+  zeros[T] = sum;
+}

@@ -12,6 +12,8 @@ std::string action_of(const Race::Side& side) {
   return verb(side.kind);
 }
 
+bool uses_grid_sync(const Race& race) { return race.later.thread.launch->facts->syncs_grid; }
+
 unsigned row_of(const Thread& thread) {
   const Launch& launch = *thread.launch;
   return launch.grid.position_of(thread.block).y * launch.block.y +
@@ -51,13 +53,24 @@ std::string advice_on_two_stores(const Race& race) {
          "one is to overwrite the other, " + advice_on_barrier(race);
 }
 
+bool lacks_barrier_of_grid(const Race& race) {
+  return race.later.thread.launch->is_cooperative() && race.crosses_blocks() &&
+         !race.earlier.is_atomic && !race.later.is_atomic && race.other().kind == reading &&
+         !race.has_second_writer;
+}
+
 // Empty unless the kernel has all that a flag needs, but for one fence.
 std::string advice_on_fence(const Race& race) {
   if (race.lacks_readers_fence) {
     return "the flag is set, but the reader's cache may hold an older value: call __threadfence() "
            "after the wait, or load the flag with memory_order_acquire";
   }
-  if (race.later.thread.launch->is_cooperative()) return "";
+  if (uses_grid_sync(race)) return "";
+  if (lacks_barrier_of_grid(race) && race.after_listening) {
+    return "a barrier of the grid, such as grid.sync(), must come between the two. One of your own "
+           "needs __syncthreads(), then in one thread __threadfence() (not _block), the atomic, "
+           "the wait and another __threadfence(), and then __syncthreads() again";
+  }
   const bool reads_a_store = race.earlier.kind == writing && race.later.kind == reading;
   if (!race.is_left_out_by_flags || !reads_a_store || !race.after_listening ||
       !race.crosses_blocks() || race.earlier.is_atomic || race.later.is_atomic)
@@ -144,7 +157,7 @@ UnplacedFinding explain_race(const Race& race) {
     fix =
         "an atomic stores its result by itself, and returns the old value. Unless you need that, "
         "assign nothing; if you do, keep it in a place that is the thread's own";
-  } else if (race.after_listening && !later.launch->is_cooperative() && !race.earlier.is_atomic &&
+  } else if (race.after_listening && !uses_grid_sync(race) && !race.earlier.is_atomic &&
              !race.later.is_atomic) {
     fix += std::string(
                ". If a flag or lock is meant to order them, keep both accesses under it, with "

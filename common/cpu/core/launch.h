@@ -59,6 +59,7 @@ struct KernelFacts {
   const std::string* definition = nullptr;             // FILE:LINE; null for a library's kernel
   // Whether it has fences or the like. If not, only barriers order its threads.
   bool signals = false;
+  bool syncs_grid = false;  // by grid.sync(), and not by a barrier of its own making
   bool copies_asynchronously = false;
   bool copies_in_bulk = false;
   bool has_wgmma = false;

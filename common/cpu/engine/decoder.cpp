@@ -10,6 +10,7 @@
 #include "cpu/ptx/detours.h"
 #include "cpu/ptx/flow_order.h"
 #include "cpu/ptx/joined_accesses.h"
+#include "cpu/ptx/unwanted_loads.h"
 
 namespace cudacpu {
 namespace {
@@ -163,7 +164,8 @@ Routine decode(Program& program, const ptx::Function& function) {
   routine.stack_bytes = routine.locals_offset + function.local_bytes;
   Emitter emitter(program, routine);
   std::vector<std::size_t> start_of;
-  const std::vector<ptx::Statement> statements = ptx::in_flow_order(function.statements);
+  std::vector<ptx::Statement> statements = ptx::in_flow_order(function.statements);
+  ptx::guard_unwanted_loads(statements, function.register_bits.size());
   const std::vector<ptx::Joining> joinings = ptx::joined_accesses(
       statements, function.register_bits.size(),
       [&](std::size_t variable) { return program.shared_offset(function, variable); });

@@ -91,6 +91,7 @@ void Program::survey(Kernel& kernel) const {
   std::set<std::pair<ptx::Term::Kind, std::size_t>> seen;
   std::vector<ptx::Term> unvisited;
   const auto reach = [&](const ptx::Term& term) {
+    kernel.facts.syncs_grid |= term.name.substr(0, 7) == "%envreg";  // the barrier's address
     const bool is_symbol = term.kind == ptx::Term::variable || term.kind == ptx::Term::function;
     if (is_symbol && seen.emplace(term.kind, term.index).second) unvisited.push_back(term);
   };
