@@ -1,3 +1,5 @@
+#include <cassert>
+
 #include "cases.h"
 
 // race: the shared array cells; put __syncthreads() between line
@@ -138,7 +140,7 @@ KERNEL(cleared_while_others_store, 1, 64) {
 
 __device__ int running_total;
 
-// In these three, nvcc has every thread make the load that only one is to make.
+// In the next few, nvcc has every thread make the load that only one is to make.
 KERNEL(one_thread_keeps_a_total, 1, 64) {
   int sum = 0;
   for (int round = 0; round < 6 * ones[0]; ++round) {
@@ -146,7 +148,7 @@ KERNEL(one_thread_keeps_a_total, 1, 64) {
     __syncthreads();
     if (T == 0) running_total = sum + 1;
   }
-  zeros[T] = sum;
+  assert(sum == (T == 0 ? 31 : 0));
 }
 
 KERNEL(first_thread_collects_each_round, 1, 64) {
@@ -171,6 +173,41 @@ KERNEL(first_thread_keeps_the_greatest, 1, 64) {
     if (T == 0 && cells[0] > greatest) greatest = cells[0];
   }
   zeros[T] = greatest;
+}
+
+KERNEL(first_thread_counts_zeros, 1, 64) {
+  __shared__ int cells[64];
+  int count = 0;
+  for (int round = 0; round < 6 * ones[0]; ++round) {
+    cells[T] = round % 2;
+    __syncthreads();
+    if (T == 0 && cells[0] == 0) ++count;
+  }
+  assert(count == (T == 0 ? 3 : 0));
+}
+
+KERNEL(first_thread_reads_in_an_inner_loop, 1, 64) {
+  __shared__ int cells[64];
+  const int rounds = 6 * ones[0];
+  for (int round = 0; round < rounds; ++round) {
+    cells[T] = round;
+    __syncthreads();
+    for (int k = 0; k < rounds; ++k) {
+      if (T == 0) zeros[k] = cells[0];
+    }
+  }
+}
+
+KERNEL(all_read_in_the_last_round, 1, 64) {
+  __shared__ int cells[64];
+  const int last = 5 * ones[0];
+  int sum = 0;
+  for (int round = 0; round <= last; ++round) {
+    cells[T] = round;
+    __syncthreads();
+    if (round == last) sum += cells[0];
+  }
+  assert(sum == 5);
 }
 
 // race: thread 40 of block 0

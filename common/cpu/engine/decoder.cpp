@@ -157,15 +157,13 @@ void annotate(const Emitter& e, const ptx::Statement& statement, ptx::Joining jo
 
 }  // namespace
 
-Routine decode(Program& program, const ptx::Function& function) {
+Routine decode(Program& program, ptx::Function& function) {
   Routine routine;
   routine.function = &function;
   routine.locals_offset = course::round_up(function.call_parameter_bytes, 64);
   routine.stack_bytes = routine.locals_offset + function.local_bytes;
-  Emitter emitter(program, routine);
   std::vector<std::size_t> start_of;
   std::vector<ptx::Statement> statements = ptx::in_flow_order(function.statements);
-  ptx::guard_unwanted_loads(statements, function.register_bits.size());
   const std::vector<ptx::Joining> joinings = ptx::joined_accesses(
       statements, function.register_bits.size(),
       [&](std::size_t variable) { return program.shared_offset(function, variable); });
@@ -173,14 +171,22 @@ Routine decode(Program& program, const ptx::Function& function) {
   const bool is_users = program.users_line(statements.front().location) != nullptr;
   const std::vector<ptx::Detour> detours =
       is_users ? ptx::detours_in(statements) : std::vector<ptx::Detour>();
+  const ptx::GuardSteps guard_steps = ptx::guard_unwanted_loads(statements, function.register_bits);
+  Emitter emitter(program, routine);
   auto detour = detours.begin();
   for (std::size_t i = 0; i < statements.size(); ++i) {
     start_of.push_back(routine.code.size());
     for (; detour != detours.end() && detour->branch == i; ++detour)
       add_detour(emitter, statements[i], *detour);
+    const auto steps = guard_steps.find(i);
+    if (steps != guard_steps.end()) {
+      for (const ptx::Statement& step : steps->second) decode_statement(emitter, step, routine);
+    }
     const std::size_t start = routine.code.size();
     decode_statement(emitter, statements[i], routine);
     annotate(emitter, statements[i], joinings[i], start);
+    for (std::size_t k = start; steps != guard_steps.end() && k < routine.code.size(); ++k)
+      routine.code[k].in_library = true;  // so that garbage in the added guard is no mistake
     if (start < routine.code.size() && !program.is_of_the_marking(statements[i].location))
       routine.code[start].effort = &routine.efforts[i];
   }

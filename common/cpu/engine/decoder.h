@@ -6,6 +6,7 @@
 namespace cudacpu {
 
 // A statement that is not supported becomes an instruction that says so when a thread reaches it.
-Routine decode(Program& program, const ptx::Function& function);
+// The function may gain registers.
+Routine decode(Program& program, ptx::Function& function);
 
 }  // namespace cudacpu

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cpu/ptx/data_flow.h"
+#include "cpu/ptx/web.h"
 
 namespace cudacpu {
 namespace {
@@ -13,10 +14,6 @@ namespace {
 constexpr std::size_t longest_short_skip = 10;
 constexpr std::size_t longest_unrolled_loop = 48;
 constexpr std::uint8_t unrolling = 4;
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
 
 bool has_constant_operand(const ptx::Statement& statement) {
   if (statement.operands.empty()) return false;
@@ -29,30 +26,30 @@ constexpr float gone = 0;  // folded into an operand of its user
 
 Effort float_effort(const ptx::Statement& s, bool wide) {
   const bool exact = !ptx::has_modifier(s, "approx") && !ptx::has_modifier(s, "full");
-  if (is_among(s.opcode, {"abs", "neg"})) return {gone, 0, 0, 0, 0, 0};
-  if (is_among(s.opcode, {"div", "rcp", "sqrt", "rsqrt"})) {
+  if (ptx::is_one_of(s.opcode, {"abs", "neg"})) return {gone, 0, 0, 0, 0, 0};
+  if (ptx::is_one_of(s.opcode, {"div", "rcp", "sqrt", "rsqrt"})) {
     if (wide) return {22, 3, 0, 10, 2, 4};
     return exact ? Effort{11, 1, 0, 0, s.opcode == "div" ? 2.0f : 1.0f, 8}
                  : Effort{3, 1, 0, 0, 1, 2};
   }
-  if (is_among(s.opcode, {"sin", "cos", "ex2", "lg2", "tanh"}))
+  if (ptx::is_one_of(s.opcode, {"sin", "cos", "ex2", "lg2", "tanh"}))
     return ptx::has_modifier(s, "ftz") ? Effort{1, 0, 0, 0, 1, 0} : Effort{3, 1, 0, 0, 1, 2};
   if (wide) return {1, 0, 0, 1, 0, 0};
-  return {1, is_among(s.opcode, {"add", "sub", "mul", "fma", "mad"}) ? 0.0f : 1.0f};
+  return {1, ptx::is_one_of(s.opcode, {"add", "sub", "mul", "fma", "mad"}) ? 0.0f : 1.0f};
 }
 
 // A sum can go to either integer pipe, and a 64-bit operation takes two instructions.
 Effort integer_effort(const ptx::Statement& s, bool wide) {
   const float parts = wide ? 2 : 1;
-  if (is_among(s.opcode, {"add", "sub", "addc", "subc", "neg", "shl"}))
+  if (ptx::is_one_of(s.opcode, {"add", "sub", "addc", "subc", "neg", "shl"}))
     return {1, 0.5f, 0.5f};  // at 64 bits, it mostly joins the product before it in an address
-  if (is_among(s.opcode, {"mul", "mad", "madc", "mul24", "mad24", "dp4a"})) {
+  if (ptx::is_one_of(s.opcode, {"mul", "mad", "madc", "mul24", "mad24", "dp4a"})) {
     if (ptx::has_modifier(s, "wide")) return {0.5f, 0, 0.5f};
     return wide ? Effort{3, 0, 3, 0, 0, 2} : Effort{1, 0, 1};
   }
-  if (is_among(s.opcode, {"div", "rem"}))
+  if (ptx::is_one_of(s.opcode, {"div", "rem"}))
     return wide ? Effort{70, 30, 35, 0, 3, 40} : Effort{20, 9, 8, 0, 3, 12};
-  if (is_among(s.opcode, {"popc", "clz", "brev", "bfind"})) return {parts, 0, 0, 0, parts, 0};
+  if (ptx::is_one_of(s.opcode, {"popc", "clz", "brev", "bfind"})) return {parts, 0, 0, 0, parts, 0};
   return {parts, parts};
 }
 
@@ -72,30 +69,30 @@ std::uint32_t products_of(const ptx::Statement& s) {
 
 Effort::Role role_of(const ptx::Statement& s) {
   const auto has = [&](const char* modifier) { return ptx::has_modifier(s, modifier); };
-  if (is_among(s.opcode, {"ld", "ldu", "st"})) {
+  if (ptx::is_one_of(s.opcode, {"ld", "ldu", "st"})) {
     if (has("param") || has("const")) return Effort::arithmetic;
     return has("local") ? Effort::local_access : s.opcode == "st" ? Effort::store : Effort::load;
   }
   if (s.opcode == "wgmma" && has("mma_async")) return Effort::warpgroup_product;
   if (s.opcode == "wgmma" && has("fence")) return Effort::product_fence;
-  if (is_among(s.opcode, {"atom", "red"})) return Effort::atomic;
-  if (is_among(s.opcode, {"bar", "barrier"}) && !has("warp")) return Effort::barrier;
+  if (ptx::is_one_of(s.opcode, {"atom", "red"})) return Effort::atomic;
+  if (ptx::is_one_of(s.opcode, {"bar", "barrier"}) && !has("warp")) return Effort::barrier;
   if (s.opcode == "cp" || s.opcode == "ldmatrix" || has("load")) return Effort::load;
   if (s.opcode == "stmatrix" || has("store")) return Effort::store;
-  if (is_among(s.opcode, {"movmatrix", "shfl", "match", "redux"})) return Effort::shuffle;
-  return is_among(s.opcode, {"bra", "brx", "call"}) ? Effort::branch : Effort::arithmetic;
+  if (ptx::is_one_of(s.opcode, {"movmatrix", "shfl", "match", "redux"})) return Effort::shuffle;
+  return ptx::is_one_of(s.opcode, {"bra", "brx", "call"}) ? Effort::branch : Effort::arithmetic;
 }
 
 bool is_exact_division(const ptx::Statement& s) {
-  return is_among(s.opcode, {"div", "rcp", "sqrt"}) && ptx::has_modifier(s, "rn");
+  return ptx::is_one_of(s.opcode, {"div", "rcp", "sqrt"}) && ptx::has_modifier(s, "rn");
 }
 
 Effort pipes_of(const ptx::Statement& s) {
   const auto has = [&](const char* modifier) { return ptx::has_modifier(s, modifier); };
-  if (is_among(s.opcode, {"mov", "cvta"}) || has("param") || has("const"))
+  if (ptx::is_one_of(s.opcode, {"mov", "cvta"}) || has("param") || has("const"))
     return {0.25f, 0, 0, 0, 0, 0};
   if (role_of(s) != Effort::arithmetic || s.operands.size() < 2) return {};
-  if (is_among(s.opcode, {"mma", "wmma"})) return {2, 0, 0, 0, 0, 4};
+  if (ptx::is_one_of(s.opcode, {"mma", "wmma"})) return {2, 0, 0, 0, 0, 4};
   if (s.opcode == "cvt") return conversion_effort(s);
   if (s.opcode == "selp") return integer_effort(s, has("f64"));
   if (has("f32") || has("f64") || has("f16") || has("f16x2")) return float_effort(s, has("f64"));
@@ -122,7 +119,7 @@ Effort effort_of(const ptx::Statement& statement) {
 }
 
 bool divides_words(const ptx::Statement& s, const Effort& effort) {
-  return is_among(s.opcode, {"div", "rem"}) && !effort.sources.empty() &&
+  return ptx::is_one_of(s.opcode, {"div", "rem"}) && !effort.sources.empty() &&
          (ptx::has_modifier(s, "s32") || ptx::has_modifier(s, "u32"));
 }
 
@@ -183,14 +180,14 @@ void predicate(const std::vector<ptx::Statement>& statements, std::size_t branch
   efforts[branch].issued = 0;
   for (std::size_t i = branch + 1; i < target; ++i) {
     efforts[branch].issued += std::exchange(efforts[i].issued, 0);
-    efforts[i].is_predicated =
-        is_among(statements[i].opcode, {"ld", "st"}) && ptx::has_modifier(statements[i], "shared");
+    efforts[i].is_predicated = ptx::is_one_of(statements[i].opcode, {"ld", "st"}) &&
+                               ptx::has_modifier(statements[i], "shared");
     efforts[branch].shared_accesses += efforts[i].is_predicated ? 1 : 0;
   }
 }
 
 bool is_bitwise(const ptx::Statement& statement) {
-  return is_among(statement.opcode, {"and", "or", "xor", "not"}) &&
+  return ptx::is_one_of(statement.opcode, {"and", "or", "xor", "not"}) &&
          ptx::has_modifier(statement, "b32");
 }
 

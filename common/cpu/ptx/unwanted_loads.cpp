@@ -3,216 +3,197 @@
 #include <algorithm>
 
 #include "cpu/ptx/data_flow.h"
+#include "cpu/ptx/web.h"
 
 namespace cudacpu::ptx {
 namespace {
 
-using Places = std::vector<std::size_t>;  // of statements
+// A predicate that can be worked out before the load. Without one, any thread may meet it.
+using Condition = std::optional<Term>;
 
-// Enough for a loop that is unrolled 32 times. A longer chain is real work, and slow to follow.
-constexpr std::size_t most_dependent_statements = 40;
+// A search for one load that takes more steps gives up, and the value counts as used.
+constexpr int longest_search = 400;
 
-bool has_place(const Places& places, std::size_t place) {
-  return std::find(places.begin(), places.end(), place) != places.end();
-}
+// In place of a statement that is not near the load.
+constexpr std::size_t anywhere = ~std::size_t{0};
 
 // nvcc only adds a load that cannot fault, and it knows that of no pointer.
 bool may_be_unwanted(const Statement& load) {
-  if (load.opcode != "ld" || load.guard || !load.readable || load.operands.size() != 2)
-    return false;
-  for (const std::string_view modifier : {"const", "volatile", "relaxed", "acquire"}) {
-    if (has_modifier(load, modifier)) return false;
-  }
-  const std::vector<Term>& address = load.operands[1].terms;
-  return address.size() == 1 && address[0].kind == Term::variable;
-}
-
-bool only_computes(const Statement& statement) {
-  if (statement.guard || !statement.readable || has_modifier(statement, "cc")) return false;
-  for (const std::string_view opcode :
-       {"add", "sub", "mul", "mad", "fma", "div",  "rem",  "abs",  "neg",  "min", "max", "and",
-        "or",  "xor", "not", "shl", "shr", "sqrt", "prmt", "selp", "setp", "cvt", "mov"}) {
-    if (statement.opcode == opcode) return statement.operands.size() > 1;
-  }
-  return false;
-}
-
-// The registers that it writes, or those that it reads.
-Places registers_of(const Statement& statement, bool written) {
-  Places found;
-  if (!written && statement.guard) found.push_back(statement.guard->index);
-  const bool writes = has_result(statement);
-  for (std::size_t i = 0; i < statement.operands.size(); ++i) {
-    for (const Term& term : statement.operands[i].terms) {
-      if (term.kind == Term::in_register && written == (writes && i == 0))
-        found.push_back(term.index);
-    }
-  }
-  return found;
-}
-
-// The predicate without which this statement throws the register's value away.
-std::optional<Term> gate_at(const Statement& statement, std::size_t value) {
-  const auto term = [&](std::size_t operand) { return statement.operands[operand].terms.at(0); };
-  const auto is_value = [&](std::size_t operand) {
-    return term(operand).kind == Term::in_register && term(operand).index == value;
+  const auto is_special = [](std::string_view modifier) {
+    return is_one_of(modifier, {"const", "volatile", "relaxed", "acquire"});
   };
-  const bool picks = statement.opcode == "selp" && statement.operands.size() == 4;
-  const bool joins = (statement.opcode == "and" || statement.opcode == "or") &&
-                     has_modifier(statement, "pred") && statement.operands.size() == 3;
-  if ((!picks && !joins) || is_value(1) == is_value(2)) return std::nullopt;
-  Term gate = term(picks ? 3 : is_value(1) ? 2 : 1);
-  gate.negated ^= picks ? is_value(2) : statement.opcode == "or";
-  return gate;
+  return load.opcode == "ld" && !load.guard && operand_of(load, 1).kind == Term::variable &&
+         std::none_of(load.modifiers.begin(), load.modifiers.end(), is_special);
 }
 
-std::vector<Term> in_both(const std::vector<Term>& some, const std::vector<Term>& others) {
-  std::vector<Term> both;
-  for (const Term& one : some) {
-    for (const Term& other : others) {
-      if (one.index == other.index && one.negated == other.negated) both.push_back(one);
-    }
-  }
-  return both;
-}
-
-class LoadGuards {
+// Finds the guard of one load.
+class GuardSearch {
  public:
-  LoadGuards(std::vector<Statement>& statements, std::size_t registers)
-      : statements_(statements), registers_(registers) {}
+  GuardSearch(const std::vector<Statement>& statements, const Web& web, std::size_t load)
+      : statements_(statements),
+        web_(web),
+        load_(load),
+        end_of_block_(web.end_of_block(load)),
+        first_new_register_(web.registers.size()) {}
 
-  void guard(std::size_t load) {
-    if (makers_.empty()) make_index();
-    for (const Term& gate : common_gates(load)) {
-      Places early;
-      if (gather(gate.index, load, early)) return give_guard(load, gate, early);
+  // What must hold for a thread to use the results of this statement. `is_near` says that nothing
+  // but straight code has run since the load, so that a loop's variables are as they were then.
+  Condition wanted(std::size_t maker, bool is_near) {
+    Condition any;
+    for (const Term& value : statements_[maker].operands[0].terms) {
+      if (value.kind != Term::in_register) continue;
+      for (const std::size_t user : web_.registers[value.index].users) {
+        if (++steps_taken_ > longest_search) return {};
+        Condition one = reached(user, maker);
+        if (only_computes(statements_[user])) {
+          const bool is_still_near = is_near && maker < user && user < end_of_block_;
+          one = both(one, lets_through(statements_[user], value, is_still_near ? user : anywhere));
+          if (user > maker) one = both(one, wanted(user, is_still_near));
+        }
+        if (!one) return {};
+        any = any ? either(any, one) : one;
+      }
     }
+    return any;
   }
+
+  void append_steps_for(const Term& term, std::vector<Statement>& steps) const {
+    if (term.kind != Term::in_register) return;
+    for (const Statement& step : steps) {
+      if (operand_of(step, 0).index == term.index) return;
+    }
+    const bool is_new = term.index >= first_new_register_;
+    if (!is_new && !comes_too_late(term)) return;
+    const Statement& maker = is_new ? added_[term.index - first_new_register_]
+                                    : statements_[web_.registers[term.index].makers[0]];
+    for (const Term& source : sources_of(maker)) append_steps_for(source, steps);
+    steps.push_back(maker);
+  }
+
+  std::size_t registers_added() const { return added_.size(); }
 
  private:
-  void give_guard(std::size_t load, const Term& gate, Places early) {
-    statements_[load].guard = gate;
-    // nvcc may work the predicate out after the load, so those steps move before it.
-    std::sort(early.begin(), early.end());
-    for (const std::size_t step : early) {
-      std::swap(statements_[load].keeps_its_loop, statements_[step].keeps_its_loop);
-      for (std::size_t i = step; i > load; --i) std::swap(statements_[i], statements_[i - 1]);
-      ++load;
-    }
-    if (!early.empty()) makers_.clear();
+  // For a register that is known: whether it must be worked out again, before the load.
+  bool comes_too_late(const Term& known) const {
+    const std::vector<std::size_t>& makers = web_.registers[known.index].makers;
+    if (web_.is_constant(known)) return web_.common_dominator(makers[0], load_) != makers[0];
+    return makers.size() == 1 && load_ <= makers[0] && makers[0] < end_of_block_;
   }
 
-  void make_index() {
-    makers_.assign(registers_, {});
-    users_.assign(registers_, {});
-    targets_.assign(statements_.size(), {});
-    starts_block_.assign(statements_.size() + 1, false);
-    for (std::size_t i = 0; i < statements_.size(); ++i) {
-      for (const std::size_t made : registers_of(statements_[i], true)) makers_[made].push_back(i);
-      for (const std::size_t used : registers_of(statements_[i], false)) users_[used].push_back(i);
-      for (const Operand& operand : statements_[i].operands) {
-        for (const Term& term : operand.terms) {
-          if (term.kind != Term::label) continue;
-          targets_[i].push_back(term.index);
-          starts_block_[i + 1] = starts_block_[term.index] = true;
-        }
-      }
+  // Whether the value that it has at statement `at` can be had before the load.
+  bool is_known(const Term& term, std::size_t at) {
+    if (web_.is_constant(term)) return true;
+    if (at == anywhere || term.kind != Term::in_register || ++steps_taken_ > longest_search)
+      return false;
+    const Web::Register& holder = web_.registers[term.index];
+    if (!comes_too_late(term)) {
+      return std::none_of(holder.makers.begin(), holder.makers.end(),
+                          [&](std::size_t maker) { return load_ <= maker && maker < at; });
     }
+    // An earlier user would want the value of a loop's last round.
+    const Statement* maker = maker_of(term);
+    if (maker == nullptr || holder.users.front() <= holder.makers[0]) return false;
+    const std::vector<Term> sources = sources_of(*maker);
+    return std::all_of(sources.begin(), sources.end(),
+                       [&](const Term& source) { return is_known(source, at); });
   }
 
-  // The statements that may read what `maker` puts in the register.
-  Places users_of(std::size_t value, std::size_t maker) const {
-    if (makers_[value].size() == 1) return users_[value];
-    Places found, unvisited{maker + 1};
-    std::vector<bool> is_visited(statements_.size());
-    while (!unvisited.empty()) {
-      const std::size_t at = unvisited.back();
-      unvisited.pop_back();
-      if (at >= statements_.size() || is_visited[at]) continue;
-      is_visited[at] = true;
-      if (has_place(users_[value], at)) found.push_back(at);
-      const bool is_sure = !statements_[at].guard;
-      if (is_sure && has_place(makers_[value], at)) continue;
-      if (!is_sure || targets_[at].empty()) unvisited.push_back(at + 1);
-      for (const std::size_t target : targets_[at]) unvisited.push_back(target);
-    }
-    return found;
+  // Null unless one statement alone works it out.
+  const Statement* maker_of(const Term& term) const {
+    if (term.kind != Term::in_register) return nullptr;
+    const std::vector<std::size_t>& makers = web_.registers[term.index].makers;
+    if (makers.size() != 1) return nullptr;
+    const Statement& maker = statements_[makers[0]];
+    return only_computes(maker) && maker.operands[0].terms.size() == 1 ? &maker : nullptr;
   }
 
-  // The predicate itself, and those that hold wherever it does.
-  std::vector<Term> implied_by(const std::optional<Term>& gate) const {
-    std::vector<Term> all;
-    const auto add = [&](const Term& term) {
-      if (term.kind == Term::in_register && makers_[term.index].size() == 1) all.push_back(term);
-    };
-    if (gate) add(*gate);
-    for (std::size_t next = 0; next < all.size() && next < most_dependent_statements; ++next) {
-      const bool negated = all[next].negated;
-      const Statement& maker = statements_[makers_[all[next].index][0]];
-      if (maker.opcode != (negated ? "or" : "and") || !only_computes(maker)) continue;
-      for (std::size_t i = 1; i < maker.operands.size(); ++i) {
-        Term part = maker.operands[i].terms.at(0);
-        part.negated ^= negated;
-        add(part);
-      }
+  Term add_step(std::string_view opcode, std::vector<std::string_view> modifiers, const Term& a,
+                const Term& b) {
+    const Term result{Term::in_register, first_new_register_ + added_.size()};
+    added_.push_back({opcode, std::move(modifiers), {{{result}}, {{a}}, {{b}}}, std::nullopt});
+    return result;
+  }
+
+  Condition both(const Condition& a, const Condition& b) {
+    if (!a || !b) return a ? a : b;
+    return add_step("and", {"pred"}, *a, *b);
+  }
+
+  Condition either(const Condition& a, const Condition& b) {
+    if (!a || !b) return {};
+    return add_step("or", {"pred"}, *a, *b);
+  }
+
+  // What must hold for the predicate to have that value.
+  Condition needed_for(Term predicate, bool value, std::size_t at) {
+    predicate.negated ^= !value;
+    if (predicate.kind != Term::in_register || ++steps_taken_ > longest_search) return {};
+    if (is_known(predicate, at)) return predicate;
+    const Statement* maker = maker_of(predicate);
+    if (maker == nullptr || !is_one_of(maker->opcode, {"and", "or"})) return {};
+    const Condition a = needed_for(operand_of(*maker, 1), !predicate.negated, at);
+    const Condition b = needed_for(operand_of(*maker, 2), !predicate.negated, at);
+    return (maker->opcode == "and") != predicate.negated ? both(a, b) : either(a, b);
+  }
+
+  // What must hold for a thread to go on from `maker` to `user`.
+  Condition reached(std::size_t user, std::size_t maker) {
+    Condition all;
+    const std::size_t top = web_.common_dominator(user, maker);
+    for (std::size_t at = user; at != top; at = web_.places[at].dominator.value_or(0)) {
+      if (const std::optional<Term>& guard = web_.places[at].guard)
+        all = both(all, needed_for(*guard, true, anywhere));
     }
     return all;
   }
 
-  // The predicates that every way from the load to a store, a branch or the like passes first.
-  std::vector<Term> common_gates(std::size_t load) const {
-    std::vector<Term> common;
-    Places dependent{load};
-    for (std::size_t next = 0; next < dependent.size(); ++next) {
-      const std::size_t maker = dependent[next];
-      for (const std::size_t value : registers_of(statements_[maker], true)) {
-        for (const std::size_t user : users_of(value, maker)) {
-          // In a loop's next round, the predicate may be another.
-          if (user <= maker || !only_computes(statements_[user])) return {};
-          std::vector<Term> gates = implied_by(gate_at(statements_[user], value));
-          if (!common.empty()) gates = in_both(common, gates);
-          if (!gates.empty()) {
-            common = gates;
-          } else if (!has_place(dependent, user)) {
-            dependent.push_back(user);
-          }
-        }
-      }
-      if (dependent.size() > most_dependent_statements) return {};
+  // What must hold for `value` to make a difference to the statement's result.
+  Condition lets_through(const Statement& statement, const Term& value, std::size_t at) {
+    const Term a = operand_of(statement, 1), b = operand_of(statement, 2);
+    const bool is_a = a.kind == Term::in_register && a.index == value.index;
+    const bool is_b = b.kind == Term::in_register && b.index == value.index;
+    if (is_a == is_b) return {};
+    if (statement.opcode == "selp") return needed_for(operand_of(statement, 3), is_a, at);
+    if (is_one_of(statement.opcode, {"and", "or"}) && has_modifier(statement, "pred"))
+      return needed_for(is_a ? b : a, statement.opcode == "and", at);
+    // For `x == 0 && y == 0`, nvcc compares x | y with 0.
+    const Statement* joining = maker_of(value);
+    const bool tests_for_zero = statement.opcode == "setp" && statement.operands.size() == 3 &&
+                                (has_modifier(statement, "eq") || has_modifier(statement, "ne")) &&
+                                b.kind == Term::integer && b.value == 0;
+    if (!tests_for_zero || joining == nullptr || joining->opcode != "or") return {};
+    for (const Term& part : sources_of(*joining)) {
+      if (is_known(part, at)) return add_step("setp", {"eq", statement.modifiers.back()}, part, b);
     }
-    return common;
+    return {};
   }
 
-  // Adds the steps that have to move for the register to be ready at the load, if they can.
-  bool gather(std::size_t value, std::size_t load, Places& early) const {
-    std::size_t end = load + 1;
-    while (end < statements_.size() && !starts_block_[end]) ++end;
-    for (const std::size_t maker : makers_[value]) {
-      const bool is_only_maker = makers_[value].size() == 1;
-      if (maker < load || (maker >= end && !is_only_maker) || has_place(early, maker)) continue;
-      if (maker >= end || !is_only_maker || !only_computes(statements_[maker])) return false;
-      early.push_back(maker);
-      for (const std::size_t source : registers_of(statements_[maker], false)) {
-        if (!gather(source, load, early)) return false;
-      }
-    }
-    return true;
-  }
-
-  std::vector<Statement>& statements_;
-  std::size_t registers_;
-  std::vector<Places> makers_, users_;  // by register
-  std::vector<Places> targets_;         // by statement
-  std::vector<bool> starts_block_;
+  const std::vector<Statement>& statements_;
+  const Web& web_;
+  std::size_t load_, end_of_block_, first_new_register_;
+  std::vector<Statement> added_;
+  int steps_taken_ = 0;
 };
 
 }  // namespace
 
-void guard_unwanted_loads(std::vector<Statement>& statements, std::size_t registers) {
-  LoadGuards guards(statements, registers);
-  for (std::size_t i = 0; i < statements.size(); ++i) {
-    if (may_be_unwanted(statements[i])) guards.guard(i);
+GuardSteps guard_unwanted_loads(std::vector<Statement>& statements,
+                                std::vector<int>& register_bits) {
+  if (std::none_of(statements.begin(), statements.end(), may_be_unwanted)) return {};
+  const Web web(statements, register_bits.size());
+  GuardSteps steps;
+  for (std::size_t load = 0; load < statements.size(); ++load) {
+    if (!may_be_unwanted(statements[load])) continue;
+    GuardSearch search(statements, web, load);
+    const Condition guard = search.wanted(load, true);
+    if (!guard) continue;
+    search.append_steps_for(*guard, steps[load]);
+    statements[load].guard = guard;
+    // A guard is used at once, so all share their registers.
+    const std::size_t needed = web.registers.size() + search.registers_added();
+    if (needed > register_bits.size()) register_bits.resize(needed, 1);
   }
+  return steps;
 }
 
 }  // namespace cudacpu::ptx
