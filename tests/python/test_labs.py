@@ -249,6 +249,11 @@ def test_a_machine_that_cannot_run_exits_77(cpu, device, said):
     assert re.fullmatch(rf".*{said}.*\n  Fix: .*\n", done.stderr)
 
 
+def test_the_tasks_that_only_task_leaves_out_are_skipped_and_not_passed(cpu):
+    outcome = result(cpu, "12_matmul_solution", "--checks-only", "--only-task=2")
+    assert [task["status"] for task in outcome["tasks"]] == ["skip", "pass", "skip", "skip"]
+
+
 SMALL_MACHINES = ["memory_mib=4096", "memory_mib=8"]
 ODD_MACHINES = [
     "concurrent_managed=0",

@@ -85,7 +85,7 @@ def test_wrong_version(build, number, task, failing, edits, tmp_path):
     ):
         pytest.skip("faults, counts and managed memory are tried on the CPU backend only")
     text = edited(solution(number), task, *edits)
-    done = checked(build, number, text, tmp_path, "--json", "--checks-only")
+    done = checked(build, number, text, tmp_path, "--json", "--checks-only", f"--only-task={task}")
     result = json.loads(done.stdout)
     failures = {
         c["id"].split(".")[1]: c
@@ -107,7 +107,8 @@ def test_wrong_version(build, number, task, failing, edits, tmp_path):
 def test_attempt(cpu, attempt, tmp_path):
     number, task, said, *edits = attempt
     text = edited(solution(number), task, *edits)
-    done = checked(cpu, number, text, tmp_path, "--json", "--checks-only")
+    only = [] if said is RIGHT else [f"--only-task={task}"]
+    done = checked(cpu, number, text, tmp_path, "--json", "--checks-only", *only)
     result = json.loads(done.stdout)
     failures = [c for c in result["checks"] if c["task"] == task and c["status"] == "fail"]
     if said is RIGHT:

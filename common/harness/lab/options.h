@@ -21,7 +21,8 @@ struct Options {
   bool stable = false;
   bool checks_only = false;
   bool under_sanitizer = false;
-  int task = 0;  // 0: all of them
+  int task = 0;       // 0: all of them
+  int only_task = 0;  // the same, but with a verdict
   std::map<std::string, std::uint64_t> lab_flags;
 
   // The number that came with one of LabSpec::flags, 1 for a switch, or 0 if it was not given.

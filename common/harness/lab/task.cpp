@@ -78,6 +78,9 @@ Check failure(const std::string& id, const Flaw& flaw) {
 void Task::run(Worker& worker, const TaskSpec& spec, TaskResult& outcome) {
   Task task(worker, outcome);
   try {
+    const int only = worker.options.only_task;
+    if (only != 0 && only != outcome.number)
+      throw Skipped{text("--only-task ", only, " was given")};
     spec.check(task);
     outcome.works = true;
   } catch (const OpenTask& open) {

@@ -78,6 +78,8 @@ Options parse_options(const LabSpec& lab, const std::vector<std::string>& argume
       options.repeats = static_cast<int>(parse_number(flag, value(), 1, 10000));
     } else if (flag == "--task") {
       options.task = static_cast<int>(parse_number(flag, value(), 1, lab.tasks.size()));
+    } else if (flag == "--only-task") {
+      options.only_task = static_cast<int>(parse_number(flag, value(), 1, lab.tasks.size()));
     } else if (flag == "--seed") {
       options.seed = parse_number(flag, value(), 0, std::uint64_t{1} << 53);  // exact in JSON
     } else if (flag == "--sealed") {
@@ -120,6 +122,7 @@ std::string help_text(const LabSpec& lab) {
       "  --json             print the result as JSON\n"
       "  --stable           print only what a right program always prints, for diff\n"
       "  --checks-only      check the tasks and measure nothing\n"
+      "  --only-task N      check one task, and skip the others\n"
       "  --task N           run one task with no verdict and no second process, for a debugger\n"
       "  --trace FILE       write the traced work for ui.perfetto.dev\n"
       "  --show FILE        print a saved result or a recording instead of running\n"
