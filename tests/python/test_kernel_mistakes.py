@@ -80,6 +80,20 @@ __global__ void gather_with_flags(const float* a, float* b, unsigned n, int* fla
   __syncthreads();
   if (threadIdx.x == 0) atomicExch(&flags[blockIdx.x], 1);
 }
+__device__ unsigned shuffled(unsigned i) {  // each number below 2^22 once
+  for (int round = 0; round < 3; ++round) { i = i * 2654435761U % (1 << 22); i ^= i >> 11; }
+  return i;
+}
+__global__ void shuffle_with_flags(float* b, int* flags, int awaited_block) {
+  b[shuffled(blockIdx.x * blockDim.x + threadIdx.x)] = 1;
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) atomicExch(&flags[blockIdx.x], 1);
+  if (threadIdx.x != 0 || blockIdx.x != gridDim.x - 1) return;
+  while (atomicAdd(&flags[awaited_block], 0) == 0) {}
+  __threadfence();
+  b[shuffled(16000 * 256 + 77)] = 2;
+}
 __global__ void with_own_barrier(float* b, int rounds, int each) {
   for (int round = 0; round < rounds; ++round) {
     for (int k = 0; k < each; ++k) b[(round * each + k) * 1024 + blockIdx.x + 4 * threadIdx.x] = 1;
@@ -115,6 +129,8 @@ int main(int, char** arguments) {
   if (arguments[1][0] == 'g')
     gather_with_flags<<<bytes / 1024, 256>>>((float*)a, (float*)b, bytes / 4, (int*)(b + bytes));
   if (arguments[1][0] == 'b') with_own_barrier<<<4, 256>>>((float*)b, 32, 64);
+  if (arguments[1][0] == 'w')
+    shuffle_with_flags<<<16384, 256>>>((float*)b, (int*)a, atoi(arguments[2]));
   printf("%f", (peak() - before) / (2.0 * bytes));
   cudaFree(a); cudaFree(b);
 }
@@ -138,6 +154,8 @@ def test_shadow_memory_is_at_most_4_times_the_bytes_touched(cpu, tmp_path):
     assert "8387609 of b, which" in run(program, "late tickets").stderr
     packed = run(program, "late tickets, handed over").stderr
     assert "8387609 of b, which thread 255 of block 16799 writes" in packed
+    assert run(program, "waits for", "16000").stderr == ""
+    assert "thread 77 of block 16000 also writes" in run(program, "waits for", "16001").stderr
     scattered = run(program, "racing", LABS_CPU_DEVICE="cores=0")
     assert 0 < float(scattered.stdout) <= 4
     assert "8388605 of b, which a thread of another block writes at" in scattered.stderr

@@ -1,10 +1,13 @@
-// A pack gives back exactly the visits that went into it.
+// Packs and the log of first visits give back exactly the visits that went in.
 #include "cpu/analyses/visit_packs.h"
 
 #include <gtest/gtest.h>
 
 #include <cstring>
+#include <map>
 #include <random>
+
+#include "cpu/analyses/first_visits.h"
 
 namespace {
 using namespace cudacpu;
@@ -59,6 +62,28 @@ TEST(VisitPacks, LoseNothingWhenSharedOrNested) {
     list = {packs.pack(list)};
   }
   EXPECT_GT(common, 100);
+}
+
+TEST(FirstVisits, ComeBackOnceToTheirOwnGranules) {
+  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed): it must repeat
+  FirstVisits log;
+  std::map<std::size_t, std::vector<Visit>> added, returned;
+  for (int step = 0; step < 20000; ++step) {
+    const std::size_t granule = random() % 3000;
+    const Visit visit = random_visit(random, step % 2 == 0 ? 7 : ~std::uint64_t{0});
+    ASSERT_TRUE(log.add(granule, visit));
+    added[granule].push_back(visit);
+  }
+  for (const auto& [granule, visits] : added) {
+    if (log.may_have_some_of(granule)) {
+      for (const auto& [visited, visit] : log.close_page_of(granule))
+        returned[visited].push_back(visit);
+    }
+    EXPECT_FALSE(log.add(granule, visits.front()));
+    ASSERT_EQ(returned[granule].size(), visits.size());
+    ASSERT_EQ(std::memcmp(returned[granule].data(), visits.data(), visits.size() * sizeof(Visit)),
+              0);
+  }
 }
 
 }  // namespace

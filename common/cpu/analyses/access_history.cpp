@@ -40,6 +40,11 @@ void VisitPool::release() {
   malloc_trim(0);
 }
 
+[[gnu::noinline]] void GlobalHistory::OfBuffer::list_first_visits(std::size_t number) {
+  for (const auto& [visited, visit] : first_visits_.close_page_of(number))
+    all_.add((*this)[visited], visit);
+}
+
 GlobalHistory::OfBuffer& GlobalHistory::find(const Buffer& buffer) {
   return buffers_.try_emplace(buffer.bytes.begin, *this, buffer.bytes).first->second;
 }
@@ -66,20 +71,24 @@ bool GlobalHistory::has_written(const Buffer& buffer, Range range) {
 }
 
 void GlobalHistory::look_ahead(const WarpAccess& access) {
-  Address& recent = recent_addresses_[course::spread(address_of(access.operation)) >> 60];
-  const Address step = access.runs->begin - std::exchange(recent, access.runs->begin);
+  Stride& recent = recent_strides_[course::spread(address_of(access.operation)) >> 60];
+  const Address step = access.runs->begin - std::exchange(recent.address, access.runs->begin);
+  // Where many lanes go to random places, they can at least wait for memory together.
+  const bool is_random =
+      std::exchange(recent.step, step) != step && access.end() - access.begin() >= 8;
+  const Address ahead = is_random ? 0 : step;
   for (const Run& run : access) {
     if (run.buffer == nullptr) continue;
     const OfBuffer& granules = of(*run.buffer);
     const Address start = start_of(*run.buffer);
     for (Address at = run.begin / 64 * 64; at < run.end; at += 64) {
-      __builtin_prefetch(pointer_to(at + run.to_host + step));
-      if (const Granule* next = granules.find((at + step - start) / 64))
-        __builtin_prefetch(&visits[next->newest]);
-      if (const Granule* later = granules.find((at + 2 * step - start) / 64)) {
+      __builtin_prefetch(pointer_to(at + run.to_host + ahead));
+      if (const Granule* later = granules.find((at + 2 * ahead - start) / 64)) {
         __builtin_prefetch(later);
         __builtin_prefetch(&later->newest);
       }
+      if (const Granule* next = granules.find((at + ahead - start) / 64))
+        __builtin_prefetch(&visits[next->newest]);
     }
   }
 }
@@ -129,7 +138,8 @@ void GlobalHistory::clear_packs() {
 
 void GlobalHistory::forget_visits() {
   std::vector<std::pair<Granule*, std::vector<Visit>>> kept;
-  for (const auto& [begin, buffer] : buffers_) {
+  for (auto& [begin, buffer] : buffers_) {
+    buffer.first_visits_ = {};
     for (Page* page : buffer.pages_) {
       if (page == nullptr) continue;
       for (Granule& granule : *page) {
@@ -157,10 +167,7 @@ Footprint GlobalHistory::take_footprint() {
     for (std::size_t page = 0; page < buffer.pages_.size(); ++page) {
       if (buffer.pages_[page] == nullptr) continue;
       const Page& granules = *buffer.pages_[page];
-      const auto is_touched = [](const Granule& granule) {
-        return (granule.touched[reading] | granule.touched[writing] |
-                granule.touched[atomic_update]) != 0;
-      };
+      const auto is_touched = [](const Granule& granule) { return granule.all_touched() != 0; };
       const std::size_t used =
           granules.rend() - std::find_if(granules.rbegin(), granules.rend(), is_touched);
       for (const Access kind : {reading, writing, atomic_update}) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/bits.h"
+#include "cpu/analyses/first_visits.h"
 #include "cpu/analyses/visit_packs.h"
 #include "cpu/core/touched_bytes.h"
 
@@ -15,6 +16,10 @@ namespace cudacpu {
 
 // 64 aligned bytes.
 struct Granule {
+  std::uint64_t all_touched() const {
+    return touched[reading] | touched[writing] | touched[atomic_update];
+  }
+
   std::array<std::uint64_t, access_kinds> touched;
   // Read or updated by an earlier visitor. Any later write races with that one, so no more
   // visits need a record.
@@ -87,6 +92,17 @@ class GlobalHistory {
       return (*page)[number % granules_a_page];
     }
 
+    // `is_first` if none of its bytes had been touched.
+    void add(std::size_t number, const Visit& visit, bool is_first) {
+      const bool can_wait = is_first && all_.packs_.are_varied() && !is_small(bytes_);
+      if (!can_wait || !first_visits_.add(number, visit)) all_.add((*this)[number], visit);
+    }
+
+    // Call this before reading a granule's list.
+    void complete_list(std::size_t number) {
+      if (first_visits_.may_have_some_of(number)) list_first_visits(number);
+    }
+
     // Null unless its page was touched.
     const Granule* find(std::size_t number) const {
       const std::size_t page = number / granules_a_page;
@@ -99,9 +115,12 @@ class GlobalHistory {
 
    private:
     friend GlobalHistory;
+    void list_first_visits(std::size_t number);
+
     GlobalHistory& all_;
     Range bytes_;
     std::vector<Page*> pages_;
+    FirstVisits first_visits_;
   };
 
   static Address start_of(const Buffer& buffer) { return buffer.bytes.begin / 64 * 64; }
@@ -119,13 +138,9 @@ class GlobalHistory {
 
   // It has outgrown the processor's cache, and its pages are full enough to pay for a look at each.
   bool is_worth_emptying() const {
-    return visits.size() >
-           2 * visits_kept_ + std::max<std::size_t>(8192, pages_in_use_ * granules_a_page / 2);
-  }
-
-  void add(Granule& granule, const Visit& visit) {
-    visits.insert(granule.newest, visit);
-    if (is_large() && is_crowded(granule)) crowded_.push_back(&granule);
+    return packs_.are_varied() ||
+           visits.size() >
+               2 * visits_kept_ + std::max<std::size_t>(8192, pages_in_use_ * granules_a_page / 2);
   }
 
   bool is_large() const { return visits.size() > plain_visits; }
@@ -164,8 +179,18 @@ class GlobalHistory {
     OfBuffer* granules = nullptr;
   };
 
+  struct Stride {
+    Address address = 0;
+    Address step = 0;
+  };
+
   OfBuffer& find(const Buffer& buffer);
   Page* new_page();
+
+  void add(Granule& granule, const Visit& visit) {
+    visits.insert(granule.newest, visit);
+    if (is_large() && is_crowded(granule)) crowded_.push_back(&granule);
+  }
 
   // Two visits take as much room as the granule's data.
   bool is_crowded(const Granule& granule) {
@@ -185,7 +210,7 @@ class GlobalHistory {
   std::size_t unpacked_ = 0;     // visits, since the last compact()
   std::size_t visits_kept_ = 0;  // by the last forget_visits()
   std::vector<Visit> loose_;
-  std::array<Address, 16> recent_addresses_ = {};  // by a hash of the instruction
+  std::array<Stride, 16> recent_strides_ = {};  // by a hash of the instruction
 };
 
 }  // namespace cudacpu

@@ -20,7 +20,7 @@ class HandOvers {
 
   // A bit for each flag that passes the visit on. Unknown if there are more flags than bits, or if
   // one passes on only some of its lanes.
-  Audience flags_that_know(const Visit& visit) const;
+  Audience flags_that_know(const Visit& visit);
 
   // Whether there are flags, of which none is a lock and none passes on this access.
   bool leave_out(const Moment& access) const;
@@ -28,7 +28,12 @@ class HandOvers {
   Flags flags;
 
  private:
-  std::vector<Time> released_until_;  // by block
+  // A quick test, since a search of the clocks for any old block misses the processor's cache.
+  bool all_flags_know(const Visit& visit);
+
+  std::vector<Time> released_until_;      // by block
+  std::vector<Time> known_to_all_until_;  // by block
+  std::size_t flags_asked_ = 0;
 };
 
 }  // namespace cudacpu

@@ -150,8 +150,8 @@ inline bool RaceCheck::has_its_last_word(const Buffer& buffer) const {
 }
 
 // `shift` leads from an address to its offset in the granules.
-template <class Granulees>
-void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Granulees& granules,
+template <class Granules>
+void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Granules& granules,
                           Address shift, std::uint32_t visitor) {
   const Access kind = access.kind;
   const Access rival = kind == reading ? atomic_update : reading;
@@ -176,14 +176,14 @@ void RaceCheck::visit_run(const WarpAccess& access, const Run& run, Granulees& g
 }
 
 // Splits the run into visits: lanes that each take the next element, or that all take the same.
-template <class Granulees>
-void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& granules,
+template <class Granules>
+void RaceCheck::record(const WarpAccess& access, const Run& run, Granules& granules,
                        Address shift) {
   const Thread& first = access.first_of_warp;
   const Ordering ordering = access.operation->ordering;
   BlockHistory& block = *blocks_[first.seat];
   block.has_listened |= ordering.listens;
-  const bool is_shared = run.buffer == nullptr;
+  constexpr bool is_shared = !std::is_same_v<Granules, GlobalHistory::OfBuffer>;
   if (!is_shared) block.order.note_global_access(first.warp());
   if (!is_shared && !GlobalHistory::is_small(run.buffer->bytes)) {
     block.last_global_access = block.order.now();
@@ -222,15 +222,21 @@ void RaceCheck::record(const WarpAccess& access, const Run& run, Granulees& gran
       Granule& granule = granules[number];
       VisitPool& visits = is_shared ? block.visits : global_.visits;
       if (is_shared && granule.newest == 0) block.used.push_back(&granule);
-      if (((granule.touched[reading] | granule.touched[writing] | granule.touched[atomic_update]) &
-           bits) != 0)
+      const bool is_first = (granule.all_touched() & bits) == 0;
+      if (!is_first) {
+        if constexpr (!is_shared) granules.complete_list(number);
         compare(mine, granule, visits);
+      }
       if (mine.visit.sharers > 1 && access.kind == writing) check_sharers(mine);
       if (!mine.is_kept) return;
       // An atomic of block scope can race with another atomic.
       granule.touched[ordering.within_block && access.kind != reading ? writing : access.kind] |=
           mine.visit.bytes;
-      is_shared ? visits.insert(granule.newest, mine.visit) : global_.add(granule, mine.visit);
+      if constexpr (is_shared) {
+        visits.insert(granule.newest, mine.visit);
+      } else {
+        granules.add(number, mine.visit, is_first);
+      }
     });
   }
 }

@@ -60,12 +60,12 @@ class RaceCheck : public Observer {
     Visit visit;
   };
 
-  template <class Granulees>
+  template <class Granules>
   [[gnu::always_inline]] inline void visit_run(const WarpAccess& access, const Run& run,
-                                               Granulees& granules, Address shift,
+                                               Granules& granules, Address shift,
                                                std::uint32_t visitor);
-  template <class Granulees>
-  [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Granulees& granules,
+  template <class Granules>
+  [[gnu::noinline]] void record(const WarpAccess& access, const Run& run, Granules& granules,
                                 Address shift);
   void compact_history();
   void forget_what_all_know(BlockHistory& block);

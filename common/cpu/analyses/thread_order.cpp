@@ -27,6 +27,12 @@ void Knowledge::join(const Knowledge& other) {
   fenced_for_grid.join(other.fenced_for_grid);
 }
 
+bool Knowledge::is_same_as(const Knowledge& other) const {
+  return known.is_same_as(other.known) && polled.is_same_as(other.polled) &&
+         fenced_for_block.is_same_as(other.fenced_for_block) &&
+         fenced_for_grid.is_same_as(other.fenced_for_grid);
+}
+
 void BlockOrder::start(std::uint64_t block) {
   block_ = block;
   if (std::exchange(now_, 1) != 1) warps_ = {};
@@ -118,10 +124,12 @@ void BlockOrder::open(unsigned barrier, std::uint32_t waiting_warps, bool whole_
     barrier_time_ = ++now_;
     // When every warp has fenced all that it did, one entry for the block says as much as theirs.
     bool fences_as_one = false;
+    Knowledge joined_last;  // the lanes of a warp mostly know the same
     for (ThreadState& state : threads_) {
       if (unfenced_warps_ == 0)
         fences_as_one |= !std::exchange(state.knowledge.fenced_for_grid, {}).empty();
-      common_.join(std::exchange(state.knowledge, {}));
+      Knowledge own = std::exchange(state.knowledge, {});
+      if (!own.is_same_as(joined_last)) common_.join(joined_last = std::move(own));
       common_.known.join(state.from_lock);
     }
     if (fences_as_one) common_.fenced_for_grid.join(past_of(0, {}));

@@ -38,6 +38,7 @@ enum class Order { none, by_lock, but_for_the_cache, certain };
 
 struct Knowledge {
   void join(const Knowledge& other);
+  bool is_same_as(const Knowledge& other) const;
 
   Clock known;
   Clock polled;            // known from the next fence on

@@ -1,7 +1,5 @@
-// Stores lists of visits in little room, and loses nothing of them.
-//
-// A visit is written as the steps in block and time from the one before it, and a number for all
-// the rest. A regular kernel thus leaves the same few texts in every granule, and they are shared.
+// Stores lists of visits as texts in VisitCode. A regular kernel leaves the same few texts in every
+// granule, and they are shared.
 #pragma once
 
 #include <deque>
@@ -9,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cpu/analyses/visit.h"
+#include "cpu/analyses/visit_code.h"
 
 namespace cudacpu {
 
@@ -24,6 +22,9 @@ class VisitPacks {
   // Such a pack takes next to no room, so to open it gains nothing.
   bool is_common(const Visit& pack) const { return texts_[pack.pack].users > 8; }
 
+  // So many texts differ that the kernel's accesses follow no pattern.
+  bool are_varied() const { return texts_.size() > 32768; }
+
  private:
   struct Text {
     std::string_view view() const { return {bytes.get(), size}; }
@@ -33,12 +34,9 @@ class VisitPacks {
     std::uint32_t users = 0;  // packs, also those within other packs
   };
 
-  std::uint32_t& entry_of(const Visit& shape);
-  std::uint32_t number_of_shape(const Visit& shape);
   std::uint32_t number_of_text(std::string_view text);
 
-  std::vector<Visit> shapes_;
-  std::vector<std::uint32_t> shape_table_;  // by hash: a shape's number plus 1, or 0
+  VisitCode code_;
   std::deque<Text> texts_;
   std::vector<std::uint32_t> unused_texts_;
   std::vector<std::uint32_t> recent_texts_;  // by hash; a full index would outweigh the texts
